@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <stdexcept>
+#include <vector>
+
+namespace samebits::reference {
+
+using Extents = std::vector<std::int64_t>;
+using Axes = std::vector<std::int64_t>;
+
+// Row-major. The rank is at most 64, no extent is negative, and the nonzero extents multiply to at most 2^40.
+template <class Element>
+struct TensorOf {
+  Extents shape;
+  std::vector<Element> values;
+};
+
+using Tensor = TensorOf<float>;
+using Indices = TensorOf<std::int64_t>;
+
+// The message names the argument, its value and the rule that it breaks.
+class Rejected : public std::invalid_argument {
+ public:
+  using std::invalid_argument::invalid_argument;
+};
+
+// Called now and then with the fraction done, from 0 to 1. May be empty. An exception from it ends the operation.
+using Progress = std::function<void(double)>;
+
+// How many neighbouring terms are added left to right before the pair tree takes over: from 1 to 2^62.
+inline constexpr std::int64_t kDefaultGroup = 256;
+
+// Rejects a shape that is past the limits above.
+std::int64_t element_count(const Extents& shape, const char* argument = "shape");
+
+}  // namespace samebits::reference
