@@ -1,0 +1,26 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB headers CONFIGURE_DEPENDS include/samebits/*.hpp)
+if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
+  list(FILTER sources EXCLUDE REGEX "_avx2\\.cpp$")
+endif()
+
+add_library(samebits ${sources})
+add_library(samebits::samebits ALIAS samebits)
+target_sources(samebits PUBLIC FILE_SET HEADERS BASE_DIRS include FILES ${headers})
+target_include_directories(samebits PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_features(samebits PUBLIC cxx_std_20)
+set_target_properties(samebits PROPERTIES
+  CXX_VISIBILITY_PRESET hidden
+  VISIBILITY_INLINES_HIDDEN ON
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+target_compile_options(samebits PRIVATE -fno-semantic-interposition)
+target_compile_definitions(samebits PRIVATE
+  SAMEBITS_VERSION="${PROJECT_VERSION}" SAMEBITS_USE_TBB=$<BOOL:${SAMEBITS_USE_TBB}>)
+
+find_package(Threads REQUIRED)
+target_link_libraries(samebits PRIVATE Threads::Threads)
+if(SAMEBITS_USE_TBB)
+  find_package(TBB 2021 REQUIRED)
+  target_link_libraries(samebits PRIVATE TBB::tbb)
+endif()

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+
+#include "samebits/options.hpp"
+#include "samebits/tensor.hpp"
+#include "samebits/window.hpp"
+
+// Images are `[N, C, H, W]`, or `[C, H, W]` for one; weights are `[O, C / groups, KH, KW]`; a bias is `[O]`.
+// Each product is rounded before it is added.
+namespace samebits {
+
+/// A bias, or `std::nullopt` for none.
+using OptionalBias = std::optional<ConstView>;
+
+/// The shape of a convolution's result. Throws Error if the shapes do not fit or are past the limits.
+SAMEBITS_API Shape conv2d_shape(const Shape& input, const Shape& weight, const ConvWindow& window = {});
+
+/// From +0.0, adds `x * w` by input channel, kernel row and kernel column, and then the bias.
+SAMEBITS_API void conv2d(const ConstView& input, const ConstView& weight, const OptionalBias& bias,
+                         const ConvWindow& window, const View& output, const Options& options = {});
+
+/// `conv2d` into a new tensor.
+SAMEBITS_API Tensor conv2d(const ConstView& input, const ConstView& weight, const OptionalBias& bias = std::nullopt,
+                           const ConvWindow& window = {}, const Options& options = {});
+
+/// The shape of the input gradient for images whose planes are `input_size`. Throws Error if `dy` does not have the
+/// shape of their convolution.
+SAMEBITS_API Shape conv2d_input_grad_shape(const Shape& dy, const Shape& weight, Size2 input_size,
+                                           const ConvWindow& window = {});
+
+/// The gradient for the input, into `dx`, which has the input's shape. From +0.0, adds `dy * w` by output channel
+/// ascending, then kernel row and kernel column descending.
+SAMEBITS_API void conv2d_input_grad(const ConstView& dy, const ConstView& weight, const ConvWindow& window,
+                                    const View& dx, const Options& options = {});
+
+/// `conv2d_input_grad` into a new tensor whose planes are `input_size`.
+SAMEBITS_API Tensor conv2d_input_grad(const ConstView& dy, const ConstView& weight, Size2 input_size,
+                                      const ConvWindow& window = {}, const Options& options = {});
+
+/// The shape of a linear layer's result: `[N, C]` under weights `[O, C]` gives `[N, O]`.
+SAMEBITS_API Shape linear_shape(const Shape& input, const Shape& weight);
+
+/// The 1x1 convolution of `input` taken as `[N, C, 1, 1]`.
+SAMEBITS_API void linear(const ConstView& input, const ConstView& weight, const OptionalBias& bias, const View& output,
+                         const Options& options = {});
+
+/// `linear` into a new tensor.
+SAMEBITS_API Tensor linear(const ConstView& input, const ConstView& weight, const OptionalBias& bias = std::nullopt,
+                           const Options& options = {});
+
+/// The shape of a linear layer's input gradient: `[N, O]` under weights `[O, C]` gives `[N, C]`.
+SAMEBITS_API Shape linear_input_grad_shape(const Shape& dy, const Shape& weight);
+
+/// The input gradient of that 1x1 convolution.
+SAMEBITS_API void linear_input_grad(const ConstView& dy, const ConstView& weight, const View& dx,
+                                    const Options& options = {});
+
+/// `linear_input_grad` into a new tensor.
+SAMEBITS_API Tensor linear_input_grad(const ConstView& dy, const ConstView& weight, const Options& options = {});
+
+}  // namespace samebits

@@ -1,0 +1,14 @@
+#pragma once
+
+// The whole library. A result depends on the input values and the arguments, and on nothing else.
+// Inputs are never written, outputs may not overlap them, and any thread may call at any time.
+
+#include "samebits/conv.hpp"
+#include "samebits/conv_check.hpp"
+#include "samebits/error.hpp"
+#include "samebits/gradient.hpp"
+#include "samebits/options.hpp"
+#include "samebits/permute.hpp"
+#include "samebits/pool.hpp"
+#include "samebits/sum.hpp"
+#include "samebits/tensor.hpp"

@@ -1,0 +1,6 @@
+#include "fast/permute/plan.hpp"
+#include "fast/runtime/lanes_portable.hpp"
+
+namespace samebits::fast::portable {
+#include "fast/permute/permute_kernels.inc"
+}  // namespace samebits::fast::portable

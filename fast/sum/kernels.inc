@@ -1,0 +1,1 @@
+// This directory's rows of the kernel table.
