@@ -1,0 +1,43 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+add_library(samebits_properties STATIC support/main.cpp support/property.cpp support/values.cpp)
+target_include_directories(samebits_properties PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(samebits_properties PUBLIC GTest::gtest PRIVATE rapidcheck)
+
+add_library(samebits_equivalence STATIC support/equivalence.cpp support/guarded_buffer.cpp)
+target_link_libraries(samebits_equivalence PUBLIC samebits_properties samebits::samebits samebits_reference)
+
+# samebits_add_properties(NAME [LIBRARIES target...] [OPERATIONS operation...])
+#
+# Makes the C++ files of the calling directory into the test program `NAME_test`. With OPERATIONS it is an equivalence
+# suite: a whole run fails unless it reached every row of the kernel table that serves one of them.
+function(samebits_add_properties name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LIBRARIES;OPERATIONS")
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_executable(${name}_test ${sources})
+  # The time goes into the libraries under test, so optimising the tests would only slow the build.
+  target_compile_options(${name}_test PRIVATE -O0)
+  target_link_libraries(${name}_test PRIVATE samebits_properties ${arg_LIBRARIES})
+  add_test(NAME ${name} COMMAND ${name}_test)
+  if(arg_OPERATIONS)
+    target_link_libraries(${name}_test PRIVATE samebits_equivalence)
+    list(JOIN arg_OPERATIONS "," operations)
+    set_tests_properties(${name} PROPERTIES LABELS equivalence ENVIRONMENT "SAMEBITS_MUST_REACH=${operations}")
+    set_property(GLOBAL APPEND PROPERTY samebits_checked_operations ${arg_OPERATIONS})
+  endif()
+endfunction()
+
+file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt equivalence/*/CMakeLists.txt)
+foreach(suite IN LISTS suites)
+  get_filename_component(directory ${suite} DIRECTORY)
+  add_subdirectory(${directory})
+endforeach()
+
+get_property(checked GLOBAL PROPERTY samebits_checked_operations)
+list(JOIN checked "," checked)
+add_executable(kernel_table_test support/kernel_table_test.cpp)
+target_link_libraries(kernel_table_test PRIVATE samebits_equivalence)
+target_compile_options(kernel_table_test PRIVATE -O0)
+target_compile_definitions(kernel_table_test PRIVATE SAMEBITS_CHECKED_OPERATIONS="${checked}")
+add_test(NAME kernel_table COMMAND kernel_table_test)

@@ -1,0 +1,101 @@
+#include "samebits/permute.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "properties/support/equivalence.hpp"
+#include "reference/ops/permute.hpp"
+
+namespace samebits::properties {
+namespace {
+
+using reference::Extents;
+
+Outcome compare_permute(const Operand& x, const Extents& axes) {
+  note("axes " + list_text(axes));
+  return require_equivalent({
+      .reference = [&] { return reference::permute(x.plain, axes); },
+      .shape = [&] { return permute_shape(x.plain.shape, axes); },
+      .fast = [&](const View& output, const Options& options) { permute(x.view(), axes, output, options); },
+  });
+}
+
+// Extents of every size class, whose product stays near `floats`.
+Extents draw_shape(std::int64_t rank, std::int64_t floats) {
+  Extents shape;
+  for (std::int64_t axis = 0; axis + 1 < rank; ++axis) {
+    const std::int64_t longest = draw_from<std::int64_t>({3, 4, 9, 20, 70, 300});
+    shape.push_back(draw(1, std::clamp<std::int64_t>(floats, 1, longest)));
+    floats /= shape.back();
+  }
+  if (rank > 0) shape.insert(shape.begin() + draw(0, rank - 1), std::max<std::int64_t>(floats, 1));
+  return shape;
+}
+
+// Every word differs, so none can stand in for another.
+std::vector<float> distinct_words(std::int64_t count) {
+  std::vector<float> words(count);
+  for (std::int64_t at = 0; at < count; ++at)
+    words[at] = std::bit_cast<float>(static_cast<std::uint32_t>(at) * 2654435761U);
+  return words;
+}
+
+// Covers: permute_build.build, permute_build.source, permute_build.cell, permute_build.recipe
+PROPERTY(PermuteEquivalence, SmallTensorsOfAnyValues, 600) {
+  const std::int64_t rank = draw(0, 6);
+  Extents shape = draw_shape(rank, draw(1, 1500));
+  if (rank > 0 && draw_one_in(15)) shape[draw(0, rank - 1)] = 0;
+  Extents axes = draw_permutation(rank);
+  for (std::int64_t& axis : axes) axis -= draw_one_in(4) ? rank : 0;
+  const Operand x(shape);
+  count_value_kinds(x.plain.values);
+  count_kind("empty", x.plain.values.empty());
+  count_kind("rank 0", rank == 0);
+  REQUIRE(!compare_permute(x, axes).rejected);
+}
+
+// Covers: permute_build.build, permute_build.splits
+PROPERTY(PermuteEquivalence, TensorsOfManyTilesAndWorkers, 24) {
+  const std::int64_t rank = draw(2, 5);
+  const Extents shape = draw_shape(rank, draw_one_in(3) ? draw(900'000, 1'000'000) : draw(30'000, 300'000));
+  const Outcome outcome = compare_permute({shape, distinct_words(element_count(shape))}, draw_permutation(rank));
+  count_kind("2 workers or more", outcome.trace.threads >= 2);
+  count_kind("7 workers", outcome.trace.threads == 7);
+}
+
+PROPERTY(PermuteEquivalence, HighRanksOfTinyAxes, 30) {
+  const std::int64_t rank = draw_from<std::int64_t>({7, 12, 30, 64});
+  Extents shape(rank, 1);
+  for (int axis = 0; axis < 9; ++axis) shape[draw(0, rank - 1)] = draw(2, 3);
+  count_kind("rank 64", rank == 64);
+  REQUIRE(!compare_permute({shape, distinct_words(element_count(shape))}, draw_permutation(rank)).rejected);
+}
+
+PROPERTY(PermuteEquivalence, AnyListOfAxesIsTakenOrRejectedAlike, 400) {
+  const std::int64_t rank = draw(0, 3);
+  const Operand x(draw_shape(rank, 12));
+  Extents axes(draw_one_in(4) ? draw(0, 4) : rank);
+  for (std::int64_t& axis : axes) axis = draw(-rank - 1, rank);
+  const bool rejected = compare_permute(x, axes).rejected;
+  count_kind("rejected", rejected);
+  count_kind("accepted", !rejected);
+}
+
+TEST(Permute, NamesTheFirstRuleThatTheAxesBreak) {
+  const auto message = [](const Axes& axes) {
+    return require_error(ErrorCode::invalid_argument, [&] { permute_shape({2, 3, 4}, axes); });
+  };
+  EXPECT_EQ(message({9, 9}), "axes is [9, 9]; a tensor of shape [2, 3, 4] needs exactly 3 axes");
+  EXPECT_EQ(message({0, 0, 3}), "axes is [0, 0, 3]; axis 3 is out of range: rank 3 allows -3 to 2");
+  EXPECT_EQ(message({2, 0, -1}), "axes is [2, 0, -1]; axis 2 is repeated, and may stand only once");
+}
+
+TEST(Permute, ReturnsAnOwningTensor) {
+  const Tensor transposed = permute(Tensor::of({2, 3}, {0, 1, 2, 3, 4, 5}), {1, 0});
+  EXPECT_EQ(transposed.shape(), (Shape{3, 2}));
+  require_same_bits(transposed.values(), std::vector<float>{0, 3, 1, 4, 2, 5});
+}
+
+}  // namespace
+}  // namespace samebits::properties

@@ -1,0 +1,64 @@
+#pragma once
+
+// Holds the fast path to the reference: on every instruction set, at 1, 2, 3 and 7 workers, bit for bit and rejection
+// for rejection, with inputs that cannot be written and outputs that show stray stores.
+
+#include <functional>
+#include <optional>
+
+#include "properties/support/guarded_buffer.hpp"
+#include "properties/support/property.hpp"
+#include "properties/support/values.hpp"
+#include "reference/ops/tensor.hpp"
+#include "reference/ops/window.hpp"
+#include "samebits/error.hpp"
+#include "samebits/options.hpp"
+#include "samebits/window.hpp"
+
+namespace samebits::properties {
+
+// Calls `body` with the options of each instruction set and worker count, and checks that the kernels which ran were
+// of that instruction set. Returns what ran over all the calls. This is how a suite reaches the kernel table's rows.
+Trace for_every_variant(const std::function<void(const Options&)>& body);
+
+bool ran(const Trace& trace, std::string_view kernel_name);
+
+// A tensor of drawn values, as each side takes it.
+class Operand {
+ public:
+  explicit Operand(const reference::Extents& shape) : Operand(shape, draw_values(element_count(shape))) {}
+  Operand(const reference::Extents& shape, std::vector<float> values)
+      : plain{shape, std::move(values)}, guarded_(shape, plain.values, draw_placement()) {
+    note("shape " + list_text(shape));
+  }
+  ConstView view() const { return guarded_.view(); }
+
+  const reference::Tensor plain;
+
+ private:
+  GuardedInput<float> guarded_;
+};
+
+// One call of one operation, on both sides.
+struct Comparison {
+  std::function<reference::Tensor()> reference;
+  std::function<Shape()> shape;                           // The fast path's shape function.
+  std::function<void(const View&, const Options&)> fast;  // Its form that writes into the caller's output.
+};
+
+struct Outcome {
+  bool rejected = false;  // By both sides.
+  Trace trace;
+};
+
+// Inside a PROPERTY. Fails unless both sides reject the call, or all variants give the reference's shape and bits.
+Outcome require_equivalent(const Comparison& comparison);
+
+// The message of the Error that `call` must throw with this code.
+std::string require_error(ErrorCode code, const std::function<void()>& call);
+
+// The same window, as the reference takes it.
+reference::Window reference_window(const PoolWindow& window);
+reference::Window reference_window(const ConvWindow& window, Size2 kernel);
+
+}  // namespace samebits::properties
