@@ -8,6 +8,7 @@
 #include "samebits/error.hpp"
 #include "samebits/gradient.hpp"
 #include "samebits/options.hpp"
+#include "samebits/partial.hpp"
 #include "samebits/permute.hpp"
 #include "samebits/pool.hpp"
 #include "samebits/sum.hpp"
