@@ -1,6 +1,7 @@
 #include "properties/support/property.hpp"
 
 #include <rapidcheck.h>
+#include <rapidcheck/detail/TestListenerAdapter.h>
 
 #include <bit>
 #include <charconv>
@@ -77,8 +78,11 @@ void check_property(const char* name, int cases, void (*body)()) {
       RC_FAIL(notes + error.what());
     }
   };
+  // With a listener of our own RapidCheck does not load, and print, a second seed that nothing uses.
+  rc::detail::TestListenerAdapter silent;
   const rc::detail::TestResult result =
-      rc::detail::checkTestable(one_case, rc::detail::TestMetadata{name, name}, parameters);
+      rc::detail::checkTestable(one_case, rc::detail::TestMetadata{name, name}, parameters, silent,
+                                std::unordered_map<std::string, rc::detail::Reproduce>());
   if (result.is<rc::detail::SuccessResult>()) return report_kinds(name);
   std::ostringstream message;
   rc::detail::printResultMessage(result, message);

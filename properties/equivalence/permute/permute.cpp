@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "properties/support/equivalence.hpp"
+#include "properties/support/shapes.hpp"
 #include "reference/ops/permute.hpp"
 
 namespace samebits::properties {
@@ -19,18 +20,6 @@ Outcome compare_permute(const Operand& x, const Extents& axes) {
       .shape = [&] { return permute_shape(x.plain.shape, axes); },
       .fast = [&](const View& output, const Options& options) { permute(x.view(), axes, output, options); },
   });
-}
-
-// Extents of every size class, whose product stays near `floats`.
-Extents draw_shape(std::int64_t rank, std::int64_t floats) {
-  Extents shape;
-  for (std::int64_t axis = 0; axis + 1 < rank; ++axis) {
-    const std::int64_t longest = draw_from<std::int64_t>({3, 4, 9, 20, 70, 300});
-    shape.push_back(draw(1, std::clamp<std::int64_t>(floats, 1, longest)));
-    floats /= shape.back();
-  }
-  if (rank > 0) shape.insert(shape.begin() + draw(0, rank - 1), std::max<std::int64_t>(floats, 1));
-  return shape;
 }
 
 // Every word differs, so none can stand in for another.

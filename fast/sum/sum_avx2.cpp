@@ -1,0 +1,9 @@
+#include "fast/runtime/lanes_avx2.hpp"
+#include "fast/sum/job.hpp"
+
+SAMEBITS_AVX2_BEGIN
+namespace samebits::fast::avx2 {
+#include "fast/sum/lane_kernels.inc"
+#include "fast/sum/sum_kernels.inc"
+}  // namespace samebits::fast::avx2
+SAMEBITS_AVX2_END
