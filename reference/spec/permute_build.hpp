@@ -31,6 +31,7 @@ struct Request {
 };
 
 // permute_build.bend:23
+// No fast code: the fast walk takes the coordinates off an index one after another, so it needs no picks.
 template <class Nat>
 struct Pick {
   List<Nat> mods;
@@ -38,6 +39,7 @@ struct Pick {
 };
 
 // permute_build.bend:26
+// No fast code: the fast walk takes the coordinates off an index one after another, so it needs no picks.
 template <class Nat>
 Pick<Nat> widened(const Nat& outer, const Pick<Nat>& pick) {
   const auto& [mods, size] = pick;
@@ -45,6 +47,7 @@ Pick<Nat> widened(const Nat& outer, const Pick<Nat>& pick) {
 }
 
 // permute_build.bend:30
+// No fast code: the fast walk takes the coordinates off an index one after another, so it needs no picks.
 template <class Nat>
 Maybe<Pick<Nat>> widen(const Nat& outer, const Maybe<Pick<Nat>>& pick) {
   if (!pick) return kNone;
@@ -52,6 +55,7 @@ Maybe<Pick<Nat>> widen(const Nat& outer, const Maybe<Pick<Nat>>& pick) {
 }
 
 // permute_build.bend:39
+// No fast code: the fast walk takes the coordinates off an index one after another, so it needs no picks.
 template <class Nat>
 Maybe<Pick<Nat>> pick_at(const List<Nat>& dims, const AxisNat& k) {
   if (dims.is_nil()) return kNone;
@@ -60,6 +64,7 @@ Maybe<Pick<Nat>> pick_at(const List<Nat>& dims, const AxisNat& k) {
 }
 
 // permute_build.bend:50
+// No fast code: the fast walk takes the coordinates off an index one after another, so it needs no picks.
 template <class Nat>
 Maybe<Pick<Nat>> located(const List<Nat>& dims, const Maybe<AxisNat>& position) {
   if (!position) return kNone;
@@ -139,6 +144,7 @@ Nat source(const Recipe<Nat>& recipe, const Nat& index) {
 inline U32 at(const Recipe<Nat>& recipe, const Nat& position) { return U32::from_nat(source(recipe, position)); }
 
 // permute_build.bend:119
+// No fast code: a read through a pointer has no array to hand back.
 inline std::pair<F32, State> take(Array<F32> b, std::pair<Array<F32>, F32> pair) {
   auto& [a, x] = pair;
   return {x, State(std::move(a), std::move(b))};
@@ -157,6 +163,7 @@ inline std::pair<F32, State> cell(const Recipe<Nat>& recipe, const Nat& position
 }
 
 // permute_build.bend:136
+// No fast code: threads share the read-only input, so nothing is cloned.
 inline std::pair<State, State> halves(const State& lp, const State& rp) {
   const auto& [l1, l2] = lp;
   const auto& [r1, r2] = rp;
@@ -164,6 +171,7 @@ inline std::pair<State, State> halves(const State& lp, const State& rp) {
 }
 
 // permute_build.bend:142
+// No fast code: threads share the read-only input, so nothing is cloned.
 inline std::pair<State, State> split(const State& state) {
   const auto& [a, b] = state;
   return halves(Array<F32>::clone(a), Array<F32>::clone(b));
@@ -179,6 +187,7 @@ inline Array<F32> build(const Nat& depth, const Request<Nat>& request, const Nat
 }
 
 // permute_build.bend:154
+// No fast code: fast storage is flat, so there is no tree to balance.
 inline Model::Balanced balanced(const Nat& depth, const Request<Nat>& request, const Nat& count, const Array<F32>& a) {
   return Parallel::balanced(&recipe<Nat>, &split, &cell, request, depth, splits(depth), count, Nat(0),
                             State(a, Array<F32>::new_(Nat(0), F32(0.0F))))

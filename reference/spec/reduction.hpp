@@ -41,6 +41,7 @@ inline F32 sequential_sum(List<F32> values, F32 accumulator) {
 }
 
 // reduction.bend:18
+// No fast code: a view is checked once before the sum starts, so no single read can fail.
 inline ValueResult read_step([[maybe_unused]] const Shape::Shape& shape, const Continuation& rec, F32 accumulator,
                              const std::pair<Core::Tensor, Result<Core::Error, F32>>& pair) {
   const auto& [tensor, result] = pair;
@@ -49,6 +50,7 @@ inline ValueResult read_step([[maybe_unused]] const Shape::Shape& shape, const C
 }
 
 // reduction.bend:29
+// No fast code: a view is checked once before the sum starts, so no single read can fail.
 inline ValueResult sum_decided(const Shape::Shape& shape, const Continuation& rec, const Core::Tensor& tensor,
                                const Nat& cursor, U32 index, F32 accumulator, Shape::BoolCase decision) {
   require((decision == Shape::BoolCase::kTrue) == Nat::is_eq(U32::to_nat(index), cursor), "the decision is wrong");
@@ -110,10 +112,12 @@ inline Run array_sum(const Nat& fuel, const Nat& cursor, F32 accumulator, const 
 }
 
 // reduction.bend:92
+// No fast code: a read through a pointer has no array to hand back.
 inline Array<F32> array_from(const Read& pair) { return Refinement::first(pair); }
 
 // reduction.bend:95
 // Only the four proof definitions below can make one.
+// No fast code: it only carries a proof.
 template <class P>
 class Fact {
  public:
@@ -133,6 +137,7 @@ class Fact {
 };
 
 // reduction.bend:98
+// No fast code: fast storage is flat, so there is no tree to balance.
 inline Fact<Model::Balanced> kept_balanced(const Nat& depth, const Array<F32>& original,
                                            const Model::Balanced& balanced, const Array<F32>& kept,
                                            const SameArray& same) {
@@ -141,6 +146,7 @@ inline Fact<Model::Balanced> kept_balanced(const Nat& depth, const Array<F32>& o
 }
 
 // reduction.bend:105
+// No fast code: the input is a const view. The equivalence properties put it in read-only memory.
 inline Fact<SameArray> read_keeps(const Nat& depth, const Array<F32>& original, const Model::Balanced& balanced,
                                   const Array<F32>& array, U32 index, const Read& pair, const Equality<Read>& exact,
                                   const SameArray& same) {
@@ -154,6 +160,7 @@ inline Fact<SameArray> read_keeps(const Nat& depth, const Array<F32>& original, 
 // reduction.bend:117
 // Departure [omits array_run_keeps]: the tail call is a loop. Every round has the same conclusion, so it is worked out
 // once.
+// No fast code: the input is a const view. The equivalence properties put it in read-only memory.
 inline Fact<SameArray> array_run_keeps(const Nat& depth, const Array<F32>& original, const Model::Balanced& balanced,
                                        Nat fuel, Nat cursor, F32 accumulator, Array<F32> array, Read pair,
                                        Equality<Read> exact, SameArray same) {
@@ -170,6 +177,7 @@ inline Fact<SameArray> array_run_keeps(const Nat& depth, const Array<F32>& origi
 }
 
 // reduction.bend:130
+// No fast code: the input is a const view. The equivalence properties put it in read-only memory.
 inline Fact<SameArray> array_sum_keeps(const Nat& depth, const Array<F32>& original, const Model::Balanced& balanced,
                                        const Nat& fuel, const Nat& cursor, F32 accumulator, const Array<F32>& array,
                                        const SameArray& same) {
@@ -210,6 +218,7 @@ inline ScalarResult sum(const Shape::Shape& shape, const Core::Tensor& tensor) {
 }
 
 // reduction.bend:166
+// No fast code: a view always carries its shape, so there is nothing to pack.
 inline DynamicResult pack_result(const Shape::Shape& shape, const ScalarResult& result) {
   if (result.failed()) return Fail(result.error());
   const auto& [tensor, scalar] = result.value();
@@ -223,6 +232,7 @@ inline DynamicResult sum_dynamic(const Core::Dynamic& dynamic) {
 }
 
 // reduction.bend:180
+// No fast code: the caller reads the sum from its own output.
 inline Maybe<F32> sum_observation([[maybe_unused]] const Shape::Shape& shape, const ScalarResult& result) {
   if (result.failed()) return kNone;
   const auto& [tensor, scalar] = result.value();
