@@ -1,0 +1,60 @@
+// The map from each definition to its mirror, its fast code and its evidence, derived from the project's sources.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/audit/definition.hpp"
+
+namespace samebits::cli::audit {
+
+// A whole mirror, or a piece of another file that starts at a `// Stands for:` or `// Covers:` line.
+struct Excerpt {
+  std::string_view path;  // from the project's root
+  int first_line = 0;
+  std::string_view text;
+};
+
+// As they were when this program was built.
+std::vector<Excerpt> embedded_sources();
+
+// A function, a type or a test.
+struct Place {
+  std::string name;
+  std::string path;
+  int line = 0;
+};
+
+struct Entry {
+  Mirror mirror;
+  std::vector<Place> fast_code;
+  std::vector<Place> properties;
+  std::vector<Place> proofs;
+};
+
+struct Document {
+  std::string name;
+  std::string citation;  // package, version and file
+  std::string mirror_path;
+  std::vector<Entry> entries;
+};
+
+struct Problem {
+  std::string subject;  // document.name, or a document
+  std::string message;
+};
+
+struct Map {
+  std::vector<Document> documents;
+  std::vector<Problem> problems;
+};
+
+// Problems: a marker that names no definition; a mirror with no citation, with no evidence, or with neither fast code
+// nor a reason.
+Map build_map(const std::vector<Excerpt>& sources);
+
+// How the mirror differs from the document's text, beyond its marked departures.
+std::vector<Problem> find_drift(const Document& document, std::string_view bend_text);
+
+}  // namespace samebits::cli::audit

@@ -1,0 +1,25 @@
+.PHONY: audit audit-docs coverage
+
+COVERAGE_BUILD := build/coverage
+
+audit: all ## Print the audit; SPEC=DIR also compares the mirror with the Bend documents there
+	$(BUILD)/bin/samebits audit $(if $(SPEC),--spec '$(SPEC)')
+
+audit-docs: ## Write the tables at the end of docs/audit.md again
+	@scripts/need-packages $(BUILD_PACKAGES)
+	cmake --preset release $(CMAKE_FLAGS)
+	cmake --build $(BUILD) -j $(JOBS) --target audit_table
+	{ sed '/^<!-- Generated/q' docs/audit.md && $(BUILD)/bin/audit_table; } > $(BUILD)/audit.md
+	mv $(BUILD)/audit.md docs/audit.md
+
+# The large laws repeat the same lines a million times, which is slow without the optimiser.
+coverage: ## Fail unless the laws execute every line of reference/spec
+	@scripts/need-packages $(TEST_PACKAGES) gcovr
+	cmake --preset test -B $(COVERAGE_BUILD) -DCMAKE_CXX_COMPILER=g++ -DCMAKE_BUILD_TYPE=Coverage \
+	  -DSAMEBITS_BUILD_CLI=OFF $(CMAKE_FLAGS)
+	cmake --build $(COVERAGE_BUILD) -j $(JOBS) --target laws_test
+	find $(COVERAGE_BUILD) -name '*.gcda' -delete
+	$(COVERAGE_BUILD)/bin/laws_test --gtest_brief=1 --gtest_filter='-LargeLaws.*' > $(COVERAGE_BUILD)/laws.log || \
+	  { cat $(COVERAGE_BUILD)/laws.log; exit 1; }
+	gcovr -j $(JOBS) --root . --filter reference/spec/ --json $(COVERAGE_BUILD)/coverage.json $(COVERAGE_BUILD)
+	python3 properties/laws/check_coverage.py $(COVERAGE_BUILD)/coverage.json

@@ -1,0 +1,5 @@
+if(NOT TARGET samebits_audit)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/cli/audit ${PROJECT_BINARY_DIR}/cli/audit)
+endif()
+samebits_add_properties(audit LIBRARIES samebits_audit)
+target_compile_definitions(audit_test PRIVATE SAMEBITS_AUDIT_PAGE="${PROJECT_SOURCE_DIR}/docs/audit.md")
