@@ -75,7 +75,7 @@ PROPERTY(PermuteLaws, SourceEqualsPermuteSourceIndex, 2000) {
 }
 
 // Covers: permute_build.source, permute_build.recipe
-TEST(PermuteLaws, SourceEqualsPermuteSourceIndexForAllShapesUpToRankAndExtentFour) {
+TEST(LargeLaws, SourceEqualsPermuteSourceIndexForAllShapesUpToRankAndExtentFour) {
   int requests = 0;
   for (int rank = 0; rank <= 4; ++rank) {
     Extents extents(rank);
@@ -92,7 +92,7 @@ TEST(PermuteLaws, SourceEqualsPermuteSourceIndexForAllShapesUpToRankAndExtentFou
 }
 
 // Covers: permute_build.picks, permute_build.located, permute_build.found
-TEST(PermuteLaws, SourceEqualsPermuteSourceIndexForAllShortListsOfAxes) {
+TEST(LargeLaws, SourceEqualsPermuteSourceIndexForAllShortListsOfAxes) {
   for (const Extents& extents : {Extents{}, {3}, {2, 3}, {2, 3, 4}, {2, 1, 3, 2}}) {
     for (std::size_t length = 0; length <= extents.size() + 1; ++length) {
       Axes axes(length);
