@@ -12,14 +12,14 @@ audit-docs: ## Write the tables at the end of docs/audit.md again
 	{ sed '/^<!-- Generated/q' docs/audit.md && $(BUILD)/bin/audit_table; } > $(BUILD)/audit.md
 	mv $(BUILD)/audit.md docs/audit.md
 
-# The large laws repeat the same lines a million times, which is slow without the optimiser.
+# Left out: the large laws, which are slow without the optimiser, and the base laws, which do not touch the mirror.
 coverage: ## Fail unless the laws execute every line of reference/spec
 	@scripts/need-packages $(TEST_PACKAGES) gcovr
 	cmake --preset test -B $(COVERAGE_BUILD) -DCMAKE_CXX_COMPILER=g++ -DCMAKE_BUILD_TYPE=Coverage \
 	  -DSAMEBITS_BUILD_CLI=OFF $(CMAKE_FLAGS)
 	cmake --build $(COVERAGE_BUILD) -j $(JOBS) --target laws_test
 	find $(COVERAGE_BUILD) -name '*.gcda' -delete
-	$(COVERAGE_BUILD)/bin/laws_test --gtest_brief=1 --gtest_filter='-LargeLaws.*' > $(COVERAGE_BUILD)/laws.log || \
+	$(COVERAGE_BUILD)/bin/laws_test --gtest_brief=1 --gtest_filter='-LargeLaws.*:BaseLaws.*' > $(COVERAGE_BUILD)/laws.log || \
 	  { cat $(COVERAGE_BUILD)/laws.log; exit 1; }
 	gcovr -j $(JOBS) --root . --filter reference/spec/ --json $(COVERAGE_BUILD)/coverage.json $(COVERAGE_BUILD)
 	python3 properties/laws/check_coverage.py $(COVERAGE_BUILD)/coverage.json

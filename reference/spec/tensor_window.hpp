@@ -151,12 +151,12 @@ Tensors::Tensor<Element> band_count(const Operation& operation, const std::strin
                                     const List<U32>& shape, const List<U32>& out_shape, const Element& fill,
                                     U32 workers) {
   if (valid && planes && count) return band_execute(operation, pad, pool, geometry, bands, out_shape, fill, workers);
+  const auto densely = [&](const auto& storage, const auto& shape, const auto& fill, const auto& status, U32 workers) {
+    return pool_status(operation, name, status, pad, pool.kernel, pool.stride, pool.padding, storage, shape, fill,
+                       workers);
+  };
   return Tensors::with_dense<Element>(
-      Tensors::Banded<Element>{bands, geometry, shape, fill, Tensors::Usable{}, workers},
-      [&](const auto& storage, const auto& shape, const auto& fill, const auto& status, U32 workers) {
-        return pool_status(operation, name, status, pad, pool.kernel, pool.stride, pool.padding, storage, shape, fill,
-                           workers);
-      });
+      Tensors::Banded<Element>{bands, geometry, shape, fill, Tensors::Usable{}, workers}, densely);
 }
 
 // tensor_window.bend:99
@@ -181,11 +181,11 @@ Tensors::Tensor<Element> band_status(const Operation& operation, const std::stri
                                      const Bands::Geometry& layout, const Bands::Bands<Element>& bands,
                                      const List<U32>& shape, const Element& fill, U32 workers) {
   if (std::holds_alternative<Tensors::Failed>(status)) {
-    return Tensors::with_dense<Element>(
-        Tensors::Banded<Element>{bands, layout, shape, fill, status, workers},
-        [&](const auto& storage, const auto& shape, const auto& fill, const auto& status, U32 workers) {
-          return pool_status(operation, name, status, pad, kernel, stride, padding, storage, shape, fill, workers);
-        });
+    const auto densely = [&](const auto& storage, const auto& shape, const auto& fill, const auto& status,
+                             U32 workers) {
+      return pool_status(operation, name, status, pad, kernel, stride, padding, storage, shape, fill, workers);
+    };
+    return Tensors::with_dense<Element>(Tensors::Banded<Element>{bands, layout, shape, fill, status, workers}, densely);
   }
   return band_geometry(operation, name, pad, geometry(shape, kernel, stride, padding), layout, bands, shape, fill,
                        workers);
