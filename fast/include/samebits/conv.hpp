@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <memory>
 #include <optional>
 
 #include "samebits/options.hpp"
@@ -13,6 +15,33 @@ namespace samebits {
 /// A bias, or `std::nullopt` for none.
 using OptionalBias = std::optional<ConstView>;
 
+namespace fast {
+struct WeightStore;
+}  // namespace fast
+
+/// A copy of a layer's weights in the layout that the kernels read, which spares each call that rearranging. It gives
+/// the same bits as the plain weights, with any input, window, instruction set and thread count. It never changes, so
+/// any number of calls may use it at once, and copies share their memory.
+class SAMEBITS_API PackedWeights {
+ public:
+  /// Packs `[O, C / groups, KH, KW]` for `conv2d`, or `[O, C]` for `linear`. Throws Error for any other rank, an extent
+  /// of 0, or `groups` that does not divide `O` or, for `linear`, is not 1.
+  explicit PackedWeights(const ConstView& weight, std::int64_t groups = 1, const Options& options = {});
+  /// Shares the memory of `other`. A move does the same, so no PackedWeights is ever empty.
+  PackedWeights(const PackedWeights& other) = default;
+  /// Shares the memory of `other`.
+  PackedWeights& operator=(const PackedWeights& other) = default;
+
+  /// The shape of the weights that were packed.
+  const Shape& shape() const noexcept;
+  /// The groups that they were packed for. A convolution's window must name the same number.
+  std::int64_t groups() const noexcept;
+
+ private:
+  friend struct fast::WeightStore;
+  std::shared_ptr<const fast::WeightStore> store_;
+};
+
 /// The shape of a convolution's result. Throws Error if the shapes do not fit or are past the limits.
 SAMEBITS_API Shape conv2d_shape(const Shape& input, const Shape& weight, const ConvWindow& window = {});
 
@@ -22,6 +51,14 @@ SAMEBITS_API void conv2d(const ConstView& input, const ConstView& weight, const 
 
 /// `conv2d` into a new tensor.
 SAMEBITS_API Tensor conv2d(const ConstView& input, const ConstView& weight, const OptionalBias& bias = std::nullopt,
+                           const ConvWindow& window = {}, const Options& options = {});
+
+/// `conv2d` with packed weights.
+SAMEBITS_API void conv2d(const ConstView& input, const PackedWeights& weight, const OptionalBias& bias,
+                         const ConvWindow& window, const View& output, const Options& options = {});
+
+/// `conv2d` with packed weights into a new tensor.
+SAMEBITS_API Tensor conv2d(const ConstView& input, const PackedWeights& weight, const OptionalBias& bias = std::nullopt,
                            const ConvWindow& window = {}, const Options& options = {});
 
 /// The shape of the input gradient for images whose planes are `input_size`. Throws Error if `dy` does not have the
@@ -47,6 +84,14 @@ SAMEBITS_API void linear(const ConstView& input, const ConstView& weight, const 
 
 /// `linear` into a new tensor.
 SAMEBITS_API Tensor linear(const ConstView& input, const ConstView& weight, const OptionalBias& bias = std::nullopt,
+                           const Options& options = {});
+
+/// `linear` with packed weights.
+SAMEBITS_API void linear(const ConstView& input, const PackedWeights& weight, const OptionalBias& bias,
+                         const View& output, const Options& options = {});
+
+/// `linear` with packed weights into a new tensor.
+SAMEBITS_API Tensor linear(const ConstView& input, const PackedWeights& weight, const OptionalBias& bias = std::nullopt,
                            const Options& options = {});
 
 /// The shape of a linear layer's input gradient: `[N, O]` under weights `[O, C]` gives `[N, C]`.

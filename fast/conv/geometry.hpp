@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "samebits/shape.hpp"
+#include "samebits/window.hpp"
+
+namespace samebits::fast {
+
+// Tap `t` of output `i` reads input `i * stride + t * dilation - pad_before`.
+struct ConvAxis {
+  std::int64_t input = 1;
+  std::int64_t kernel = 1;
+  std::int64_t stride = 1;
+  std::int64_t dilation = 1;
+  std::int64_t pad_before = 0;
+  std::int64_t pad_after = 0;
+  std::int64_t output = 1;
+};
+
+// A convolution that has been admitted: one group of one image passes `valid` and `supports_direct` under the widest
+// limits, and input, weights and output are each within kMaxElements. Only `images` can be 0.
+struct ConvGeometry {
+  bool batched = true;  // False for `[C, H, W]`.
+  std::int64_t images = 1;
+  std::int64_t groups = 1;
+  std::int64_t group_inputs = 1;
+  std::int64_t group_outputs = 1;
+  ConvAxis rows;
+  ConvAxis columns;
+  bool packed_admitted = false;  // `supports_packed` holds too.
+
+  std::int64_t input_channels() const { return groups * group_inputs; }
+  std::int64_t output_channels() const { return groups * group_outputs; }
+  std::int64_t input_plane() const { return rows.input * columns.input; }
+  std::int64_t output_plane() const { return rows.output * columns.output; }
+  std::int64_t taps() const { return rows.kernel * columns.kernel; }
+
+  Shape input_shape() const;
+  Shape weight_shape() const;
+  Shape output_shape() const;
+};
+
+// Each of these throws Error unless the convolution is admitted.
+
+// From the shapes of the input and the weights.
+ConvGeometry conv_geometry(const Shape& input, const Shape& weight, const ConvWindow& window);
+
+// From the shapes of the input and of `dy`, which must be the output's.
+ConvGeometry weight_grad_geometry(const Shape& input, const Shape& dy, Size2 kernel, const ConvWindow& window);
+
+// From the shapes of `dy`, which must be the output's, and the weights.
+ConvGeometry input_grad_geometry(const Shape& dy, const Shape& weight, Size2 input_size, const ConvWindow& window);
+
+// `[N, C]` as `[N, C, 1, 1]`, which makes a linear layer a convolution. Throws Error for another rank.
+Shape matrix_as_images(std::string_view name, const Shape& matrix);
+
+// Throws Error unless the shape is that of weights, with outputs that `groups` divides.
+void check_weight_shape(const Shape& weight, std::int64_t groups);
+
+}  // namespace samebits::fast
