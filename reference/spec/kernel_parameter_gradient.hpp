@@ -2,7 +2,7 @@
 // terms. A reader supplies the terms, so the same traversal serves the bias and the weights.
 #pragma once
 
-#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "reference/model/base/base.hpp"
@@ -67,15 +67,16 @@ std::pair<Reader, List<F32>> image_values(const Read& read, Nat remaining, Nat i
                                           const Work<Nat>& work, const List<Grouped::Range>& ranges, Reader reader) {
   std::vector<F32> pending;
   for (; !remaining.is_zero(); remaining = predecessor(remaining), image = successor(image)) {
-    std::tie(reader, pending.emplace_back()) =
-        Grouped::run(read, ranges, std::move(reader), Context<Nat>{work, image, element});
+    auto [kept, value] = Grouped::run(read, ranges, std::move(reader), Context<Nat>{work, image, element});
+    reader = std::move(kept);
+    pending.push_back(value);
   }
-  List<F32> values;
+  std::pair<Reader, List<F32>> state(std::move(reader), {});
+  const auto tail = [&state](Reader kept) { return std::pair(std::move(kept), state.second); };
   for (; !pending.empty(); pending.pop_back()) {
-    const auto tail = [&values](Reader kept) { return std::pair(std::move(kept), values); };
-    std::tie(reader, values) = image_tail<Reader>({std::move(reader), pending.back()}, tail);
+    state = image_tail<Reader>({std::move(state.first), pending.back()}, tail);
   }
-  return {std::move(reader), values};
+  return state;
 }
 
 // kernel_parameter_gradient.bend:31
@@ -101,7 +102,9 @@ std::pair<Reader, Storage::Buffer<F32>> written(const Read& read, Nat remaining,
                                                 Reader reader, Storage::Buffer<F32> result) {
   const auto tail = [](Reader kept, const Storage::Buffer<F32>& so_far) { return std::pair(std::move(kept), so_far); };
   for (; !remaining.is_zero(); remaining = predecessor(remaining)) {
-    std::tie(reader, result) = stored(position, result, element(read, work, index, ranges, std::move(reader)), tail);
+    auto [kept, so_far] = stored(position, result, element(read, work, index, ranges, std::move(reader)), tail);
+    reader = std::move(kept);
+    result = so_far;
     index = successor(index);
     position = position + U32(1);
   }

@@ -97,11 +97,12 @@ inline ScalarResult sum_result(const Shape::Shape& shape, const ValueResult& res
 // reduction.bend:75
 // Departure [omits array_run]: the tail call is a loop.
 inline Run array_run(Nat fuel, Nat cursor, F32 accumulator, Read pair) {
-  auto& [array, word] = pair;
   for (; !fuel.is_zero(); fuel = predecessor(fuel), cursor = successor(cursor)) {
+    auto& [array, word] = pair;
     accumulator = F32::add(accumulator, word);
     pair = Array<F32>::get(std::move(array), U32::from_nat(successor(cursor)));
   }
+  const auto& [array, word] = pair;
   return {F32::add(accumulator, word), array};
 }
 

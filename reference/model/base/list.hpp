@@ -20,8 +20,9 @@ class List {
   }
 
   friend List cons(T head, List tail) {
-    tail.cell_ = std::make_shared<Cell>(std::move(head), std::move(tail));
-    return tail;
+    List list;
+    list.cell_ = std::make_shared<Cell>(std::move(head), std::move(tail));
+    return list;
   }
 
   bool is_nil() const { return !cell_; }

@@ -27,7 +27,8 @@ struct U32 {
   friend U32 operator*(U32 a, U32 b) { return U32(a.bits * b.bits); }
   friend U32 operator/(U32 a, U32 b) { return U32(b.bits == 0 ? 0 : a.bits / b.bits); }
   friend U32 operator%(U32 a, U32 b) { return U32(b.bits == 0 ? a.bits : a.bits % b.bits); }
-  auto operator<=>(const U32&) const = default;
+  std::strong_ordering operator<=>(const U32& other) const { return bits <=> other.bits; }
+  bool operator==(const U32&) const = default;
 };
 
 // IEEE binary32. Two values are equal when their bits are.

@@ -1,7 +1,7 @@
 // Assumed: stelliferous, traversal_grouped.bend.
 #pragma once
 
-#include <tuple>
+#include <utility>
 
 #include "reference/model/base/base.hpp"
 
@@ -36,8 +36,8 @@ std::pair<Reader, F32> run(const Read& read, const List<Range>& ranges, Reader r
   for (const Range& range : ranges.to_vector()) {
     F32 total(0.0F);
     for (Nat step(0); step < range.count; step = successor(step)) {
-      F32 term;
-      std::tie(reader, term) = read(std::move(reader), context, Nat::add(range.first, step));
+      auto [kept, term] = read(std::move(reader), context, Nat::add(range.first, step));
+      reader = std::move(kept);
       total = F32::add(total, term);
     }
     totals.push_back(total);
