@@ -49,7 +49,7 @@ void run_permute(const Call& call, const ConstView& input, const Axes& axes, flo
   call.run(*job.kernel, job,
            {.tasks = index::ceil_div(job.tiles, job.tiles_per_task),
             .workers = call.workers_for(floats / kFloatsPerNanosecond),
-            .scratch_floats = job.stage_pitch * job.columns.per_tile});
+            .scratch_floats = 2 * job.stage_floats()});
 }
 
 }  // namespace

@@ -2,5 +2,6 @@
 #include "fast/runtime/lanes_portable.hpp"
 
 namespace samebits::fast::portable {
+#include "fast/permute/conveyor.inc"
 #include "fast/permute/permute_kernels.inc"
 }  // namespace samebits::fast::portable

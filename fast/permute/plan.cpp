@@ -1,25 +1,29 @@
 #include "fast/permute/plan.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace samebits::fast {
 namespace {
 
-std::int64_t knob(const char* name, std::int64_t value) {
-  const char* t = std::getenv(name);
-  return t ? std::atoll(t) : value;
-}
-const std::int64_t kTileFloats = knob("TILE", 16384);
-const std::int64_t kRowFloats = knob("ROWS", 128);
-const std::int64_t kDenseTileFloats = knob("DENSE", 4096);
-const std::int64_t kStreamFromFloats = knob("STREAM", 3 << 20);
-const std::int64_t kStageFromFloats = knob("STAGE", 1 << 15);
-const std::int64_t kInputOrder = knob("ORDER", 1);
+// Measurements are from a Zen 3, with 32 KiB, 512 KiB and 32 MiB of cache.
+constexpr std::int64_t kLineFloats = 16;
+// Tiles of 128 x 128 transpose 200 MB in 26 ms; 64 x 64 take 29 and 32 x 512 take 35.
+constexpr std::int64_t kSideFloats = 128;
+constexpr std::int64_t kTileFloats = kSideFloats * kSideFloats;
+// A tile that is contiguous on one side has no use for long pieces there, so it is kept in the first-level cache.
+constexpr std::int64_t kNarrowTileFloats = 4096;
+// Stores that bypass the cache halve the time at 25 MB, win by a third at 12 MB and lose at 4 MB.
+constexpr std::int64_t kStreamFromFloats = 2 << 20;
+// Columns a multiple of this apart evict each other's half-written lines. A stage takes 1024 x 1024 from 960 us to
+// 370, and would take 1000 x 1000 from 160 us to 400.
+constexpr std::int64_t kCollidingFloats = 256;
+constexpr std::int64_t kStageFromFloats = 1 << 15;
+// Planning tiles takes 150 ns, in which this many words can be gathered.
+constexpr std::int64_t kUnplannedFloats = 128;
+// Finding a tile costs as much as moving this many floats, so smaller ones give way to long gathered columns.
 constexpr std::int64_t kSmallestTileFloats = 64;
 constexpr std::int64_t kGatherFloats = 512;
 constexpr std::int64_t kTaskFloats = 1 << 15;
-constexpr std::int64_t kLineFloats = 16;
 
 enum class Role : char { outer, row, column };
 
@@ -114,10 +118,11 @@ void nest_side(const AxisRoles::Side& side, const LoopNest& nest, std::int64_t p
   }
 }
 
-void add_tile_loops(const LoopNest& nest, const AxisRoles& roles, bool input_order, PermuteJob& job) {
+// Tiles follow the output where they are dense in it, and otherwise the input.
+void add_tile_loops(const LoopNest& nest, const AxisRoles& roles, PermuteJob& job) {
   std::array<int, kMaxRank> order;
   for (int axis = 0; axis < nest.rank(); ++axis) order[axis] = axis;
-  if (input_order) {
+  if (!job.dense_output) {
     std::sort(order.begin(), order.begin() + nest.rank(),
               [&](int a, int b) { return nest[a].stride > nest[b].stride; });
   }
@@ -127,19 +132,70 @@ void add_tile_loops(const LoopNest& nest, const AxisRoles& roles, bool input_ord
     if (roles.role(axis) != Role::outer) {
       const AxisRoles::Side& axes = roles.role(axis) == Role::row ? roles.rows : roles.columns;
       TileSide& side = roles.role(axis) == Role::row ? job.rows : job.columns;
-      if (axis != axes.axes[axes.count - 1] || side.per_tile == side.total) continue;
+      if (axis != axes.axes[axes.count - 1] || side.is_whole()) continue;
       steps = side.per_tile / (side.total / nest[axis].extent);
       side.loop = job.loop_count;
     }
     job.loops[job.loop_count++] = {index::ceil_div(nest[axis].extent, steps), steps * nest[axis].stride,
                                    steps * roles.output_stride(axis)};
   }
-  if (job.cell.per_tile != job.cell.total) {
+  if (!job.cell.is_whole()) {
     job.cell.loop = job.loop_count;
     job.loops[job.loop_count++] = {index::ceil_div(job.cell.total, job.cell.per_tile), job.cell.per_tile,
                                    job.cell.per_tile};
   }
   for (int loop = 0; loop < job.loop_count; ++loop) job.tiles *= job.loops[loop].count;
+}
+
+// Chooses the kernel and the three sides of a tile.
+void shape_tiles(const LoopNest& nest, std::int64_t cell, AxisRoles& roles, PermuteJob& job) {
+  job.kernel = cell == 1 ? &kernels::permute_transpose : &kernels::permute_cells;
+  job.cell = {cell, std::min(cell, kTileFloats)};
+  const std::int64_t side_cells = index::ceil_div(kSideFloats, cell);
+  grow_sides(roles, cell >= kTileFloats ? 1 : std::max<std::int64_t>(side_cells, 2));
+
+  const std::int64_t cells = roles.rows.total * roles.columns.total;
+  if (cells * cell < kSmallestTileFloats) {
+    // Each side has run into the other, as in [N, 3, 3] with its last two axes swapped.
+    roles.clear();
+    while (roles.rows.total * cell < kGatherFloats && roles.grow_rows()) {
+    }
+    job.rows = cut(roles.rows, nest, kGatherFloats / cell);
+    if (cell == 1) job.kernel = &kernels::permute_gather;
+    return;
+  }
+  const std::int64_t tile_cells = kTileFloats / job.cell.per_tile;
+  const std::int64_t narrow_cells = std::max<std::int64_t>(kNarrowTileFloats / cell, 1);
+  // Cells of whole lines read well in any order, so their tiles can favour long pieces of the output.
+  const std::int64_t row_cells = std::min(cell >= kLineFloats ? 8 * side_cells : side_cells, tile_cells);
+  job.rows = cut(roles.rows, nest, std::max(row_cells, narrow_cells / roles.columns.total));
+  const bool columns_adjoin =
+      job.rows.is_whole() && roles.columns.count == 1 && roles.columns.axes[0] == nest.rank() - 1 - roles.rows.count;
+  job.columns = cut(roles.columns, nest,
+                    std::max<std::int64_t>((columns_adjoin ? narrow_cells : tile_cells) / job.rows.per_tile, 1));
+}
+
+// Chooses whether tiles go straight to the output or through a stage.
+void route_tiles(std::int64_t floats, PermutePlan& plan) {
+  PermuteJob& job = plan.job;
+  const auto steps_by = [](const LoopNest& nest, std::int64_t stride) {
+    return nest.rank() == 1 && nest[0].stride == stride;
+  };
+  const std::int64_t row_floats = job.columns.per_tile * job.cell.per_tile;
+  const std::int64_t column_floats = job.rows.per_tile * job.cell.per_tile;
+  job.dense_input = job.columns.is_whole() && steps_by(plan.row_nest, row_floats);
+  job.dense_output = job.columns.per_tile == 1 || (job.rows.is_whole() && steps_by(plan.column_nest, column_floats));
+  job.streaming = floats >= kStreamFromFloats && job.kernel != &kernels::permute_gather &&
+                  (job.dense_output || column_floats >= 4 * kLineFloats);
+  const bool columns_collide =
+      !job.dense_output && job.cell.total < kLineFloats && plan.column_nest.innermost().stride % kCollidingFloats == 0;
+  if (job.streaming || (columns_collide && floats >= kStageFromFloats)) {
+    // An odd number of lines, so that the stage's own columns do not collide.
+    job.stage_pitch = job.dense_output ? column_floats : index::round_up(column_floats, 2 * kLineFloats) + kLineFloats;
+  }
+  // The conveyor starts empty in each task, so its tasks are longer.
+  job.tiles_per_task =
+      index::ceil_div(job.streaming ? 8 * kTaskFloats : kTaskFloats, column_floats * job.columns.per_tile);
 }
 
 }  // namespace
@@ -151,49 +207,23 @@ void plan_permute(const Shape& shape, const Axes& axes, PermutePlan& plan) {
   LoopNest nest;
   for (const std::int64_t axis : axes) nest.append({shape[axis], strides[axis]});
   const std::int64_t floats = nest.steps();
-  const std::int64_t cell = nest.innermost().stride == 1 ? nest.take_innermost().extent : 1;
-
   PermuteJob& job = plan.job;
-  AxisRoles roles(nest, cell);
-  job.cell = {cell, std::min(cell, kTileFloats)};
-  const std::int64_t tile_cells = kTileFloats / job.cell.per_tile;
-  const std::int64_t side_cells = index::ceil_div(kRowFloats, cell);
-  grow_sides(roles, cell >= kTileFloats ? 1 : std::max<std::int64_t>(side_cells, 2));
-  job.kernel = cell == 1 ? &kernels::permute_transpose : &kernels::permute_cells;
-
-  if (roles.rows.total * roles.columns.total * cell < kSmallestTileFloats &&
-      floats > roles.rows.total * roles.columns.total * cell) {
-    // Both sides stop short, as in [N, 3, 3] to [N, 3, 3]: take a long stretch of the output as one column.
-    roles.clear();
-    while (roles.rows.total * cell < kGatherFloats && roles.grow_rows()) {
-    }
-    job.rows = cut(roles.rows, nest, kGatherFloats / cell);
-    if (cell == 1) job.kernel = &kernels::permute_gather;
-  } else {
-    const std::int64_t narrow = std::max<std::int64_t>(kDenseTileFloats / cell, 1);
-    job.rows = cut(roles.rows, nest,
-                   std::max(std::min(side_cells * (cell > 1 ? 8 : 1), tile_cells), narrow / roles.columns.total));
-    const bool dense = job.rows.per_tile == job.rows.total && roles.columns.count == 1 &&
-                       roles.columns.axes[0] == nest.rank() - 1 - roles.rows.count;
-    job.columns =
-        cut(roles.columns, nest, std::max<std::int64_t>((dense ? narrow : tile_cells) / job.rows.per_tile, 1));
+  if (floats <= kUnplannedFloats) {
+    job.kernel = &kernels::permute_gather;
+    job.rows = {floats, floats};
+    for (int axis = 0; axis < nest.rank(); ++axis) plan.row_nest.append(nest[axis]);
+    return;
   }
+
+  const std::int64_t cell = nest.innermost().stride == 1 ? nest.take_innermost().extent : 1;
+  AxisRoles roles(nest, cell);
+  shape_tiles(nest, cell, roles, job);
   nest_side(
       roles.rows, nest, job.rows.per_tile, [&](int axis) { return nest[axis].stride; }, plan.row_nest);
   nest_side(
       roles.columns, nest, job.columns.per_tile, [&](int axis) { return roles.output_stride(axis); }, plan.column_nest);
-
-  const std::int64_t column_floats = job.rows.per_tile * job.cell.per_tile;
-  const std::int64_t tile_floats = column_floats * job.columns.per_tile;
-  job.dense_output =
-      plan.column_nest.rank() == 0 || (plan.column_nest.rank() == 1 && plan.column_nest[0].stride == column_floats &&
-                                       job.rows.per_tile == job.rows.total);
-  job.streaming = floats >= kStreamFromFloats && (job.dense_output || column_floats >= 4 * kLineFloats);
-  if (job.streaming || (cell == 1 && !job.dense_output && floats >= kStageFromFloats && column_floats >= kLineFloats)) {
-    job.stage_pitch = job.dense_output ? column_floats : index::round_up(column_floats, 2 * kLineFloats) + kLineFloats;
-  }
-  add_tile_loops(nest, roles, kInputOrder != 0 && !job.dense_output, job);
-  job.tiles_per_task = job.tiles == 1 ? 1 : index::ceil_div(job.streaming ? 8 * kTaskFloats : kTaskFloats, tile_floats);
+  route_tiles(floats, plan);
+  add_tile_loops(nest, roles, job);
 }
 
 }  // namespace samebits::fast

@@ -20,6 +20,8 @@ struct TileSide {
   std::int64_t total = 1;     // Of the whole tensor.
   std::int64_t per_tile = 1;  // The last tile along this side may have fewer.
   int loop = -1;              // The loop that steps along this side, if it is cut.
+
+  bool is_whole() const { return per_tile == total; }
 };
 
 struct TileLoop {
@@ -50,6 +52,7 @@ struct PermuteJob {
   const std::int64_t* row_inputs = nullptr;      // Where each row of a tile starts in the input.
   const std::int64_t* column_outputs = nullptr;  // Where each column of a tile starts in the output.
 
+  bool dense_input = false;      // A tile's rows follow each other in the input without a gap.
   bool dense_output = false;     // A tile's columns follow each other in the output without a gap.
   bool streaming = false;        // The output is larger than the cache, and is stored past it.
   std::int64_t stage_pitch = 0;  // If not 0, tiles are built in scratch memory, with columns this far apart.
@@ -58,6 +61,8 @@ struct PermuteJob {
   std::int64_t tiles_per_task = 1;
   int loop_count = 0;
   std::array<TileLoop, kMaxRank> loops;  // Over the tiles, outermost first.
+
+  std::int64_t stage_floats() const { return stage_pitch * columns.per_tile; }
 
   Tile tile(std::int64_t number) const {
     Tile tile{input, output, rows.per_tile, columns.per_tile, cell.per_tile};

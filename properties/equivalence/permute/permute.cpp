@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <unsupported/Eigen/CXX11/Tensor>
 
 #include "properties/support/equivalence.hpp"
 #include "properties/support/shapes.hpp"
@@ -45,12 +46,73 @@ PROPERTY(PermuteEquivalence, SmallTensorsOfAnyValues, 600) {
 }
 
 // Covers: permute_build.build, permute_build.splits
-PROPERTY(PermuteEquivalence, TensorsOfManyTilesAndWorkers, 24) {
+PROPERTY(PermuteEquivalence, TensorsOfManyTilesAndWorkers, 14) {
   const std::int64_t rank = draw(2, 5);
-  const Extents shape = draw_shape(rank, draw_one_in(3) ? draw(900'000, 1'000'000) : draw(30'000, 300'000));
+  const Extents shape = draw_shape(rank, draw(100'000, 400'000));
   const Outcome outcome = compare_permute({shape, distinct_words(element_count(shape))}, draw_permutation(rank));
   count_kind("2 workers or more", outcome.trace.threads >= 2);
-  count_kind("7 workers", outcome.trace.threads == 7);
+}
+
+// The mirror needs seconds for each tensor past the cache, so these are compared with an odometer, which the next
+// property holds to the mirror.
+reference::Tensor odometer_permute(const reference::Tensor& x, const Extents& axes) {
+  const std::size_t rank = axes.size();
+  reference::Tensor result{{}, std::vector<float>(x.values.size())};
+  std::int64_t strides[kMaxRank] = {};
+  std::int64_t extents[kMaxRank] = {};
+  std::int64_t place[kMaxRank] = {};
+  for (std::size_t axis = 0; axis < rank; ++axis) {
+    result.shape.push_back(extents[axis] = x.shape[axes[axis]]);
+    strides[axis] =
+        std::accumulate(x.shape.begin() + axes[axis] + 1, x.shape.end(), std::int64_t{1}, std::multiplies());
+  }
+  const float* source = x.values.data();
+  for (float *word = result.values.data(), *end = word + result.values.size(); word != end; ++word) {
+    *word = *source;
+    for (std::size_t axis = rank; axis-- > 0; place[axis] = 0) {
+      source += place[axis] + 1 < extents[axis] ? strides[axis] : -place[axis] * strides[axis];
+      if (++place[axis] < extents[axis]) break;
+    }
+  }
+  return result;
+}
+
+PROPERTY(PermuteEquivalence, TheOdometerIsTheMirror, 100) {
+  const std::int64_t rank = draw(0, 5);
+  const Extents shape = draw_shape(rank, draw(1, 300));
+  const reference::Tensor x{shape, distinct_words(element_count(shape))};
+  const Extents axes = draw_permutation(rank);
+  require_same_bits(odometer_permute(x, axes).values, reference::permute(x, axes).values);
+}
+
+// One shape for each way of building a tile and of writing it out.
+PROPERTY(PermuteEquivalence, StagedAndStreamedTilesOnSevenWorkers, 1) {
+  const std::int64_t more = draw(1, 15);
+  const std::vector<std::pair<Extents, Extents>> cases{
+      {{1450 + more, 1451}, {1, 0}},       {{1024, 1000 + more}, {1, 0}},        {{20, 37, 2900 + more}, {0, 2, 1}},
+      {{14, 50'000 + more, 3}, {0, 2, 1}}, {{14, 3, 50'000 + more}, {0, 2, 1}},  {{700 + more, 1000, 3}, {1, 0, 2}},
+      {{200 + more, 30, 355}, {1, 0, 2}},  {{11, 10, 20'000 + more}, {1, 0, 2}}, {{100'000 + more, 3, 3}, {0, 2, 1}},
+  };
+  for (const auto& [shape, axes] : cases) {
+    const Operand x(shape, distinct_words(element_count(shape)));
+    const Extents& order = axes;
+    const Outcome outcome = require_equivalent({
+        .reference = [&] { return odometer_permute(x.plain, order); },
+        .shape = [&] { return permute_shape(x.plain.shape, order); },
+        .fast = [&](const View& output, const Options& options) { permute(x.view(), order, output, options); },
+    });
+    REQUIRE(outcome.trace.threads == 7);
+  }
+}
+
+PROPERTY(PermuteEquivalence, AgreesWithEigen, 100) {
+  const Extents shape = draw_shape(4, draw(1, 20'000));
+  const Extents axes = draw_permutation(4);
+  std::vector<float> words = distinct_words(element_count(shape));
+  using Map = Eigen::TensorMap<Eigen::Tensor<float, 4, Eigen::RowMajor>>;
+  const Eigen::Tensor<float, 4, Eigen::RowMajor> shuffled =
+      Map(words.data(), shape[0], shape[1], shape[2], shape[3]).shuffle(std::array{axes[0], axes[1], axes[2], axes[3]});
+  require_same_bits(permute(ConstView(words, shape), axes).values(), {shuffled.data(), words.size()});
 }
 
 PROPERTY(PermuteEquivalence, HighRanksOfTinyAxes, 30) {
