@@ -71,7 +71,9 @@ constexpr auto can_skip_segment(const Binade<Number>& binade, const SegmentRuns<
 template <class Number>
 constexpr Number after_segment(const Binade<Number>& binade, const SegmentRuns<Number>& runs,
                                const Number& accumulator) {
-  return select(accumulator % Number(2) == Number(0), runs.even_end, runs.odd_end) + shift_of(binade, accumulator);
+  // A product, because compilers make a branch of a choice here, and parity cannot be predicted.
+  const Number end = runs.even_end + accumulator % Number(2) * (runs.odd_end - runs.even_end);
+  return end + shift_of(binade, accumulator);
 }
 
 }  // namespace samebits::fast::index

@@ -60,7 +60,7 @@ struct SumJob {
 };
 
 // sum_runs adds this many runs before it takes their pair tree: a power of two.
-inline constexpr std::int64_t kRunsPerBlock = 256;
+inline constexpr std::int64_t kRunsPerBlock = 1024;
 // Rows that are added side by side: enough independent chains to hide an addition's latency.
 inline constexpr std::int64_t kRowsAtOnce = 16;
 

@@ -7,20 +7,42 @@ namespace {
 
 constexpr int kSegmentVectors = kSegmentsPerBatch / kLanes;
 
-// Longer segments make the walk cheaper, and a crossing of a binade's edge dearer.
-const std::int64_t kSegmentFloats = getenv("SEG") ? atoi(getenv("SEG")) : 64;
-const std::int64_t kAhead = getenv("AHEAD") ? atoi(getenv("AHEAD")) : 1024;
-// A batch costs as much as adding two segments serially, so one that skips fewer than this was not worth trying.
-constexpr int kSkipsThatPay = 3;
-// After a wasted batch the sum goes serially for a stretch that doubles up to this, which caps the waste at 1%.
-constexpr std::int64_t kLongestPauseFloats = 16384;
+// Longer segments make the walk cheaper, and a crossing of a binade's edge dearer: 48 to 80 are within 10% (Zen 3).
+constexpr std::int64_t kSegmentFloats = 64;
+constexpr std::int64_t kBatchFloats = kSegmentsPerBatch * kSegmentFloats;
+
+// Keeps the lane method from losing to the plain loop. Trying a batch costs about as much as adding three segments
+// serially (Zen 3); when skips have not repaid that, the sum goes serially for a stretch that doubles each time.
+class Budget {
+ public:
+  void tried_batch() { credit_ -= kBatchCost; }
+  void skipped(int segments) {
+    credit_ = std::min(credit_ + segments, kMostCredit);
+    if (credit_ == kMostCredit) pause_ = 0;
+  }
+
+  // The segments to add serially before the next try.
+  std::int64_t take_pause() {
+    if (credit_ >= 0) return 0;
+    credit_ = 0;
+    pause_ = std::min(2 * pause_ + 2, kLongestPause);
+    return pause_;
+  }
+
+ private:
+  static constexpr int kBatchCost = 3;
+  static constexpr int kMostCredit = 24;
+  static constexpr std::int64_t kLongestPause = 256;  // Caps the waste near 1%.
+  int credit_ = kMostCredit / 2;
+  std::int64_t pause_ = 0;
+};
 
 SAMEBITS_INLINE void store_patterns(std::int32_t* target, Floats values, const Grid& grid) {
   const Ints patterns = Ints(values) ^ grid.sign();
   std::memcpy(target, &patterns, sizeof patterns);
 }
 
-// `segment_floats` is a multiple of four.
+// `segment_floats` is a multiple of four. Unless `ahead` is 0, the memory that far on is fetched meanwhile.
 SAMEBITS_INLINE void try_segments(const float* terms, std::int64_t segment_floats, std::int64_t ahead, const Grid& grid,
                                   SegmentBatch& batch) {
   // The run that starts lower as a number stays lower, so it alone can set the minimum, and the other the maximum.
@@ -35,7 +57,7 @@ SAMEBITS_INLINE void try_segments(const float* terms, std::int64_t segment_float
     Floats maximum[2] = {upper_start, upper_start};
     const float* segments = terms + first * kLanes * segment_floats;
     for (std::int64_t at = 0; at < segment_floats; at += 4) {
-      SAMEBITS_UNROLL for (int line = 0; line < kLanes / 2; ++line)
+      SAMEBITS_UNROLL for (int line = 0; ahead != 0 && line < kLanes / 2; ++line)
           prefetch(segments + at * 2 * kLanes + line * 16, ahead);
       SAMEBITS_UNROLL for (int half = 0; half < 2; ++half) {
         Floats columns[4];
@@ -58,34 +80,43 @@ SAMEBITS_INLINE void try_segments(const float* terms, std::int64_t segment_float
   }
 }
 
+struct TriedBatch {
+  Grid grid{0.0F};
+  std::int64_t first_segment = 0;
+  SegmentBatch runs;
+};
+
 // Stands for: reduction.array_sum, reduction.natural_sum_loop, reduction.sum_loop
-float add_in_order(float sum, const float* terms, std::int64_t count, std::int64_t& pause_floats) {
-  const std::int64_t kBatchFloats = kSegmentsPerBatch * kSegmentFloats;
-  const float* const end = terms + count;
-  while (end - terms >= kBatchFloats) {
+float add_in_order(float sum, const float* terms, std::int64_t count, Budget& budget) {
+  // A sum that hovers at a binade's edge keeps coming back, so the batches of both sides are kept.
+  TriedBatch kept[2];
+  const std::int64_t last_start = count / kSegmentFloats - kSegmentsPerBatch;
+  std::int64_t segment = 0;
+  while (segment <= last_start) {
     if (__builtin_isnan(sum)) return sum;
     const Grid grid(sum);
-    Walk walk{sum, 0, 0};
-    // The grid is not recomputed while whole batches are skipped, so the next batch need not wait for this walk.
-    while (grid.is_normal() && end - terms >= kBatchFloats) {
-      SegmentBatch batch;
-      try_segments(terms, kSegmentFloats, kAhead, grid, batch);
-      walk = walk_batch(walk.sum, grid, batch, terms, kSegmentFloats);
-      terms += walk.segments * kSegmentFloats;
-      if (walk.skipped < kSegmentsPerBatch) break;
-      pause_floats /= 2;
+    TriedBatch& tried = kept[grid.exponent() % 2];
+    std::int64_t serial = grid.is_normal() ? 0 : 1;
+    // The grid is not recomputed while it holds, so the next batch need not wait for this walk.
+    while (serial == 0 && segment <= last_start && Grid(sum) == grid) {
+      if (tried.grid != grid || segment >= tried.first_segment + kSegmentsPerBatch) {
+        serial = std::min(budget.take_pause(), last_start + kSegmentsPerBatch - segment);
+        if (serial > 0) break;
+        try_segments(terms + segment * kSegmentFloats, kSegmentFloats, kBatchFloats, grid, tried.runs);
+        tried.grid = grid;
+        tried.first_segment = segment;
+        budget.tried_batch();
+      }
+      const Walk walk = walk_batch(sum, grid, tried.runs, static_cast<int>(segment - tried.first_segment),
+                                   terms + tried.first_segment * kSegmentFloats, kSegmentFloats);
+      sum = walk.sum;
+      segment = tried.first_segment + walk.next_segment;
+      budget.skipped(walk.skipped);
     }
-    sum = walk.sum;
-    if (walk.skipped >= kSkipsThatPay) {
-      pause_floats -= pause_floats / 4;
-      continue;
-    }
-    pause_floats = std::min(2 * pause_floats + kSegmentFloats, kLongestPauseFloats);
-    const std::int64_t serial = std::min(pause_floats, end - terms);
-    sum = add_serially(sum, terms, serial);
-    terms += serial;
+    sum = add_serially(sum, terms + segment * kSegmentFloats, serial * kSegmentFloats);
+    segment += serial;
   }
-  return add_serially(sum, terms, end - terms);
+  return add_serially(sum, terms + segment * kSegmentFloats, count - segment * kSegmentFloats);
 }
 
 }  // namespace
@@ -93,14 +124,14 @@ float add_in_order(float sum, const float* terms, std::int64_t count, std::int64
 void sum_lanes(const SumJob& job, std::int64_t task, float* /*scratch*/) {
   const float* first = job.input + job.kept.offset_at(task);
   float sum = job.start;
-  std::int64_t pause_floats = 0;
+  Budget budget;
   for (std::int64_t term = 0; term < job.terms; term += job.piece.extent) {
-    sum = add_in_order(sum, first + job.stretch_at(term, job.terms).offset, job.piece.extent, pause_floats);
+    sum = add_in_order(sum, first + job.stretch_at(term, job.terms).offset, job.piece.extent, budget);
   }
   job.output[task] = canonical(sum);
 }
 
 void sum_segments(const SegmentJob& job, std::int64_t task, float* /*scratch*/) {
   const std::int64_t batch_floats = kSegmentsPerBatch * job.segment_floats;
-  try_segments(job.input + task * batch_floats, job.segment_floats, batch_floats, job.grid, job.batches[task]);
+  try_segments(job.input + task * batch_floats, job.segment_floats, 0, job.grid, job.batches[task]);
 }

@@ -7,14 +7,14 @@
 namespace samebits::fast {
 namespace {
 
-// Every kernel here adds 10 to 16 floats a nanosecond from the cache (Zen 3).
+// Every kernel here adds 8 to 15 floats a nanosecond from the cache (Zen 3).
 constexpr std::int64_t kFloatsPerNanosecond = 12;
 // Enough work to hide a task's set-up.
 constexpr std::int64_t kTaskFloats = 1 << 15;
 // A strip of sums this long stays in the first-level cache while rows stream past it.
 constexpr std::int64_t kStripFloats = 4096;
 constexpr std::int64_t kMostPackedFloats = 1 << 16;
-// A sum is still finding its binade before this, and threads would guess wrong.
+// A sum is still finding its binade before this, and a wave would guess wrong.
 constexpr std::int64_t kWavesFromTerms = 1 << 19;
 
 // Splits the axes into those that tell outputs apart and those that are added. Returns whether the innermost is added.
@@ -64,7 +64,7 @@ struct Choice {
 Choice plan_runs(SumJob& job, int workers) {
   job.slots = job.outputs;
   job.slots_per_task = index::ceil_div(kTaskFloats, job.terms);
-  share_out(job, workers, 1, kRowsAtOnce);
+  share_out(job, workers, 1, index::ceil_div(2 * kTaskFloats, job.group));
   return {&kernels::sum_runs, job.pieces.rank() == 0 ? 0 : kRowsAtOnce * job.group};
 }
 
@@ -101,7 +101,7 @@ void run_sum(const Call& call, const ConstView& input, std::uint64_t added_axes,
   const int workers = call.workers_for(job.outputs * job.terms / kFloatsPerNanosecond);
 
   if (adds_innermost && job.group == job.terms && prefers_lanes(job)) {
-    if (job.outputs == 1 && workers > 1 && job.terms >= kWavesFromTerms) {
+    if (job.outputs == 1 && job.terms >= kWavesFromTerms) {
       *output = sum_in_waves(call, job.input, job.terms);
     } else {
       call.run(kernels::sum_lanes, job, {.tasks = job.outputs, .workers = workers});

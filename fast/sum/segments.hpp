@@ -28,6 +28,7 @@ class Grid {
 
   bool operator==(const Grid&) const = default;
   bool is_normal() const { return index::is_normal(kBinary32, first_); }
+  std::int64_t exponent() const { return first_ / kBinary32.binade_size; }
   std::int32_t sign() const { return sign_; }
   index::Binade<std::int64_t> binade() const { return {first_, kBinary32.binade_size}; }
 
@@ -51,17 +52,17 @@ inline float add_serially(float sum, const float* terms, std::int64_t count) {
 
 struct Walk {
   float sum;
-  int segments;  // Those added. Fewer than the batch if the sum left the grid for which it was made.
-  int skipped;   // Those of them that took one integer step.
+  int next_segment;  // Short of the batch's end if the sum left the grid for which it was tried.
+  int skipped;       // Segments that took one integer step.
 };
 
-// Adds a batch's segments in order to `sum`, which lies on `grid`.
-[[gnu::always_inline]] inline Walk walk_batch(float sum, const Grid& grid, const SegmentBatch& batch,
+// Adds a batch's segments from `first_segment` on to `sum`, which lies on `grid`. `terms` is the batch's first.
+[[gnu::always_inline]] inline Walk walk_batch(float sum, const Grid& grid, const SegmentBatch& batch, int first_segment,
                                               const float* terms, std::int64_t segment_floats) {
   const auto binade = grid.binade();
   std::int64_t pattern = grid.pattern_of(sum);
-  int serial = 0;
-  for (int segment = 0; segment < kSegmentsPerBatch; ++segment) {
+  int unskipped = first_segment;
+  for (int segment = first_segment; segment < kSegmentsPerBatch; ++segment) {
     if (pattern < 0) __builtin_unreachable();  // It is on the grid. Knowing so makes each `% 2` one instruction.
     const index::SegmentRuns<std::int64_t> runs{batch.even_end[segment], batch.odd_end[segment], batch.lowest[segment],
                                                 batch.highest[segment]};
@@ -69,12 +70,12 @@ struct Walk {
       pattern = index::after_segment(binade, runs, pattern);
       continue;
     }
-    ++serial;
+    ++unskipped;
     sum = add_serially(grid.value_of(pattern), terms + segment * segment_floats, segment_floats);
-    if (Grid(sum) != grid) return {sum, segment + 1, segment + 1 - serial};
+    if (Grid(sum) != grid) return {sum, segment + 1, segment + 1 - unskipped};
     pattern = grid.pattern_of(sum);
   }
-  return {grid.value_of(pattern), kSegmentsPerBatch, kSegmentsPerBatch - serial};
+  return {grid.value_of(pattern), kSegmentsPerBatch, kSegmentsPerBatch - unskipped};
 }
 
 }  // namespace samebits::fast

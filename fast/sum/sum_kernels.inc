@@ -9,9 +9,11 @@ using Interval = index::Interval<std::int64_t>;
 
 constexpr int kRowVectors = kRowsAtOnce / kLanes;
 constexpr std::int64_t kLineFloats = 16;
-const std::int64_t kRowAhead = getenv("RAHEAD") ? atoi(getenv("RAHEAD")) : 96;
-const std::int64_t kColumnBlock = getenv("CBLOCK") ? atoi(getenv("CBLOCK")) : 8;
-const std::int64_t kColumnAhead = getenv("CAHEAD") ? atoi(getenv("CAHEAD")) : 1024;
+constexpr std::int64_t kPageFloats = 1024;
+// With this lead 1024 x 1024 rows take 130 us, and without it 470 (Zen 3).
+constexpr std::int64_t kLeadFloats = 64;
+// Rows that are added to a strip of columns between one load and store of its sums. 4 is 15% slower (Zen 3).
+constexpr std::int64_t kRowsPerPass = 8;
 
 // The pair tree of a sequence of strips of floats, with a stack of the finished subtrees.
 class StripTree {
@@ -52,34 +54,37 @@ struct ListedRows {
   SAMEBITS_INLINE const float* operator[](int row) const { return base + offsets[row]; }
 };
 
-template <class Rows>
-SAMEBITS_INLINE Floats add_four_columns(Floats sum, const Rows& rows, std::int64_t at) {
-  Floats columns[4];
-  load_four_columns(rows, at, columns);
-  return sum + columns[0] + columns[1] + columns[2] + columns[3];
-}
-
-// Adds `count` floats of each of kVectors * kLanes rows to that row's lane of `sums`.
+// Adds `count` floats of each of kVectors * kLanes rows to that row's lane of `sums`. Unless `ahead` is 0, it
+// fetches as much memory as it reads, from that far past the first row.
 template <int kVectors>
 SAMEBITS_INLINE void add_rows(const float* base, const std::int64_t* offsets, std::int64_t count, std::int64_t ahead,
                               float* sums) {
   Floats sum[kVectors];
   SAMEBITS_UNROLL for (int vector = 0; vector < kVectors; ++vector) sum[vector] = load(sums + vector * kLanes);
   std::int64_t at = 0;
-  // A whole line of each row at a time: rows a power of two apart would evict each other's lines half read.
-  for (; at + kLineFloats <= count; at += kLineFloats) {
+  // Not unrolled further: GCC would then put one chain's additions after the other's, and their latencies would add up.
+  for (; at + kLanes <= count; at += kLanes) {
+    if (ahead != 0) {
+      SAMEBITS_UNROLL for (int line = 0; line < kVectors * kLanes * kLanes; line += kLineFloats)
+          prefetch(base + offsets[0], ahead + at * kVectors * kLanes + line);
+    }
     SAMEBITS_UNROLL for (int vector = 0; vector < kVectors; ++vector) {
-      const ListedRows rows{base + at, offsets + vector * kLanes};
-      SAMEBITS_UNROLL for (int lane = 0; lane < kLanes; ++lane) prefetch(rows[lane], ahead);
-      SAMEBITS_UNROLL for (int four = 0; four < kLineFloats; four += 4) sum[vector] =
-          add_four_columns(sum[vector], rows, four);
+      Floats columns[kLanes];
+      SAMEBITS_UNROLL for (int lane = 0; lane < kLanes; ++lane) columns[lane] =
+          load(base + offsets[vector * kLanes + lane] + at);
+      transpose(columns);
+      SAMEBITS_UNROLL for (const Floats& column : columns) sum[vector] += column;
     }
   }
-  for (; at + 4 <= count; at += 4) {
-    SAMEBITS_UNROLL for (int vector = 0; vector < kVectors; ++vector) sum[vector] =
-        add_four_columns(sum[vector], ListedRows{base, offsets + vector * kLanes}, at);
+  if (at + 4 <= count) {
+    SAMEBITS_UNROLL for (int vector = 0; vector < kVectors; ++vector) {
+      Floats columns[4];
+      load_four_columns(ListedRows{base, offsets + vector * kLanes}, at, columns);
+      SAMEBITS_UNROLL for (const Floats& column : columns) sum[vector] += column;
+    }
+    at += 4;
   }
-  for (; at < count; ++at) {
+  for (std::int64_t left = count % 4; left > 0; --left, ++at) {
     SAMEBITS_UNROLL for (int vector = 0; vector < kVectors; ++vector) {
       Floats column{};
       SAMEBITS_UNROLL for (int lane = 0; lane < kLanes; ++lane) column[lane] =
@@ -90,33 +95,55 @@ SAMEBITS_INLINE void add_rows(const float* base, const std::int64_t* offsets, st
   SAMEBITS_UNROLL for (int vector = 0; vector < kVectors; ++vector) store(sums + vector * kLanes, sum[vector]);
 }
 
+// Rows that lie a multiple of 4 KiB apart share one set of the first-level cache, which holds only eight lines.
+// So the first half of them is given a lead over the second.
+void add_staggered_rows(const float* base, const std::int64_t* offsets, std::int64_t count, std::int64_t ahead,
+                        float* sums) {
+  constexpr int kHalf = kRowsAtOnce / 2;
+  std::int64_t staggered[kRowsAtOnce];
+  for (int row = 0; row < kRowsAtOnce; ++row) staggered[row] = offsets[row] + (row < kHalf ? kLeadFloats : 0);
+  add_rows<kRowVectors / 2>(base, offsets, kLeadFloats, ahead, sums);
+  add_rows<kRowVectors>(base, staggered, count - kLeadFloats, ahead, sums);
+  add_rows<kRowVectors / 2>(base + count - kLeadFloats, offsets + kHalf, kLeadFloats, ahead, sums + kHalf);
+}
+
 // The same for any number of vectors.
 void add_rows(const float* base, const std::int64_t* offsets, std::int64_t vectors, std::int64_t count,
               std::int64_t ahead, float* sums) {
-  std::int64_t vector = 0;
-  for (; vector + kRowVectors <= vectors; vector += kRowVectors) {
-    add_rows<kRowVectors>(base, offsets + vector * kLanes, count, ahead, sums + vector * kLanes);
+  for (; vectors >= kRowVectors; vectors -= kRowVectors, offsets += kRowsAtOnce, sums += kRowsAtOnce) {
+    if (count >= 2 * kLeadFloats && (offsets[1] - offsets[0]) % 512 == 0) {
+      add_staggered_rows(base, offsets, count, ahead, sums);
+    } else {
+      add_rows<kRowVectors>(base, offsets, count, ahead, sums);
+    }
   }
-  for (; vector < vectors; ++vector) add_rows<1>(base, offsets + vector * kLanes, count, ahead, sums + vector * kLanes);
+  for (; vectors > 0; --vectors, offsets += kLanes, sums += kLanes) add_rows<1>(base, offsets, count, ahead, sums);
 }
 
-// Short rows are fetched a tile of rows ahead; long ones further along themselves.
-SAMEBITS_INLINE std::int64_t row_prefetch_floats(std::int64_t row_stride) {
-  return row_stride > 512 ? kRowAhead : kRowsAtOnce * row_stride * index::ceil_div<std::int64_t>(64, row_stride);
+// The hardware follows sixteen long rows better than prefetch instructions do (2.8 ms against 4.7 for 64 MB, Zen 3),
+// but loses track of short rows that share a page. Those are fetched a page or a tile ahead.
+SAMEBITS_INLINE std::int64_t prefetch_floats(std::int64_t row_floats, std::int64_t row_stride) {
+  return row_floats == row_stride && row_stride < kPageFloats ? std::max(kPageFloats, kRowsAtOnce * row_stride) : 0;
 }
 
 // Each lane is an output whose terms are neighbours: the vectors come from transposes.
 struct Rows {
   // Lanes past the last output repeat it.
   static void locate(const SumJob& job, Interval slots, std::int64_t* offsets) {
-    for (std::int64_t output = slots.begin * kLanes; output < slots.end * kLanes; ++output) {
-      *offsets++ = job.kept.offset_at(std::min(output, job.outputs - 1));
+    const Loop inner = job.kept.innermost();
+    const std::int64_t end = std::min(slots.end * kLanes, job.outputs);
+    for (std::int64_t output = slots.begin * kLanes; output < end;) {
+      const std::int64_t first = job.kept.offset_at(output);
+      const std::int64_t count = std::min(end - output, inner.extent - output % inner.extent);
+      for (std::int64_t step = 0; step < count; ++step) *offsets++ = first + step * inner.stride;
+      output += count;
     }
+    std::fill_n(offsets, slots.end * kLanes - end, std::int64_t{offsets[-1]});
   }
 
   static void add(const SumJob& job, const float* terms, std::int64_t count, const std::int64_t* offsets,
                   std::int64_t slots, float* sums) {
-    add_rows(terms, offsets, slots, count, row_prefetch_floats(job.kept.innermost().stride), sums);
+    add_rows(terms, offsets, slots, count, prefetch_floats(count, job.kept.innermost().stride), sums);
   }
 
   static void write(const SumJob& job, Interval slots, const float* sums, float* output) {
@@ -172,9 +199,9 @@ struct Columns {
   // A few terms of all slots at a time, so that memory is read along its rows.
   static void add(const SumJob& job, const float* terms, std::int64_t count, const std::int64_t* offsets,
                   std::int64_t slots, float* sums) {
-    const std::int64_t block = std::max(kColumnBlock, kColumnAhead / job.piece.stride);
+    const std::int64_t block = std::max(kRowsPerPass, kPageFloats / job.piece.stride);
     const std::int64_t ahead =
-        job.piece.stride >= kColumnAhead && slots * kLanes >= 512 ? 128 : block * job.piece.stride;
+        job.piece.stride >= kPageFloats && slots * kLanes >= 512 ? 128 : block * job.piece.stride;
     for (std::int64_t term = 0; term < count; term += block) {
       const float* first = terms + term * job.piece.stride;
       const std::int64_t rows = std::min(block, count - term);
@@ -248,10 +275,26 @@ SAMEBITS_INLINE void add_runs(const SumJob& job, const float* first, Interval te
   std::int64_t offsets[kRowsAtOnce];
   for (int run = 0; run < kRowsAtOnce; ++run) offsets[run] = std::min<std::int64_t>(run, full_runs - 1) * job.group;
   std::fill_n(sums, kRowsAtOnce, 0.0F);
-  add_rows(source, offsets, index::ceil_div<std::int64_t>(full_runs, kLanes), job.group, row_prefetch_floats(job.group),
-           sums);
+  add_rows(source, offsets, index::ceil_div<std::int64_t>(full_runs, kLanes), job.group,
+           prefetch_floats(job.group, job.group), sums);
   const std::int64_t done = full_runs * job.group;
   if (done < terms.size()) sums[full_runs] = add_serially(0.0F, source + done, terms.size() - done);
+}
+
+// The sums of as many of the runs in `terms` as can be dealt out in equal, odd shares, one to each lane; returns
+// their number. Each lane then reads one long stream, and an odd share keeps the streams in different cache sets.
+SAMEBITS_INLINE std::int64_t add_runs_in_streams(const SumJob& job, const float* first, Interval terms, float* sums) {
+  const SumJob::Stretch stretch = job.stretch_at(terms.begin, terms.end);
+  const std::int64_t share = (stretch.count / (kRowsAtOnce * job.group) - 1) | 1;
+  if (share < 3) return 0;
+  std::int64_t offsets[kRowsAtOnce];
+  for (int lane = 0; lane < kRowsAtOnce; ++lane) offsets[lane] = lane * share * job.group;
+  for (std::int64_t run = 0; run < share; ++run) {
+    float lane_sums[kRowsAtOnce] = {};
+    add_rows(first + stretch.offset + run * job.group, offsets, kRowVectors, job.group, 0, lane_sums);
+    for (int lane = 0; lane < kRowsAtOnce; ++lane) sums[lane * share + run] = lane_sums[lane];
+  }
+  return kRowsAtOnce * share;
 }
 
 }  // namespace
@@ -269,7 +312,9 @@ void sum_runs(const SumJob& job, std::int64_t task, float* scratch) {
     const float* first = job.input + job.kept.offset_at(output);
     StripTree tree(stack, kLanes);
     for (std::int64_t term = terms.begin; term < terms.end; tree.push()) {
-      std::int64_t runs = 0;
+      std::int64_t runs =
+          add_runs_in_streams(job, first, {term, std::min(terms.end, term + kRunsPerBlock * job.group)}, run_sums);
+      term += runs * job.group;
       while (runs < kRunsPerBlock && term < terms.end) {
         const Interval some{term, std::min(terms.end, term + kRowsAtOnce * job.group)};
         add_runs(job, first, some, scratch, run_sums + runs);

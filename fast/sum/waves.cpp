@@ -1,4 +1,4 @@
-// The strict sum of one row on several threads. While the sum is likely to stay in its binade, the workers try a wave
+// The strict sum of one very long row. While the sum is likely to stay in its binade, the workers try a wave
 // of long segments from that binade and the caller walks them. A wrong guess costs time and never a bit: the walk
 // checks every segment, and what it cannot use is added again on one thread.
 
@@ -10,14 +10,17 @@
 namespace samebits::fast {
 namespace {
 
+// Long enough for the hardware to follow each as a stream: 64 MB take 3.5 ms, and 4.1 at half the length (Zen 3).
 // An odd number of cache lines, so that a batch's segments fall in different cache sets.
-constexpr std::int64_t kSegmentFloats = 17 * 16;
+constexpr std::int64_t kSegmentFloats = 129 * 16;
 constexpr std::int64_t kBatchFloats = kSegmentsPerBatch * kSegmentFloats;
-// A shorter wave does not repay waking the workers; the longest needs 256 KiB for its batches.
-constexpr std::int64_t kShortestWaveFloats = 32 * kBatchFloats;
-constexpr std::int64_t kLongestWaveFloats = 1024 * kBatchFloats;
+// A shorter wave does not repay waking the workers; the longest needs 64 KiB for its batches.
+constexpr std::int64_t kShortestWaveFloats = 4 * kBatchFloats;
+constexpr std::int64_t kLongestWaveFloats = 256 * kBatchFloats;
+// A wandering sum can turn round, so a forecast reaches at most this many times as far as it has looked back.
+constexpr double kTrust = 4;
 // Added on the caller between guesses.
-constexpr std::int64_t kProbeFloats = 1 << 15;
+constexpr std::int64_t kProbeFloats = kBatchFloats;
 
 float add_on_caller(const Call& call, float sum, const float* terms, std::int64_t count) {
   SumJob job;
@@ -38,10 +41,8 @@ std::int64_t forecast(float before, float sum, std::int64_t count) {
   const double moved = double{sum} - before;
   const bool growing = (moved > 0) == (sum > 0);
   const double room = std::abs(double{grid.value_of(growing ? binade.first + binade.size - 1 : binade.first)} - sum);
-  // A wandering sum can turn round, so its past is trusted only so far.
-  const double trusted = 8.0 * static_cast<double>(count);
-  return static_cast<std::int64_t>(room >= 8 * std::abs(moved) ? trusted
-                                                               : room / std::abs(moved) * static_cast<double>(count));
+  const double reach = room >= kTrust * std::abs(moved) ? kTrust : room / std::abs(moved);
+  return static_cast<std::int64_t>(reach * static_cast<double>(count));
 }
 
 struct Progress {
@@ -58,9 +59,9 @@ Progress add_wave(const Call& call, float sum, const float* terms, std::int64_t 
     std::int64_t added = 0;
     const float* first = terms + batch * kBatchFloats;
     if (Grid(sum) == job.grid) {
-      const Walk walk = walk_batch(sum, job.grid, tried[batch], first, kSegmentFloats);
+      const Walk walk = walk_batch(sum, job.grid, tried[batch], 0, first, kSegmentFloats);
       sum = walk.sum;
-      added = walk.segments * kSegmentFloats;
+      added = walk.next_segment * kSegmentFloats;
       skipped += walk.skipped;
     }
     if (added < kBatchFloats) sum = add_on_caller(call, sum, first + added, kBatchFloats - added);

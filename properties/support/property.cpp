@@ -123,6 +123,7 @@ void require_same_bits(std::span<const float> actual, std::span<const float> exp
     fail(std::string(what) + " has " + std::to_string(actual.size()) + " values, not " +
          std::to_string(expected.size()));
   }
+  if (actual.empty() || std::memcmp(actual.data(), expected.data(), actual.size_bytes()) == 0) return;
   for (std::size_t index = 0; index < actual.size(); ++index) {
     if (std::bit_cast<std::uint32_t>(actual[index]) == std::bit_cast<std::uint32_t>(expected[index])) continue;
     fail(std::string(what) + " differs at " + std::to_string(index) + " of " + std::to_string(actual.size()) + ": " +

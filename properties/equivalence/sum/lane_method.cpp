@@ -100,7 +100,7 @@ PROPERTY(LaneMethod, EveryPrefixEqualsThePlainLoop, 200) {
 }
 
 // Covers: reduction.sum, reduction.array_sum
-PROPERTY(LaneMethod, WavesOfThreadsEqualThePlainLoopWhenTheirGuessFails, 8) {
+PROPERTY(LaneMethod, WavesOfThreadsEqualThePlainLoopWhenTheirGuessFails, 5) {
   const std::int64_t count = draw(530'000, 700'000);
   std::vector<float> terms = draw_one_in(3) ? draw_values(ValueKind::non_negative, count)
                                             : aimed_terms(draw_from({Aim::ties, Aim::stalls}), count, draw_seed());

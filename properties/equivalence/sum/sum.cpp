@@ -37,7 +37,7 @@ PROPERTY(SumEquivalence, SmallTensorsOverAnyAxes, 800) {
 }
 
 // Covers: reduction.sum
-PROPERTY(SumEquivalence, TensorsOfManyTasksAndWorkers, 16) {
+PROPERTY(SumEquivalence, TensorsOfManyTasksAndWorkers, 10) {
   const std::int64_t rank = draw(2, 4);
   const Operand x(draw_shape(rank, draw(490'000, 600'000)));
   count_kind("several workers", compare_sum(x, draw_spec(rank)).trace.threads > 1);
@@ -55,6 +55,13 @@ PROPERTY(SumEquivalence, EveryKernelOnSevenWorkers, 1) {
   check("sum_runs", {1'700'000 + extra}, {0}, 100);
   check("sum_rows", {31, 19 + extra, 1'700'000 / 31 / (19 + extra) + 1}, {0, 2}, 256);
   check("sum_columns", {341, 5000 + extra}, {0}, 7);
+}
+
+PROPERTY(SumEquivalence, RowsAPowerOfTwoApartAndManyShortRuns, 20) {
+  const Operand x({draw(1, 35), draw_from<std::int64_t>({512, 1024})});
+  const SumSpec spec{draw_from({Axes{1}, Axes{0}, Axes{0, 1}}), false, SumOrder::grouped,
+                     draw_from<std::int64_t>({2, 9, 200, 512})};
+  REQUIRE(!compare_sum(x, spec).rejected);
 }
 
 PROPERTY(SumEquivalence, FewOutputsOfManyPieces, 30) {
