@@ -1,0 +1,77 @@
+// The pair tree's stack, where each level is a row with a lane for every gradient element.
+
+namespace {
+
+// Rows are padded to whole vectors.
+struct RowStack {
+  float* first;
+  std::int64_t pitch;
+
+  SAMEBITS_INLINE float* level(int depth) const { return first + depth * pitch; }
+};
+
+// Terms that are the elements of some rows.
+struct RowTerms {
+  StridedRows rows;
+
+  SAMEBITS_INLINE Floats at(int row, std::int64_t column) const { return load(rows[row] + column); }
+};
+
+// The same for rows that end after `count` floats.
+struct ShortRowTerms {
+  StridedRows rows;
+  std::int64_t count;
+
+  SAMEBITS_INLINE Floats at(int row, std::int64_t column) const { return load_first(rows[row] + column, count); }
+};
+
+template <int kLeaves, class Terms>
+SAMEBITS_INLINE Floats pair_tree(const Terms& terms, int first, std::int64_t column) {
+  if constexpr (kLeaves == 1) {
+    return terms.at(first, column);
+  } else {
+    return pair_tree<kLeaves / 2>(terms, first, column) + pair_tree<kLeaves / 2>(terms, first + kLeaves / 2, column);
+  }
+}
+
+template <int kLeaves, int kCarries, class Terms>
+SAMEBITS_INLINE void push_with_carries(const Terms& terms, const RowStack stack, int top, std::int64_t columns) {
+  for (std::int64_t column = 0; column < columns; column += kLanes) {
+    Floats sum = pair_tree<kLeaves>(terms, 0, column);
+    SAMEBITS_UNROLL for (int carry = 1; carry <= kCarries; ++carry) sum = load(stack.level(top - carry) + column) + sum;
+    store(stack.level(top - kCarries) + column, sum);
+  }
+}
+
+// Carries out `step` for the pair tree of `kLeaves` rows of terms. Seven steps in eight need only the first pass.
+template <int kLeaves, class Terms>
+SAMEBITS_INLINE void push_terms(const Terms& terms, const RowStack stack, const Step step, std::int64_t columns) {
+  if (step.top == step.into) return push_with_carries<kLeaves, 0>(terms, stack, step.top, columns);
+  if (step.top == step.into + 1) return push_with_carries<kLeaves, 1>(terms, stack, step.top, columns);
+  push_with_carries<kLeaves, 2>(terms, stack, step.top, columns);
+  for (int top = step.top - 2; top > step.into; --top) {
+    push_with_carries<1, 1>(RowTerms{{stack.level(top), 0}}, stack, top, columns);
+  }
+}
+
+// The same for rows of the caller's, which are not padded.
+template <int kLeaves>
+void push_rows(const StridedRows rows, const RowStack stack, const Step step, std::int64_t columns) {
+  const std::int64_t whole = columns / kLanes * kLanes;
+  push_terms<kLeaves>(RowTerms{rows}, stack, step, whole);
+  if (whole == columns) return;
+  push_terms<kLeaves>(ShortRowTerms{{rows.first + whole, rows.stride}, columns - whole},
+                      {stack.first + whole, stack.pitch}, step, kLanes);
+}
+
+// Where a run is a single term, the kernels leave out its addition to +0.0 and make one here instead. Only the signs
+// of zeros can tell the difference on the way, and a sum of runs that start from +0.0 is never -0.0.
+// Stands for: kernel_parameter_gradient.stored
+void write_row(const float* sums, float* output, std::int64_t columns) {
+  for (std::int64_t column = 0; column < columns; column += kLanes) {
+    store_first(output + column, canonical(load(sums + column) + Floats{}),
+                index::smaller<std::int64_t>(kLanes, columns - column));
+  }
+}
+
+}  // namespace
