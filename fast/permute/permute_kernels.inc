@@ -140,34 +140,52 @@ struct Transpose {
 };
 
 struct CopyCells {
-  // Cells of kFloats to 2 * kFloats floats, or of any length if that is 0.
+  // Cells of kFloats to 2 * kFloats floats. Only kRows rows are read at a time, so that each line is used up before
+  // rows at a power-of-two stride can evict it.
+  template <int kFloats, int kRows, class Columns>
+  static SAMEBITS_INLINE void fill_short(const std::int64_t* row_inputs, const Tile& tile, Columns& columns) {
+    const std::int64_t floats = tile.cell_floats;
+    for (std::int64_t begin = 0; begin < tile.rows; begin += kRows) {
+      const std::int64_t row = index::stepped_back<std::int64_t>(tile.rows, kRows, begin);
+      const float* rows[kRows];
+      SAMEBITS_UNROLL for (int part = 0; part < kRows; ++part) rows[part] = tile.input + row_inputs[row + part];
+      for (std::int64_t column = 0; column < tile.columns; ++column) {
+        float* target = columns[column] + row * floats;
+        SAMEBITS_UNROLL for (int part = 0; part < kRows; ++part)
+            copy_both_ends<kFloats>(rows[part] + column * floats, target + part * floats, floats);
+        columns.built(kRows * floats);
+      }
+    }
+  }
+
   template <int kFloats, class Columns>
-  static SAMEBITS_INLINE void fill_with(const std::int64_t* row_inputs, const Tile& tile, Columns& columns) {
+  static SAMEBITS_INLINE void fill_short(const std::int64_t* row_inputs, const Tile& tile, Columns& columns) {
+    if (tile.rows >= 6) return fill_short<kFloats, 6>(row_inputs, tile, columns);
+    fill_short<kFloats, 1>(row_inputs, tile, columns);
+  }
+
+  template <class Columns>
+  static SAMEBITS_INLINE void fill_long(const std::int64_t* row_inputs, const Tile& tile, Columns& columns) {
     const std::int64_t floats = tile.cell_floats;
     for (std::int64_t column = 0; column < tile.columns; ++column) {
       const float* source = tile.input + column * floats;
       float* target = columns[column];
       for (std::int64_t row = 0; row < tile.rows; ++row, target += floats) {
-        if constexpr (kFloats > 0) {
-          copy_both_ends<kFloats>(source + row_inputs[row], target, floats);
-        } else {
-          for (std::int64_t at = 0; at < floats; at += kStepFloats) {
-            const std::int64_t count = std::min(kStepFloats, floats - at);
-            copy_floats(source + row_inputs[row] + at, target + at, count);
-            columns.built(count);
-          }
+        for (std::int64_t at = 0; at < floats; at += kStepFloats) {
+          const std::int64_t count = std::min(kStepFloats, floats - at);
+          copy_floats(source + row_inputs[row] + at, target + at, count);
+          columns.built(count);
         }
       }
-      if (kFloats > 0) columns.built(tile.rows * floats);
     }
   }
 
   template <class Columns>
   static void fill(const PermuteJob& job, const Tile tile, Columns columns) {
-    if (tile.cell_floats < 2 || tile.cell_floats > 16) return fill_with<0>(job.row_inputs, tile, columns);
-    if (tile.cell_floats <= 4) return fill_with<2>(job.row_inputs, tile, columns);
-    if (tile.cell_floats <= 8) return fill_with<4>(job.row_inputs, tile, columns);
-    fill_with<8>(job.row_inputs, tile, columns);
+    if (tile.cell_floats < 2 || tile.cell_floats > 16) return fill_long(job.row_inputs, tile, columns);
+    if (tile.cell_floats <= 4) return fill_short<2>(job.row_inputs, tile, columns);
+    if (tile.cell_floats <= 8) return fill_short<4>(job.row_inputs, tile, columns);
+    fill_short<8>(job.row_inputs, tile, columns);
   }
 };
 
