@@ -8,4 +8,5 @@
 #include "reference/ops/pool.hpp"
 #include "reference/ops/sum.hpp"
 #include "reference/ops/tensor.hpp"
+#include "reference/ops/training.hpp"
 #include "reference/ops/window.hpp"

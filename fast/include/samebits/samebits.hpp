@@ -13,3 +13,4 @@
 #include "samebits/pool.hpp"
 #include "samebits/sum.hpp"
 #include "samebits/tensor.hpp"
+#include "samebits/train.hpp"
