@@ -137,6 +137,18 @@ CrossEntropy cross_entropy(const ConstView& logits, const ConstIndexView& labels
   return result;
 }
 
+float mean_loss(const std::vector<PartialGradient>& parts, const Options& options) {
+  return with_call(options, [&](const Call& /*call*/) {
+    const Tensor total = finish_partials(parts, options);
+    if (!total.shape().empty()) {
+      refuse(ErrorCode::shape_mismatch, "parts have shape ", total.shape(), "; a loss has shape []");
+    }
+    const std::int64_t batch = parts.front().images().batch;
+    const float sum = *total.data();
+    return batch == 0 || std::isnan(sum) ? sum : sum / static_cast<float>(batch);
+  });
+}
+
 void sgd_step(const View& parameter, const ConstView& gradient, const std::optional<View>& velocity,
               const SgdSpec& spec, const Options& options) {
   with_call(options, [&](const Call& call) {

@@ -41,6 +41,10 @@ struct CrossEntropy {
 SAMEBITS_API CrossEntropy cross_entropy(const ConstView& logits, const ConstIndexView& labels, std::int64_t batch,
                                         const Options& options = {});
 
+/// A batch's mean loss, from the `image_sum_partial` of each range's losses: the pair tree's sum, divided once by the
+/// number of images. +0.0 for no images. Throws Error as `finish_partials` does, and unless each part is of a scalar.
+SAMEBITS_API float mean_loss(const std::vector<PartialGradient>& parts, const Options& options = {});
+
 /// The settings of gradient descent. Each number must be finite and not negative.
 struct SgdSpec {
   float learning_rate = 0;  ///< What the step is multiplied by.

@@ -83,6 +83,27 @@ PROPERTY(CrossEntropy, IsCloseToTheTextbookInDoublePrecision, 50) {
   }
 }
 
+PROPERTY(CrossEntropy, AnyPartitionGivesTheWholeBatchsLossAndGradient, 100) {
+  const std::int64_t batch = draw(0, 40);
+  const std::int64_t classes = draw(1, 12);
+  const std::vector<float> logits = draw_values(batch * classes);
+  const std::vector<std::int64_t> labels = draw_labels(batch, classes);
+  const reference::CrossEntropy whole = reference::cross_entropy({{batch, classes}, logits}, {{batch}, labels}, batch);
+  std::vector<PartialGradient> parts;
+  std::int64_t begin = 0;
+  do {
+    const std::int64_t rows = batch - begin - draw(0, batch - begin);
+    const CrossEntropy part = cross_entropy({logits.data() + begin * classes, {rows, classes}},
+                                            ConstIndexView(labels.data() + begin, {rows}), batch);
+    require_same_bits(part.gradient.values(),
+                      std::span(whole.gradient.values).subspan(begin * classes, rows * classes));
+    parts.push_back(image_sum_partial(part.losses, {batch, begin, begin + rows}));
+    begin += rows;
+  } while (begin < batch);
+  count_kind("three parts or more", parts.size() >= 3);
+  require_same_bits(mean_loss(parts), reference::mean_loss(whole.losses));
+}
+
 TEST(CrossEntropy, TakesHugeAndMaskedLogits) {
   for_every_variant([](const Options& options) {
     const CrossEntropy result = cross_entropy(Tensor::of({2, 3}, {1e30F, 0, -kInfinity, 1e30F, 0, -kInfinity}),
