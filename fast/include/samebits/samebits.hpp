@@ -3,9 +3,11 @@
 // The whole library. A result depends on the input values and the arguments, and on nothing else.
 // Inputs are never written, outputs may not overlap them, and any thread may call at any time.
 
+#include "samebits/bands.hpp"
 #include "samebits/conv.hpp"
 #include "samebits/conv_check.hpp"
 #include "samebits/error.hpp"
+#include "samebits/generic_pool.hpp"
 #include "samebits/gradient.hpp"
 #include "samebits/options.hpp"
 #include "samebits/partial.hpp"

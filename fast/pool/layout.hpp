@@ -1,0 +1,89 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+#include "fast/pool/geometry.hpp"
+#include "samebits/bands.hpp"
+
+// Finds the rows of a tensor, whether it is in one piece or in bands. Every route reads and writes through this, so
+// bands need no route of their own and are never gathered.
+namespace samebits::fast::pool {
+
+// A band that is not empty.
+struct PlacedBand {
+  char* data;
+  Range rows;  // Within its image.
+};
+
+struct Layout {
+  char* data = nullptr;       // Of a tensor in one piece.
+  std::int64_t channels = 0;  // The planes that share a band: all of them, for a tensor in one piece.
+  std::int64_t height = 0;
+  std::int64_t row_bytes = 0;
+  std::vector<PlacedBand> bands;
+  std::vector<std::size_t> first_band;  // Of each image, and then the number of bands.
+
+  bool is_banded() const { return !bands.empty(); }
+};
+
+struct Layouts {
+  Layout input;
+  Layout output;
+};
+
+// Checks both operands' shapes and bands, and that no output memory is input or other output memory too.
+Layouts checked_layouts(const detail::PoolOperand& input, const detail::PoolOperand& output, const Geometry& geometry);
+
+// The rows of one plane. It remembers the band of the last row, since the next is seldom in another.
+template <class Element>
+class PlaneRows {
+ public:
+  PlaneRows() = default;
+  PlaneRows(const Layout& layout, std::int64_t plane) : layout_(&layout), channel_(plane) {
+    if (layout.is_banded()) {
+      const std::int64_t image = plane / layout.channels;
+      channel_ = plane % layout.channels;
+      band_ = image_begin_ = layout.bands.data() + layout.first_band[image];
+      image_end_ = layout.bands.data() + layout.first_band[image + 1];
+      here_ = *band_;
+    } else {
+      here_ = {layout.data, {0, layout.height}};
+    }
+  }
+
+  // `row` lies in the plane.
+  // Stands for: tensor_window.band_execute
+  Element* operator[](std::int64_t row) {
+    if (row < here_.rows.begin || row >= here_.rows.end) [[unlikely]] {
+      seek(row);
+    }
+    return reinterpret_cast<Element*>(here_.data +
+                                      index::band_row_offset(here_.rows, layout_->row_bytes, channel_, row));
+  }
+
+  // The rows that lie next to each other with the last one asked for.
+  Range run() const { return here_.rows; }
+  // Whether that band's memory holds a row before, or after, this plane's run.
+  bool has_memory_before() const { return channel_ > 0; }
+  bool has_memory_after() const { return channel_ + 1 < layout_->channels; }
+
+ private:
+  void seek(std::int64_t row) {
+    band_ += row < here_.rows.begin ? -1 : 1;
+    if (row < band_->rows.begin || row >= band_->rows.end) {
+      band_ = std::partition_point(image_begin_, image_end_, [&](const PlacedBand& b) { return b.rows.end <= row; });
+    }
+    here_ = *band_;
+  }
+
+  const Layout* layout_;
+  std::int64_t channel_;
+  PlacedBand here_;
+  const PlacedBand* band_ = nullptr;
+  const PlacedBand* image_begin_ = nullptr;
+  const PlacedBand* image_end_ = nullptr;
+};
+
+}  // namespace samebits::fast::pool
