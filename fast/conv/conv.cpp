@@ -32,7 +32,8 @@ struct Weights {
 };
 
 Filters forward_filters(const float* data, const Shape& shape, std::int64_t groups) {
-  return {.data = data, .groups = groups, .targets = shape[0] / groups, .sources = shape[1], .taps = shape[2] * shape[3]};
+  return {
+      .data = data, .groups = groups, .targets = shape[0] / groups, .sources = shape[1], .taps = shape[2] * shape[3]};
 }
 
 ConvGeometry linear_geometry(const Shape& input, const Shape& weight) {
@@ -55,8 +56,8 @@ ConvGeometry linear_grad_geometry(const Shape& dy, const Shape& weight) {
   return input_grad_geometry(images, filters, 1, {});
 }
 
-void run(const Call& call, const ConvGeometry& geometry, const Filters& filters, const float* source,
-         const float* bias, float* target) {
+void run(const Call& call, const ConvGeometry& geometry, const Filters& filters, const float* source, const float* bias,
+         float* target) {
   if (geometry.images == 0) return;
   ConvPlan plan = plan_conv(call, geometry, filters);
   plan.job.source = source;

@@ -87,7 +87,8 @@ class PackedRoute {
 
   void write(const float* sums, std::int64_t first_channel, std::int64_t channels) const {
     float biases[kPanelChannels] = {};
-    for (std::int64_t channel = 0; channel < channels; ++channel) biases[channel] = bias_of(job_, first_channel + channel);
+    for (std::int64_t channel = 0; channel < channels; ++channel)
+      biases[channel] = bias_of(job_, first_channel + channel);
     const std::int64_t target_width = job_.columns.target_extent;
     const std::int64_t plane = job_.rows.target_extent * target_width;
     const bool rows_join = width_ == target_width && task_.columns.targets.size() == target_width;
@@ -113,7 +114,8 @@ class PackedRoute {
   // In planes of one cell, channels are neighbours in the target too.
   static SAMEBITS_INLINE void write_cell(const float* sums, const float* biases, std::int64_t channels, float* target) {
     for (std::int64_t i = 0; i < channels; i += kLanes) {
-      store_first(target + i, canonical(load(sums + i) + load(biases + i)), std::min<std::int64_t>(channels - i, kLanes));
+      store_first(target + i, canonical(load(sums + i) + load(biases + i)),
+                  std::min<std::int64_t>(channels - i, kLanes));
     }
   }
 

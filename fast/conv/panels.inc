@@ -27,8 +27,9 @@ SAMEBITS_INLINE void transpose_into(const float* source, std::int64_t pitch, std
 void pack_forward(const Filters& filters, std::int64_t group, std::int64_t panel, Range sources, float* packed) {
   const Range targets = filters.panel_channels(panel);
   const std::int64_t width = filters.panel_width();
-  const float* first = filters.data + index::plane_address<std::int64_t>(group * filters.targets + targets.begin,
-                                                                         sources.begin, 0, filters.sources, filters.taps);
+  const float* first =
+      filters.data + index::plane_address<std::int64_t>(group * filters.targets + targets.begin, sources.begin, 0,
+                                                        filters.sources, filters.taps);
   transpose_into(first, filters.sources * filters.taps, targets.size(), sources.size() * filters.taps, width,
                  [&](std::int64_t term) { return packed + term * width; });
 }

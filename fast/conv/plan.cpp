@@ -63,8 +63,10 @@ class Planner {
     const auto terms = double(filters().sources * filters().taps);
     const auto targets = double(filters().targets);
     if (packed) {
-      const double last_half_panel = filters().targets % kPanelChannels == 0 || filters().targets % kPanelChannels > 8 ? 0 : 0.15;
-      return (double(ceil_div<std::int64_t>(filters().targets, 8)) / 2 + last_half_panel) * (terms + 6.0 * double(phases()));
+      const double last_half_panel =
+          filters().targets % kPanelChannels == 0 || filters().targets % kPanelChannels > 8 ? 0 : 0.15;
+      return (double(ceil_div<std::int64_t>(filters().targets, 8)) / 2 + last_half_panel) *
+             (terms + 6.0 * double(phases()));
     }
     const std::int64_t columns = job_.columns.cells.count;
     const std::int64_t cells = job_.rows.cells.count * columns;
@@ -129,7 +131,8 @@ class Planner {
   // further cut goes where it adds least.
   void feed(int workers) {
     while (tasks() < workers * kTasksPerWorker) {
-      const double copy_share = 0.3 * double(channel_entries()) / double(plane_cells() * filters().taps * job_.panels.largest());
+      const double copy_share =
+          0.3 * double(channel_entries()) / double(plane_cells() * filters().taps * job_.panels.largest());
       const double fetch_share = (filters().packed ? 3.0 : 8.0) / double(task_cells());
       const bool by_panels = job_.panels.largest() > 1 && copy_share < fetch_share;
       if (tasks() % workers == 0 && (by_panels ? copy_share : fetch_share) > 0.02) return;
@@ -140,7 +143,8 @@ class Planner {
   std::int64_t lay_out_scratch() {
     const auto room = [](std::int64_t floats) { return round_up(floats + kSlackFloats, kSlackFloats); };
     job_.panel_at = room(std::ssize(job_.rows.origins) * std::ssize(job_.columns.origins) * job_.sheet_floats);
-    job_.places_at = job_.panel_at + room(filters().packed ? 0 : std::ssize(job_.term_offsets) * filters().panel_width());
+    job_.places_at =
+        job_.panel_at + room(filters().packed ? 0 : std::ssize(job_.term_offsets) * filters().panel_width());
     job_.sums_at = job_.places_at + room(packed_ ? 2 * task_cells() : 0);
     const std::int64_t sums = room(panel_sums_floats() + 8 * kPanelChannels);
     job_.panel_sums_floats = one_chunk() ? 0 : sums;

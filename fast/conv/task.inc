@@ -70,7 +70,8 @@ SAMEBITS_INLINE void for_each_run(const float* source, float* sheet, Repeat chan
   for (std::int64_t channel = 0; channel < channels.count; ++channel) {
     const float* from = source + channel * channels.source_pitch;
     float* to = sheet + channel * channels.sheet_pitch;
-    for (std::int64_t row = 0; row < rows.count; ++row) copy_run(from + row * rows.source_pitch, to + row * rows.sheet_pitch);
+    for (std::int64_t row = 0; row < rows.count; ++row)
+      copy_run(from + row * rows.source_pitch, to + row * rows.sheet_pitch);
   }
 }
 
@@ -93,7 +94,8 @@ void copy_runs(const float* source, float* sheet, Repeat channels, Repeat rows, 
   } else if (step == 2 && count > kLanes) {
     for_each_run(source, sheet, channels, rows, [count](const float* from, float* to) {
       const std::int64_t last = count - kLanes;
-      for (std::int64_t i = 0; i < last; i += kLanes) store(to + i, evens(load(from + 2 * i), load(from + 2 * i + kLanes)));
+      for (std::int64_t i = 0; i < last; i += kLanes)
+        store(to + i, evens(load(from + 2 * i), load(from + 2 * i + kLanes)));
       store(to + last, odds(load(from + 2 * last - 1), load(from + 2 * last - 1 + kLanes)));
     });
   } else if (step == 2) {
@@ -163,8 +165,8 @@ SAMEBITS_INLINE void run_task(const ConvJob& job, std::int64_t number, float* sc
   const auto is_ours = [&](const Phase& phase) {
     return task.rows.has_phase(phase.row) && task.columns.has_phase(phase.column);
   };
-  const bool phases_without_taps =
-      std::count_if(job.phases.begin(), job.phases.end(), is_ours) < task.rows.phases.size() * task.columns.phases.size();
+  const bool phases_without_taps = std::count_if(job.phases.begin(), job.phases.end(), is_ours) <
+                                   task.rows.phases.size() * task.columns.phases.size();
   if (reads_padding(job.rows, task.rows.cells) || reads_padding(job.columns, task.columns.cells)) {
     std::fill_n(scratch, job.panel_at, 0.0F);
   }
@@ -185,7 +187,8 @@ SAMEBITS_INLINE void run_task(const ConvJob& job, std::int64_t number, float* sc
           route.add(terms, phase.row - task.rows.phases.begin, phase.column - task.columns.phases.begin,
                     channels.size(), sums);
         }
-        if (sources.end == filters.sources) route.write(sums, group * filters.targets + channels.begin, channels.size());
+        if (sources.end == filters.sources)
+          route.write(sums, group * filters.targets + channels.begin, channels.size());
       }
     }
   }
