@@ -21,7 +21,8 @@ SAMEBITS_INLINE Floats load(const float* source) {
   return value;
 }
 SAMEBITS_INLINE void store(float* target, Floats value) {
-  using Unaligned = float __attribute__((vector_size(kLanes * sizeof(float)), aligned(alignof(float))));
+  // Not memcpy, which may alias the kernel's own pointers; and a typedef, since Clang ignores `aligned` on an alias.
+  typedef float Unaligned __attribute__((vector_size(kLanes * sizeof(float)), aligned(alignof(float))));
   *reinterpret_cast<Unaligned*>(target) = value;
 }
 
