@@ -1,0 +1,1 @@
+"""The benchmark: `python3 -m bench --help`, and docs/performance.md."""

@@ -1,0 +1,175 @@
+// oneDNN 2 on OpenMP. Inputs and weights are reordered beforehand to the layouts that its primitive asks for.
+
+#include <omp.h>
+
+#include <oneapi/dnnl/dnnl.hpp>
+
+#include "bench/harness/contender.hpp"
+
+namespace bench {
+namespace {
+
+using dnnl::memory;
+using Tag = memory::format_tag;
+constexpr auto kFloat = memory::data_type::f32;
+
+const dnnl::engine& cpu() {
+  static const dnnl::engine engine(dnnl::engine::kind::cpu, 0);
+  return engine;
+}
+
+Extents row_major_strides(const Extents& shape) {
+  Extents strides(shape.size(), 1);
+  for (std::size_t axis = shape.size() - 1; axis > 0; --axis) strides[axis - 1] = strides[axis] * shape[axis];
+  return strides;
+}
+
+memory row_major(const Array& array, const Extents& shape) {
+  return {{shape, kFloat, row_major_strides(shape)}, cpu(), array.data()};
+}
+
+void reorder(memory from, memory to) {
+  dnnl::stream stream(cpu());
+  dnnl::reorder(from, to).execute(stream, from, to);
+  stream.wait();
+}
+
+// An argument of a primitive, and the row-major memory that it stands for.
+struct Operand {
+  int role;
+  memory plain;
+};
+
+// The last operand is the result.
+Contender prepare(const Problem& problem, int threads, const dnnl::primitive_desc_base& descriptor,
+                  const std::vector<Operand>& operands) {
+  std::unordered_map<int, memory> arguments;
+  std::vector<Array> storage;
+  for (const auto& [role, plain] : operands) {
+    const memory::desc wanted = descriptor.query_md(dnnl::query::exec_arg_md, role);
+    arguments[role] = plain;
+    if (wanted == plain.get_desc()) continue;
+    storage.emplace_back(Extents{static_cast<std::int64_t>(wanted.get_size() / sizeof(float))});
+    reorder(plain, arguments[role] = memory(wanted, cpu(), storage.back().data()));
+  }
+  const auto time = timer(
+      [primitive = dnnl::primitive(descriptor.get()), stream = dnnl::stream(cpu()), arguments, storage]() mutable {
+        primitive.execute(stream, arguments);
+        stream.wait();
+      });
+  return {[threads, time = time](std::int64_t warm_ups, std::int64_t calls) mutable {
+            omp_set_num_threads(threads);
+            return time(warm_ups, calls);
+          },
+          peer_agreement(problem),
+          [result = arguments[operands.back().role], plain = operands.back().plain] {
+            if (result != plain) reorder(result, plain);
+          }};
+}
+
+Contender permute(const Problem& problem, int threads) {
+  const Extents input_strides = row_major_strides(problem.x.shape());
+  Extents strides;
+  for (const std::int64_t axis : problem.axes) strides.push_back(input_strides[axis]);
+  const memory from({problem.output.shape(), kFloat, strides}, cpu(), problem.x.data());
+  const memory to = row_major(problem.output, problem.output.shape());
+  return prepare(problem, threads, dnnl::reorder::primitive_desc(from, to), {{DNNL_ARG_FROM, from}, {DNNL_ARG_TO, to}});
+}
+
+Contender sum(const Problem& problem, int threads, const Extents& shape, const Extents& kept) {
+  const memory x = row_major(problem.x, shape), y = row_major(problem.output, kept);
+  const dnnl::reduction::desc sum(dnnl::algorithm::reduction_sum, x.get_desc(), y.get_desc(), 0, 0);
+  return prepare(problem, threads, dnnl::reduction::primitive_desc(sum, cpu()), {{DNNL_ARG_SRC, x}, {DNNL_ARG_DST, y}});
+}
+
+Contender pool(const Problem& problem, int threads, Tag layout) {
+  const Layer& layer = problem.layer;
+  const Extents &input = problem.x.shape(), &output = problem.output.shape(), padding(2, layer.padding);
+  const auto algorithm = problem.operation == Operation::max_pool ? dnnl::algorithm::pooling_max
+                                                                  : dnnl::algorithm::pooling_avg_include_padding;
+  const dnnl::pooling_forward::desc pooling(dnnl::prop_kind::forward_inference, algorithm, {input, kFloat, layout},
+                                            {output, kFloat, layout}, Extents(2, layer.stride),
+                                            Extents(2, layer.kernel), padding, padding);
+  return prepare(problem, threads, dnnl::pooling_forward::primitive_desc(pooling, cpu()),
+                 {{DNNL_ARG_SRC, row_major(problem.x, input)}, {DNNL_ARG_DST, row_major(problem.output, output)}});
+}
+
+// Convolutions and inner products differ only in their classes and in how a pass is described.
+template <class Forward, class WeightGradient, class InputGradient>
+Contender layer_pass(const Problem& problem, int threads, Tag layout, const auto& describe) {
+  Extents weight_shape = problem.weight.shape();
+  if (const std::int64_t groups = problem.layer.groups; groups > 1) {
+    weight_shape[0] /= groups;
+    weight_shape.insert(weight_shape.begin(), groups);
+  }
+  const Extents &x_shape = problem.x.shape(), &y_shape = problem.dy.shape();
+  const memory::desc x(x_shape, kFloat, layout), weight(weight_shape, kFloat, Tag::any), y(y_shape, kFloat, layout);
+  const auto forward = [&](dnnl::prop_kind kind) {
+    return typename Forward::primitive_desc(describe(std::type_identity<Forward>(), x, weight, y, kind), cpu());
+  };
+  const auto backward = [&]<class Pass>(std::type_identity<Pass> pass) {
+    return
+        typename Pass::primitive_desc(describe(pass, x, weight, y), cpu(), forward(dnnl::prop_kind::forward_training));
+  };
+  const Operand source{DNNL_ARG_SRC, row_major(problem.x, x_shape)};
+  const Operand weights{DNNL_ARG_WEIGHTS, row_major(problem.weight, weight_shape)};
+  const Operand dy{DNNL_ARG_DIFF_DST, row_major(problem.dy, y_shape)};
+  if (problem.operation == Operation::conv) {
+    return prepare(problem, threads, forward(dnnl::prop_kind::forward_inference),
+                   {source, weights, {DNNL_ARG_DST, row_major(problem.output, y_shape)}});
+  }
+  if (problem.operation == Operation::weight_grad) {
+    return prepare(problem, threads, backward(std::type_identity<WeightGradient>()),
+                   {source, dy, {DNNL_ARG_DIFF_WEIGHTS, row_major(problem.output, weight_shape)}});
+  }
+  return prepare(problem, threads, backward(std::type_identity<InputGradient>()),
+                 {weights, dy, {DNNL_ARG_DIFF_SRC, row_major(problem.output, x_shape)}});
+}
+
+Contender convolve(const Problem& problem, int threads, Tag layout) {
+  const Extents stride(2, problem.layer.stride), padding(2, problem.layer.padding);
+  return layer_pass<dnnl::convolution_forward, dnnl::convolution_backward_weights, dnnl::convolution_backward_data>(
+      problem, threads, layout, [&]<class Pass>(std::type_identity<Pass>, auto x, auto weight, auto y, auto... kind) {
+        return
+            typename Pass::desc(kind..., dnnl::algorithm::convolution_direct, x, weight, y, stride, padding, padding);
+      });
+}
+
+Contender inner_product(const Problem& problem, int threads) {
+  return layer_pass<dnnl::inner_product_forward, dnnl::inner_product_backward_weights,
+                    dnnl::inner_product_backward_data>(
+      problem, threads, Tag::any, []<class Pass>(std::type_identity<Pass>, auto x, auto weight, auto y, auto... kind) {
+        return typename Pass::desc(kind..., x, weight, y);
+      });
+}
+
+}  // namespace
+
+Entry onednn(const Problem& problem, int threads) {
+  omp_set_num_threads(threads);  // A primitive is planned for the threads that there are when it is made.
+  const auto [outer, length, inner] = problem.sum;
+  if (problem.operation == Operation::permute) return permute(problem, threads);
+  if (problem.operation == Operation::sum) return sum(problem, threads, {outer, length, inner}, {outer, 1, inner});
+  if (problem.operation == Operation::bias_grad) {
+    return sum(problem, threads, problem.x.shape(), {1, problem.layer.channels, 1, 1});
+  }
+  if (problem.is_pooling()) {
+    return pool(problem, threads, __builtin_cpu_supports("avx512f") ? Tag::nChw16c : Tag::nChw8c);
+  }
+  return problem.is_linear() ? inner_product(problem, threads) : convolve(problem, threads, Tag::any);
+}
+
+Entry onednn_channels_last(const Problem& problem, int threads) {
+  omp_set_num_threads(threads);
+  return problem.is_pooling() ? Entry(pool(problem, threads, Tag::nhwc)) : std::nullopt;
+}
+
+std::string onednn_version() {
+  const dnnl::version_t& version = *dnnl::version();
+  const auto isa = dnnl::get_effective_cpu_isa();
+  const bool wide = (static_cast<int>(isa) & dnnl_cpu_isa_avx512_core) == dnnl_cpu_isa_avx512_core;
+  return std::to_string(version.major) + "." + std::to_string(version.minor) + "." + std::to_string(version.patch) +
+         (wide ? ", AVX-512" : ", AVX2");
+}
+
+}  // namespace bench

@@ -1,0 +1,75 @@
+// One benchmark case and its data. No header of the library is included, so the peers never need compiling again.
+#pragma once
+
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace bench {
+
+using Extents = std::vector<std::int64_t>;
+
+// Reads `8,64,56`. Throws for anything else.
+Extents parse_list(const std::string& text);
+
+// A row-major tensor, on a cache line's edge and in huge pages where the system gives them. Copies share the floats.
+class Array {
+ public:
+  Array() = default;
+  explicit Array(Extents shape);
+
+  const Extents& shape() const { return shape_; }
+  std::int64_t size() const { return size_; }
+  float* data() const { return data_.get(); }
+  std::span<float> values() const { return {data(), static_cast<std::size_t>(size_)}; }
+
+ private:
+  Extents shape_;
+  std::int64_t size_ = 0;
+  std::shared_ptr<float> data_;
+};
+
+// `[N, C, ...]` as `[N, ..., C]`, and back into an array of the first kind.
+Array to_channels_last(const Array& channels_first);
+void from_channels_last(const Array& channels_last, const Array& channels_first);
+
+enum class Operation { permute, sum, max_pool, avg_pool, bias_grad, conv, weight_grad, input_grad, peak };
+
+// A sum over neighbouring axes, as one over the middle axis of three.
+struct SumLayout {
+  std::int64_t outer = 1;
+  std::int64_t length = 1;
+  std::int64_t inner = 1;
+};
+
+// Square windows over `[N, C, H, W]`. A linear layer has planes of one cell.
+struct Layer {
+  std::int64_t images = 1, channels = 1, height = 1, width = 1;
+  std::int64_t outputs = 1, output_height = 1, output_width = 1;
+  std::int64_t kernel = 1, stride = 1, padding = 0, groups = 1;
+};
+
+struct Problem {
+  // Parses a line such as `conv 8,64,56,56 outputs=64 kernel=3 padding=1` and makes its data. cases.txt has the keys.
+  explicit Problem(const std::string& line);
+
+  bool is_pooling() const { return operation == Operation::max_pool || operation == Operation::avg_pool; }
+  bool is_convolution() const { return operation >= Operation::conv && operation <= Operation::input_grad; }
+  bool is_linear() const { return is_convolution() && x.shape().size() == 2; }
+  // The elements that a plain loop moves, adds or compares, or the products that it forms.
+  std::int64_t steps() const;
+
+  std::string operation_name;
+  Operation operation = Operation::permute;
+  Extents axes;
+  bool grouped = false;
+  SumLayout sum;
+  Layer layer;
+  Array x, weight, dy;  // The last two only for convolutions. A bias gradient reads `x`.
+  Array output;         // Every contender writes here, so none is favoured by where its memory lies.
+};
+
+}  // namespace bench
