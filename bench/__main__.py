@@ -124,7 +124,7 @@ def main() -> None:
     cases = choose_cases(options.filter, options.case)
     plan = Plan(cases, options.threads, options.repetitions, options.only, options.harness.resolve())
     options.output.mkdir(parents=True, exist_ok=True)
-    run = measure(plan, "make bench" + (f" ARGS={shlex.quote(shlex.join(sys.argv[1:]))}" if sys.argv[1:] else ""))
+    run = measure(plan, f"python3 -m bench {shlex.join(sys.argv[1:])}" if sys.argv[1:] else "make bench")
     for name in ("pytorch", "numpy"):
         if name in options.only and name not in run.peers:
             print(f"{CONTENDERS[name]} was not found; scripts/python-env installs it.", file=sys.stderr)
