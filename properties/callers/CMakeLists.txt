@@ -1,0 +1,6 @@
+samebits_add_properties(callers LIBRARIES samebits_equivalence)
+target_compile_definitions(callers_test PRIVATE SAMEBITS_USE_TBB=$<BOOL:${SAMEBITS_USE_TBB}>)
+if(SAMEBITS_USE_TBB)
+  find_package(TBB REQUIRED)
+  target_link_libraries(callers_test PRIVATE TBB::tbb)
+endif()
