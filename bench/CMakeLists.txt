@@ -13,6 +13,5 @@ add_executable(samebits_bench ${sources})
 target_include_directories(samebits_bench PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(samebits_bench PRIVATE
   samebits samebits_reference benchmark::benchmark Eigen3::Eigen OpenMP::OpenMP_CXX ${ONEDNN_LIBRARY})
-target_link_options(samebits_bench PRIVATE -no-pie LINKER:--unresolved-symbols=ignore-in-object-files)
 set_source_files_properties(harness/eigen.cpp PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-ffp-contract=fast")
 set_source_files_properties(harness/limits.cpp PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")

@@ -97,6 +97,9 @@ class Result:
         """The quickest rival's time over the library's."""
         return ratio(self.time(rivals, threads), self.time([OURS], threads))
 
+    def gflops(self, seconds: float) -> float:
+        return 2e-9 * self.steps / seconds
+
     def footprint(self, threads: int) -> Footprint | None:
         return next((each for each in self.footprints if each.threads == threads), None)
 
@@ -130,11 +133,9 @@ class Run:
         return [(small, by_case[small.case.grown()]) for small in self.section("growth")]
 
     def peak_gflops(self, kind: str, threads: int) -> float | None:
-        """`kind` is fused or unfused."""
-        rates = (gflops(result, kind, threads) for result in self.results if result.case == PEAK)
-        return next(rates, None)
-
-
-def gflops(result: Result, contender: str, threads: int) -> float | None:
-    time = result.time([contender], threads)
-    return 2e-9 * result.steps / time.value if time else None
+        """`kind` is fused or unfused. A peak is the best repetition, where every other figure is the median."""
+        for result in self.section(PEAK.section):
+            for timing in result.timings:
+                if (timing.contender, timing.threads) == (kind, threads):
+                    return result.gflops(min(timing.seconds))
+        return None

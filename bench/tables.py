@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from bench.cases import FAMILIES, GROWTH, LAYERS
-from bench.results import CONTENDERS, OURS, Figure, Result, Run, gflops
+from bench.results import CONTENDERS, OURS, Figure, Result, Run
 from bench.targets import Verdict, peak_scale, scaling, scratch_mib
 
 
@@ -86,8 +86,8 @@ def peak_table(run: Run) -> str:
 
 
 def share_of_peak(run: Run, result: Result, threads: int) -> str:
-    rate, peak = gflops(result, OURS, threads), run.peak_gflops("unfused", threads)
-    return f"{rate / peak:.0%}" if rate and peak and result.case.family in LAYERS else ""
+    time, peak = result.time([OURS], threads), run.peak_gflops("unfused", threads)
+    return f"{result.gflops(time.value) / peak:.0%}" if time and peak and result.case.family in LAYERS else ""
 
 
 def case_table(run: Run, results: Sequence[Result]) -> str:

@@ -19,5 +19,6 @@ bench-docs: ## Write the tables and the chart of the last whole `make bench` int
 	@$(BENCH) --docs
 
 bench-smoke: bench-build ## Test the benchmark, and check every contender's results; times nothing
+	@$(if $(BENCH_ENV_PYTHON),,scripts/need-packages python3-numpy)
 	$(BENCH_PYTHON) -m unittest discover -s bench/tests -t .
 	$(BENCH) --smoke

@@ -2,10 +2,12 @@
 
 #include "bench/harness/ours.hpp"
 
+#include <algorithm>
 #include <future>
 #include <set>
 
 #include "bench/harness/heap_meter.hpp"
+#include "samebits/bands.hpp"
 #include "samebits/samebits.hpp"
 
 namespace bench {
@@ -58,6 +60,63 @@ Entry solve(const Problem& problem, const Options& options) {
   return std::nullopt;
 }
 
+constexpr std::int64_t kBandsPerImage = 4;
+
+// Images cut into bands of these rows, which lie one after another in memory of the same kind as a dense tensor's.
+template <class Element>
+class Bands {
+ public:
+  Bands(const Extents& shape, const Extents& rows) : storage_(shape) {
+    float* next = storage_.data();
+    for (const std::int64_t count : rows) {
+      list_.push_back({next, count});
+      next += shape[1] * count * shape[3];
+    }
+  }
+  BasicBandedView<Element> view() const { return {list_, storage_.shape()}; }
+  void read(const Array& dense) const {
+    for_each_piece(dense, [](float* cut, float* whole, std::int64_t count) { std::copy_n(whole, count, cut); });
+  }
+  void write(const Array& dense) const {
+    for_each_piece(dense, [](float* cut, float* whole, std::int64_t count) { std::copy_n(cut, count, whole); });
+  }
+
+ private:
+  void for_each_piece(const Array& dense, auto visit) const {
+    const std::int64_t channels = dense.shape()[1], height = dense.shape()[2], width = dense.shape()[3];
+    float* cut = storage_.data();
+    std::int64_t row = 0;  // Counted through all images.
+    for (const BasicBand<Element>& band : list_) {
+      for (std::int64_t channel = 0; channel < channels && band.rows > 0; ++channel, cut += band.rows * width) {
+        const std::int64_t plane = row / height * channels + channel;
+        visit(cut, dense.data() + (plane * height + row % height) * width, band.rows * width);
+      }
+      row += band.rows;
+    }
+  }
+
+  Array storage_;
+  std::vector<BasicBand<Element>> list_;
+};
+
+Entry pool_in_bands(const Problem& problem, int threads) {
+  if (!problem.is_pooling()) return std::nullopt;
+  const Layer& layer = problem.layer;
+  const PoolWindow window = pool_window(layer);
+  const Options options{threads, Isa::avx2};
+  Extents rows;
+  for (std::int64_t band = 0; band < layer.images * kBandsPerImage; ++band) {
+    rows.push_back(layer.height * (band + 1) / kBandsPerImage - layer.height * band / kBandsPerImage);
+  }
+  const Bands<const float> x(problem.x.shape(), rows);
+  const Bands<float> y(problem.output.shape(), pool2d_band_rows(problem.x.shape(), rows, window));
+  x.read(problem.x);
+  const auto call = [=, is_max = problem.operation == Operation::max_pool] {
+    is_max ? max_pool2d(x.view(), {window}, y.view(), options) : avg_pool2d(x.view(), {window}, y.view(), options);
+  };
+  return Contender{timer(call), Agreement::same_bits, [y, &problem] { y.write(problem.output); }};
+}
+
 }  // namespace
 
 std::vector<Candidate> our_candidates() {
@@ -69,6 +128,7 @@ std::vector<Candidate> our_candidates() {
                             return solve(problem, {threads, isa});
                           }});
   }
+  candidates.push_back({"banded", "", true, pool_in_bands});
   return candidates;
 }
 

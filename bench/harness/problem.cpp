@@ -34,7 +34,9 @@ class Settings {
     return node ? node.mapped() : otherwise;
   }
   std::int64_t number(const std::string& key, std::int64_t otherwise) {
-    return parse_list(text(key, std::to_string(otherwise)))[0];
+    const Extents numbers = parse_list(text(key, std::to_string(otherwise)));
+    require(numbers.size() == 1, key + " must be one number, which holds for both axes");
+    return numbers[0];
   }
   void require_all_taken() const {
     if (!values_.empty()) require(false, "'" + values_.begin()->first + "' is not a key of this operation");
@@ -96,7 +98,7 @@ Extents describe_permute(Problem& problem, Settings& settings) {
   const Extents& shape = problem.x.shape();
   Extents all(shape.size()), output;
   std::iota(all.begin(), all.end(), 0);
-  problem.axes = parse_list(settings.text("axes", ""));
+  if (const std::string axes = settings.text("axes", ""); !axes.empty()) problem.axes = parse_list(axes);
   require(std::is_permutation(all.begin(), all.end(), problem.axes.begin(), problem.axes.end()),
           "axes must name each axis once");
   for (const std::int64_t axis : problem.axes) output.push_back(shape[axis]);

@@ -28,9 +28,8 @@ def installed_peers() -> list[ModuleType]:
 
 
 class Server:
-    def __init__(self, requests: BinaryIO, replies: BinaryIO) -> None:
-        self.requests, self.replies = requests, replies
-        self.peers = installed_peers()
+    def __init__(self, requests: BinaryIO, replies: BinaryIO, peers: list[ModuleType]) -> None:
+        self.requests, self.replies, self.peers = requests, replies, peers
         self.variants: list[tuple[ModuleType, str, Call]] = []
         self.last: Any = None
 
@@ -82,4 +81,4 @@ class Server:
 
 if __name__ == "__main__":
     gc.disable()
-    Server(sys.stdin.buffer, sys.stdout.buffer).serve()
+    Server(sys.stdin.buffer, sys.stdout.buffer, installed_peers()).serve()
