@@ -82,7 +82,9 @@ def write_report(run: Run, stem: Path) -> None:
     print(report, flush=True)
     stem.with_suffix(".md").write_text(report)
     targets = [{**asdict(verdict), "figure": asdict(verdict.figure), "met": verdict.met} for verdict in verdicts]
-    stem.with_suffix(".json").write_text(json.dumps({"version": FORMAT_VERSION, "run": asdict(run), "targets": targets}))
+    stem.with_suffix(".json").write_text(
+        json.dumps({"version": FORMAT_VERSION, "run": asdict(run), "targets": targets})
+    )
     stem.with_suffix(".svg").unlink(missing_ok=True)
     charted = len(run.results) > 4 and draw_chart(run, verdicts, stem.with_suffix(".svg"))
     print(f"Written: {stem}.md, .json{' and .svg' if charted else ''}")

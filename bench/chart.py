@@ -23,7 +23,9 @@ def draw_row(axes: Axes, row: int, verdict: Verdict) -> None:
     axes.plot(values, [row] * len(values), "o", color=CASE, markersize=4, alpha=0.6, markeredgewidth=0)
     axes.plot(verdict.bound, row, "|", color=BOUND, markersize=15, markeredgewidth=1.6)
     axes.plot(mean, row, "D" if verdict.met else "X", color=colour, markersize=7)
-    axes.text(1.02, row, f"{number(mean)}x", color=colour, weight="bold", va="center", transform=axes.get_yaxis_transform())
+    axes.text(
+        1.02, row, f"{number(mean)}x", color=colour, weight="bold", va="center", transform=axes.get_yaxis_transform()
+    )
 
 
 def draw(run: Run, verdicts: Sequence[Verdict], path: Path) -> bool:
@@ -41,7 +43,9 @@ def draw(run: Run, verdicts: Sequence[Verdict], path: Path) -> bool:
         axes.axvline(1, color=CASE, linewidth=1)
         axes.grid(color="#e8ebee")
         axes.set_yticks(range(len(names)), names)
-        axes.set(title=thread_count(threads), xlabel="speed of samebits over the rival's", ylim=(len(names) - 0.4, -0.6))
+        axes.set(
+            title=thread_count(threads), xlabel="speed of samebits over the rival's", ylim=(len(names) - 0.4, -0.6)
+        )
         axes.tick_params(length=0)
         axes.set_frame_on(False)
         for verdict in shown:

@@ -141,6 +141,6 @@ def markdown(run: Run, verdicts: Sequence[Verdict], chart: str | None = None) ->
     def parts(sections: Iterator[tuple[str, str]]) -> list[str]:
         return [f"### {title}\n\n{body}" for title, body in sections if body]
 
-    cases, targets = [LEGEND, *parts(case_sections(run))], parts(target_sections(run, verdicts))
+    cases, targets = ([LEGEND, *parts(case_sections(run))], parts(target_sections(run, verdicts)))
     body = [f"![Speed beside the peers]({chart})", *targets, *cases] if chart else [*cases, *targets]
     return "\n\n".join([setting(run), *body]) + "\n"

@@ -71,7 +71,7 @@ class Target:
 
 def peak_scale(run: Run, threads: int) -> float:
     """The library may not fuse, so where the CPU is slower unfused, the layers' targets fall by as much."""
-    fused, unfused = run.peak_gflops("fused", threads), run.peak_gflops("unfused", threads)
+    fused, unfused = (run.peak_gflops("fused", threads), run.peak_gflops("unfused", threads))
     return min(1.0, unfused / fused) if fused and unfused else 1.0
 
 

@@ -24,7 +24,7 @@ def set_threads(threads: int) -> None:
 
 def pool_by_slices(problem: Problem) -> Call:
     """Two sweeps of whole-array operations, which is several times as fast as a reduction over a window view."""
-    is_max, kernel, stride, pad = problem.operation == "max-pool", problem.kernel, problem.stride, problem.padding
+    is_max, kernel, stride, pad = (problem.operation == "max-pool", problem.kernel, problem.stride, problem.padding)
     fold, output = np.maximum if is_max else np.add, problem.output
     padded = np.pad(problem.x, [(0, 0), (0, 0), (pad, pad), (pad, pad)], constant_values=-np.inf if is_max else 0)
     height, width = output.shape[2:]
@@ -55,7 +55,7 @@ def variants(problem: Problem) -> Iterator[tuple[str, Call]]:
     elif problem.operation in ("sum", "bias-grad"):
         yield "reduce", partial(np.add.reduce, x, problem.summed_axes, out=output)
     elif problem.is_global_pooling:
-        yield "reduce", partial(x.max if problem.operation == "max-pool" else x.mean, (2, 3), out=output[:, :, 0, 0])
+        yield ("reduce", partial(x.max if problem.operation == "max-pool" else x.mean, (2, 3), out=output[:, :, 0, 0]))
     elif problem.is_pooling:
         yield "slices", pool_by_slices(problem)
 

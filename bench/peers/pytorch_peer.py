@@ -39,9 +39,9 @@ def pooling(problem: Problem, x: torch.Tensor, output: torch.Tensor) -> Iterator
         else:
             yield layout, partial(aten.avg_pool2d.out, source, *window, out=result)
         if problem.is_global_pooling:
-            yield f"{layout}-reduce", partial(torch.amax if is_max else torch.mean, source, (2, 3), True, out=result)
+            yield (f"{layout}-reduce", partial(torch.amax if is_max else torch.mean, source, (2, 3), True, out=result))
     if torch.backends.mkldnn.is_available():
-        yield "mkldnn", partial(torch.max_pool2d if is_max else functional.avg_pool2d, x.to_mkldnn(), *window)
+        yield ("mkldnn", partial(torch.max_pool2d if is_max else functional.avg_pool2d, x.to_mkldnn(), *window))
 
 
 def linear(problem: Problem, x: torch.Tensor, output: torch.Tensor) -> Iterator[tuple[str, Call]]:
@@ -50,22 +50,22 @@ def linear(problem: Problem, x: torch.Tensor, output: torch.Tensor) -> Iterator[
     yield "mm", partial(torch.mm, left, right, out=output)
     if problem.operation == "conv" and torch.backends.mkldnn.is_available():
         packed = torch.ops.mkldnn._reorder_linear_weight(weight, len(x))
-        yield "packed", partial(torch.ops.mkldnn._linear_pointwise, x, packed, None, "none", [], "")
+        yield ("packed", partial(torch.ops.mkldnn._linear_pointwise, x, packed, None, "none", [], ""))
 
 
 def convolution(problem: Problem, x: torch.Tensor) -> Iterator[tuple[str, Call]]:
     """On NCHW, as the targets say. These calls take no output, but the allocator hands back the last one's memory."""
     weight, dy = torch.from_numpy(problem.weight), torch.from_numpy(problem.dy)
-    stride, padding, dilation, groups = [problem.stride] * 2, [problem.padding] * 2, [1, 1], problem.groups
+    stride, padding, dilation, groups = ([problem.stride] * 2, [problem.padding] * 2, [1, 1], problem.groups)
     if problem.operation != "conv":
         wanted = [problem.operation == "input-grad", problem.operation == "weight-grad", False]
-        arguments = dy, x, weight, None, stride, padding, dilation, False, [0, 0], groups, wanted
-        yield "nchw", lambda: aten.convolution_backward.default(*arguments)[wanted.index(True)]
+        arguments = (dy, x, weight, None, stride, padding, dilation, False, [0, 0], groups, wanted)
+        yield ("nchw", lambda: aten.convolution_backward.default(*arguments)[wanted.index(True)])
         return
-    yield "nchw", partial(torch.conv2d, x, weight, None, stride, padding, dilation, groups)
+    yield ("nchw", partial(torch.conv2d, x, weight, None, stride, padding, dilation, groups))
     if torch.backends.mkldnn.is_available():
         packed = aten.mkldnn_reorder_conv2d_weight(weight.to_mkldnn(), padding, stride, dilation, groups)
-        yield "packed", partial(torch.mkldnn_convolution, x, packed, None, padding, stride, dilation, groups)
+        yield ("packed", partial(torch.mkldnn_convolution, x, packed, None, padding, stride, dilation, groups))
 
 
 def variants(problem: Problem) -> Iterator[tuple[str, Call]]:
@@ -77,7 +77,7 @@ def variants(problem: Problem) -> Iterator[tuple[str, Call]]:
     elif problem.is_pooling:
         yield from pooling(problem, x, output)
     else:
-        yield from linear(problem, x, output) if x.dim() == 2 else convolution(problem, x)
+        yield from (linear(problem, x, output) if x.dim() == 2 else convolution(problem, x))
 
 
 def to_array(result: torch.Tensor | tuple[torch.Tensor, ...]) -> Floats:

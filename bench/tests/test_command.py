@@ -63,7 +63,9 @@ class Command(unittest.TestCase):
         peer = f"'{sys.executable}' -m bench.tests.wrong_peer"
         for case, message in (("permute 4,5 axes=1,0", "differ in bits"), ("sum 9,5 axes=0", "at element 4")):
             request = f"1 1 numpy {case}\n"
-            done = subprocess.run([Plan.harness, peer], input=request, cwd=ROOT, capture_output=True, text=True, check=False)
+            done = subprocess.run(
+                [Plan.harness, peer], input=request, cwd=ROOT, capture_output=True, text=True, check=False
+            )
             self.assertEqual(done.returncode, 1)
             self.assertIn(message, done.stderr)
             self.assertNotIn("timings", done.stdout)

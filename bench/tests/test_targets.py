@@ -44,7 +44,12 @@ class Figures(unittest.TestCase):
         self.assertIsNone((median_of([2]) / median_of([1, 2, 3])).spread)
 
     def test_a_peer_is_its_quickest_variant_at_the_same_threads(self):
-        timings = [Timing("avx2", 1, [1]), Timing("pytorch", 1, [9]), Timing("pytorch", 1, [3]), Timing("pytorch", 2, [2])]
+        timings = [
+            Timing("avx2", 1, [1]),
+            Timing("pytorch", 1, [9]),
+            Timing("pytorch", 1, [3]),
+            Timing("pytorch", 2, [2]),
+        ]
         self.assertEqual(Result(Case("sum 9"), timings).speedup(["pytorch"], 1).value, 3)
 
     def test_a_contender_without_threads_counts_at_every_thread_count(self):
