@@ -14,7 +14,7 @@ SAMEBITS_INLINE void add_to_vectors(const Terms& terms, const float* weights, co
     }
   }
   for (std::int64_t term = 0; term < terms.count; ++term, weights += terms.width) {
-    const float* sources = sheets + terms.offsets[term];
+    const float* sources = opaque(past(sheets, terms.offset_bytes[term]));
     SAMEBITS_UNROLL for (int channel = 0; channel < kChannels; ++channel) {
       const Floats weight = broadcast(weights[channel]);
       SAMEBITS_UNROLL for (int v = 0; v < kVectors; ++v) totals[channel][v] += load(sources + v * kLanes) * weight;

@@ -32,7 +32,7 @@ struct Filters {
   std::int64_t taps = 1;
 
   std::int64_t panels() const { return index::ceil_div(targets, kPanelChannels); }
-  std::int64_t panel_width() const { return index::smaller(targets, kPanelChannels); }
+  std::int64_t panel_width() const { return targets <= 4 ? targets : kPanelChannels; }
   Range panel_channels(std::int64_t panel) const { return index::tile_of(targets, kPanelChannels, panel); }
   std::int64_t packed_address(std::int64_t group, std::int64_t panel, std::int64_t source) const {
     return index::panel_address(group, panel, source * taps, panels(), sources * taps, panel_width());
@@ -94,8 +94,8 @@ struct ConvJob {
   std::int64_t chunk_channels = 1;
 
   std::vector<Phase> phases;
-  std::vector<std::int64_t> term_offsets;  // From a cell's place in the sheets to what each term of a chunk reads.
-  std::vector<TapSlot> tap_slots;          // By a tap's place in the weights. For transposed filters only.
+  std::vector<std::int64_t> term_offset_bytes;  // From a cell's place in the sheets to what each term of a chunk reads.
+  std::vector<TapSlot> tap_slots;               // By a tap's place in the weights. For transposed filters only.
 
   // Sheets are `[row sheets, column sheets, images, chunk channels, row entries, column entries]`.
   std::int64_t channel_floats = 0;

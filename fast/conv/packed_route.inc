@@ -14,37 +14,49 @@ struct __attribute__((may_alias)) Place {
 };
 
 template <int kCells, int kVectors>
-void add_to_cells(const Terms& terms, const float* weights, const float* sheets, const Place* places, float* sums) {
-  const float* sources[kCells];
-  Floats totals[kCells][kVectors];
+SAMEBITS_INLINE void add_term(const float* const* sources, std::int64_t offset_bytes, const float* weights,
+                              Floats (*totals)[kVectors]) {
+  Floats weight[kVectors];
+  SAMEBITS_UNROLL for (int v = 0; v < kVectors; ++v) weight[v] = load(weights + v * kLanes);
   SAMEBITS_UNROLL for (int cell = 0; cell < kCells; ++cell) {
-    sources[cell] = sheets + places[cell].sheet;
-    SAMEBITS_UNROLL for (int v = 0; v < kVectors; ++v) {
-      totals[cell][v] = terms.resumed ? load(sums + places[cell].sums + v * kLanes) : Floats{};
-    }
-  }
-  const std::int64_t width = terms.width;
-  const std::int64_t* const end = terms.offsets + terms.count;
-  _Pragma("GCC unroll 4") for (const std::int64_t* offset = terms.offsets; offset != end; ++offset, weights += width) {
-    Floats weight[kVectors];
-    SAMEBITS_UNROLL for (int v = 0; v < kVectors; ++v) weight[v] = load(weights + v * kLanes);
-    SAMEBITS_UNROLL for (int cell = 0; cell < kCells; ++cell) {
-      const Floats source = broadcast(sources[cell][*offset]);
-      SAMEBITS_UNROLL for (int v = 0; v < kVectors; ++v) totals[cell][v] += source * weight[v];
-    }
-  }
-  SAMEBITS_UNROLL for (int cell = 0; cell < kCells; ++cell) {
-    float* const to = sums + places[cell].sums;
-    SAMEBITS_UNROLL for (int v = 0; v < kVectors; ++v) store(to + v * kLanes, totals[cell][v]);
+    const Floats source = broadcast(*past(sources[cell], offset_bytes));
+    SAMEBITS_UNROLL for (int v = 0; v < kVectors; ++v) totals[cell][v] += source * weight[v];
   }
 }
 
-using AddToCells = void (*)(const Terms&, const float*, const float*, const Place*, float*);
+template <int kCells, int kVectors>
+void add_to_tiles(const Terms& terms, const float* panel, const float* sheets, const Place* places, std::int64_t tiles,
+                  float* sums) {
+  const std::int64_t width = kVectors > 1 ? kPanelChannels : terms.width;
+  for (; tiles > 0; --tiles, places += kCells) {
+    const float* sources[kCells];
+    Floats totals[kCells][kVectors] = {};
+    SAMEBITS_UNROLL for (int cell = 0; cell < kCells; ++cell) sources[cell] = opaque(sheets + places[cell].sheet);
+    if (terms.resumed) {
+      SAMEBITS_UNROLL for (int cell = 0; cell < kCells; ++cell) {
+        SAMEBITS_UNROLL for (int v = 0; v < kVectors; ++v) totals[cell][v] =
+            load(sums + places[cell].sums + v * kLanes);
+      }
+    }
+    const float* weights = panel;
+    const std::int64_t* const end = terms.offset_bytes + terms.count;
+#pragma GCC unroll 4
+    for (const std::int64_t* offset = terms.offset_bytes; offset != end; ++offset, weights += width) {
+      add_term<kCells>(sources, *offset, weights, totals);
+    }
+    SAMEBITS_UNROLL for (int cell = 0; cell < kCells; ++cell) {
+      float* const to = sums + places[cell].sums;
+      SAMEBITS_UNROLL for (int v = 0; v < kVectors; ++v) store(to + v * kLanes, totals[cell][v]);
+    }
+  }
+}
+
+using AddToTiles = decltype(&add_to_tiles<1, 1>);
 
 template <int kVectors>
-constexpr AddToCells kAddToCells[kTileCells] = {add_to_cells<1, kVectors>, add_to_cells<2, kVectors>,
-                                                add_to_cells<3, kVectors>, add_to_cells<4, kVectors>,
-                                                add_to_cells<5, kVectors>, add_to_cells<6, kVectors>};
+constexpr AddToTiles kAddToTiles[kTileCells] = {add_to_tiles<1, kVectors>, add_to_tiles<2, kVectors>,
+                                                add_to_tiles<3, kVectors>, add_to_tiles<4, kVectors>,
+                                                add_to_tiles<5, kVectors>, add_to_tiles<6, kVectors>};
 
 class PackedRoute {
  public:
@@ -76,12 +88,14 @@ class PackedRoute {
            float* sums) const {
     sums += sums_address(0, row_phase, column_phase);
     const std::int64_t tiles = index::ceil_div<std::int64_t>(cells_, kTileCells);
+    const std::int64_t size = cells_ / tiles;
+    const std::int64_t larger_tiles = cells_ % tiles;
+    const Place* smaller_places = places_ + index::share_begin(cells_, tiles, larger_tiles);
     for (std::int64_t channel = 0; channel < channels; channel += 2 * kLanes) {
-      const AddToCells* add_to = channels - channel > kLanes ? kAddToCells<2> : kAddToCells<1>;
-      for (std::int64_t tile = 0; tile < tiles; ++tile) {
-        const Range cells = index::share_of(cells_, tiles, tile);
-        add_to[cells.size() - 1](terms, terms.weights + channel, sheets_, places_ + cells.begin, sums + channel);
-      }
+      const AddToTiles* add_to = channels - channel > kLanes ? kAddToTiles<2> : kAddToTiles<1>;
+      if (larger_tiles > 0)
+        add_to[size](terms, terms.weights + channel, sheets_, places_, larger_tiles, sums + channel);
+      add_to[size - 1](terms, terms.weights + channel, sheets_, smaller_places, tiles - larger_tiles, sums + channel);
     }
   }
 

@@ -144,7 +144,7 @@ class Planner {
     const auto room = [](std::int64_t floats) { return round_up(floats + kSlackFloats, kSlackFloats); };
     job_.panel_at = room(std::ssize(job_.rows.origins) * std::ssize(job_.columns.origins) * job_.sheet_floats);
     job_.places_at =
-        job_.panel_at + room(filters().packed ? 0 : std::ssize(job_.term_offsets) * filters().panel_width());
+        job_.panel_at + room(filters().packed ? 0 : std::ssize(job_.term_offset_bytes) * filters().panel_width());
     job_.sums_at = job_.places_at + room(packed_ ? 2 * task_cells() : 0);
     const std::int64_t sums = room(panel_sums_floats() + 8 * kPanelChannels);
     job_.panel_sums_floats = one_chunk() ? 0 : sums;

@@ -35,7 +35,7 @@ void add_phase(Taps rows, Taps columns, std::int64_t kernel_columns, ConvJob& jo
         return index::term_slot(channel, tap, job.chunk_channels, taps, earlier);
       };
       for (std::int64_t channel = 0; channel < job.chunk_channels; ++channel) {
-        job.term_offsets[slot(channel)] = offset + channel * job.channel_floats;
+        job.term_offset_bytes[slot(channel)] = (offset + channel * job.channel_floats) * std::int64_t{sizeof(float)};
       }
       if (job.filters.transposed) job.tap_slots[row.index * kernel_columns + column.index] = {slot(0), taps};
       ++tap;
@@ -102,9 +102,9 @@ void lay_out_terms(const AxisTaps& rows, const AxisTaps& columns, ConvJob& job) 
   const std::vector<AxisTaps::Tap> row_taps = rows.lay_out(job.rows);
   const std::vector<AxisTaps::Tap> column_taps = columns.lay_out(job.columns);
   job.channel_floats = uncrowded(job.rows.entries * job.columns.entries);
-  job.image_floats = uncrowded(job.chunk_channels * job.channel_floats);
+  job.image_floats = index::round_up<std::int64_t>(job.chunk_channels * job.channel_floats, 16) + 2;
   job.sheet_floats = job.images.largest() * job.image_floats;
-  job.term_offsets.resize(job.chunk_channels * job.filters.taps);
+  job.term_offset_bytes.resize(job.chunk_channels * job.filters.taps);
   if (job.filters.transposed) job.tap_slots.resize(job.filters.taps);
   for_each_phase(row_taps, [&](Taps row_phase) {
     for_each_phase(column_taps,

@@ -135,12 +135,22 @@ void fill_sheets(const ConvJob& job, const Task& task, std::int64_t group, Range
 
 // The terms that one chunk adds to the sums of one phase and one panel.
 struct Terms {
-  const std::int64_t* offsets;
+  const std::int64_t* offset_bytes;
   const float* weights;
   std::int64_t count;
   std::int64_t width;  // Floats from a term's weights to the next's.
   bool resumed;        // Earlier chunks have left sums.
 };
+
+SAMEBITS_INLINE const float* past(const float* source, std::int64_t bytes) {
+  return reinterpret_cast<const float*>(reinterpret_cast<const char*>(source) + bytes);
+}
+
+// Keeps the compiler from deriving one pointer from another inside a loop, where every instruction counts.
+SAMEBITS_INLINE const float* opaque(const float* pointer) {
+  asm("" : "+r"(pointer));
+  return pointer;
+}
 
 // The first target that a task has in a channel.
 SAMEBITS_INLINE float* first_target(const ConvJob& job, const Task& task, std::int64_t image, std::int64_t channel) {
@@ -182,8 +192,8 @@ SAMEBITS_INLINE void run_task(const ConvJob& job, std::int64_t number, float* sc
         for (const Phase& phase : job.phases) {
           if (!is_ours(phase)) continue;
           const auto slot = index::term_slot<std::int64_t>(0, 0, job.chunk_channels, phase.taps, phase.earlier_taps);
-          const Terms terms{job.term_offsets.data() + slot, weights + slot * width, sources.size() * phase.taps, width,
-                            chunk > 0};
+          const Terms terms{job.term_offset_bytes.data() + slot, weights + slot * width, sources.size() * phase.taps,
+                            width, chunk > 0};
           route.add(terms, phase.row - task.rows.phases.begin, phase.column - task.columns.phases.begin,
                     channels.size(), sums);
         }
