@@ -60,9 +60,9 @@ def target_table(run: Run, verdicts: Sequence[Verdict]) -> str:
     rows = [["Target", "Of", "Bound", *map(thread_count, run.threads)]]
     for (target, every_case, at_most), group in groupby(verdicts, lambda v: (v.target, v.every_case, v.at_most)):
         by_threads = {verdict.threads: verdict for verdict in group}
-        bounds = ", ".join(dict.fromkeys(f"{verdict.bound:.3g}" for verdict in by_threads.values()))
+        bound = next(iter(by_threads.values())).bound
         outcomes = [outcome(by_threads.get(threads)) for threads in run.threads]
-        rows.append([target, "worst case" if every_case else "mean", f"{'≤' if at_most else '≥'} {bounds}", *outcomes])
+        rows.append([target, "worst case" if every_case else "mean", f"{'≤' if at_most else '≥'} {bound:.3g}", *outcomes])
     return table(rows)
 
 
@@ -78,7 +78,7 @@ def miss_table(verdicts: Sequence[Verdict]) -> str:
 
 def peak_table(run: Run) -> str:
     rows = [
-        [str(threads), number(fused), number(unfused), number(peak_scale(run, threads))]
+        [str(threads), number(fused), number(unfused), number(peak_scale(run))]
         for threads in run.threads
         if (fused := run.peak_gflops("fused", threads)) and (unfused := run.peak_gflops("unfused", threads))
     ]

@@ -65,14 +65,17 @@ class Target:
         took_part = {timing.contender for result in results for timing in result.timings}
         listed = {case for case in listed_cases() if self.selects(case)}
         complete = took_part >= set(self.rivals) and {result.case for result in results} >= listed
-        bound = self.bound * (peak_scale(run, threads) if self.scaled else 1)
+        bound = self.bound * (peak_scale(run) if self.scaled else 1)
         return Verdict(self.name, threads, bound, self.at_most, self.every_case, cases, complete)
 
 
-def peak_scale(run: Run, threads: int) -> float:
-    """The library may not fuse, so where the CPU is slower unfused, the layers' targets fall by as much."""
-    fused, unfused = (run.peak_gflops("fused", threads), run.peak_gflops("unfused", threads))
-    return min(1.0, unfused / fused) if fused and unfused else 1.0
+def peak_scale(run: Run) -> float:
+    """The library may not fuse, so where the CPU is slower unfused, the layers' targets fall by as much.
+
+    That is a fact about a core, so the highest ratio at any thread count is taken: noise must not lower a bound.
+    """
+    peaks = [(run.peak_gflops("fused", threads), run.peak_gflops("unfused", threads)) for threads in run.threads]
+    return min(1.0, max((unfused / fused for fused, unfused in peaks if fused and unfused), default=1.0))
 
 
 def main(*families: str) -> Selector:

@@ -55,17 +55,17 @@ int repetitions_for(const Runner& runner, const Runner& first, int most) {
 
 class Collector : public benchmark::BenchmarkReporter {
  public:
-  explicit Collector(std::vector<Runner>& runners) : runners_(runners) {}
+  explicit Collector(const std::vector<Runner*>& runners) : runners_(runners) {}
   bool ReportContext(const Context&) override { return true; }
   void ReportRuns(const std::vector<Run>& runs) override {
     for (const Run& run : runs) {
       if (run.run_type != Run::RT_Iteration) continue;
-      runners_[run.family_index].seconds.push_back(run.real_accumulated_time / static_cast<double>(run.iterations));
+      runners_[run.family_index]->seconds.push_back(run.real_accumulated_time / static_cast<double>(run.iterations));
     }
   }
 
  private:
-  std::vector<Runner>& runners_;
+  const std::vector<Runner*>& runners_;
 };
 
 void initialize_google_benchmark() {
@@ -80,7 +80,14 @@ void initialize_google_benchmark() {
 void race(std::vector<Runner>& runners, int repetitions) {
   if (runners.empty()) return;
   initialize_google_benchmark();
+  std::vector<Runner*> registered;
   for (Runner& runner : runners) {
+    // With no threads to start and no code to generate, a second call would only say the same.
+    if (!runner.candidate->threaded && runner.estimate > kVeryLongCallSeconds) {
+      runner.seconds = {runner.estimate};
+      continue;
+    }
+    registered.push_back(&runner);
     refine_estimate(runner);
     const auto sample = [&runner](benchmark::State& state) {
       const std::int64_t warm_ups = runner.estimate < kLongCallSeconds ? calls_in(kWarmUpSeconds, runner) : 0;
@@ -94,7 +101,7 @@ void race(std::vector<Runner>& runners, int repetitions) {
         ->Iterations(calls_in(kShortestSampleSeconds, runner))
         ->Repetitions(repetitions_for(runner, runners.front(), repetitions));
   }
-  Collector collector(runners);
+  Collector collector(registered);
   benchmark::RunSpecifiedBenchmarks(&collector, "all");
   benchmark::ClearRegisteredBenchmarks();
 }

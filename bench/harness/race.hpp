@@ -9,7 +9,7 @@ struct Runner {
   const Candidate* candidate;
   int threads;
   Contender contender;
-  double estimate;                   // Seconds for one call, roughly.
+  double estimate;                   // Seconds for one call, roughly. At first, those of the checked call.
   std::vector<double> seconds = {};  // For one call, in each repetition.
 };
 
