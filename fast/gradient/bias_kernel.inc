@@ -96,7 +96,7 @@ void bias_grad_runs(const BiasJob& job, std::int64_t task, float* scratch) {
         store(sums + count * job.pitch + (channels - 1) / kLanes * kLanes, Floats{});  // For the spare lanes.
       }
       const float* plane =
-          job.dy + index::plane_address<std::int64_t>(job.tiling.columns.count, job.positions,
+          job.dy + index::batch_address<std::int64_t>(job.tiling.columns.count, job.positions,
                                                       block.images.begin + image, block.columns.begin, 0);
       for (std::int64_t channel = 0; channel < channels; ++channel, plane += job.positions) {
         for (int run = first; run < count; ++run) {

@@ -94,7 +94,7 @@ void pack_patches(const WeightJob& job, const Chunk& chunk, const Source source,
   for (std::int64_t channel = 0; channel < channels; ++channel) {
     for (std::int64_t image = chunk.images.begin; image < chunk.images.end; ++image) {
       const std::int64_t plane =
-          index::plane_address<std::int64_t>(job.groups * job.group_inputs, height * width, image, channel, 0);
+          index::batch_address<std::int64_t>(job.groups * job.group_inputs, height * width, image, channel, 0);
       float* stretch = target + channel * job.channel_pitch + (image - chunk.images.begin) * job.image_pitch;
       for (std::int64_t row_segment = 0; row_segment < down.segments; ++row_segment) {
         for (std::int64_t row_cell = 0; row_cell < down.cells; ++row_cell) {
@@ -120,7 +120,7 @@ void pack_dy(const WeightJob& job, const Chunk& chunk, const LanePlanes& source,
   const std::int64_t first = chunk.rows.begin * job.width.output_extent + chunk.columns.begin;
   const std::int64_t count = chunk.positions_per_image();
   for (std::int64_t image = chunk.images.begin; image < chunk.images.end; ++image, target += count * pitch) {
-    source.copy(index::plane_address<std::int64_t>(job.groups * job.group_outputs, job.positions(), image, 0, first),
+    source.copy(index::batch_address<std::int64_t>(job.groups * job.group_outputs, job.positions(), image, 0, first),
                 count, 1, target, pitch);
   }
 }

@@ -36,7 +36,7 @@ constexpr Interval<Number> run_in_line(const Runs<Number>& runs, const Number& l
 // Where a position of one plane lies in `[images, channels, positions]`. The document's address, but never wrapped.
 // Stands for: kernel_parameter_gradient.bias_address
 template <class Number>
-constexpr Number plane_address(const Number& channels, const Number& positions, const Number& image,
+constexpr Number batch_address(const Number& channels, const Number& positions, const Number& image,
                                const Number& channel, const Number& position) {
   return (image * channels + channel) * positions + position;
 }
