@@ -2,6 +2,7 @@
 // floating-point mode whatever the caller's is, and returns any NaN as 0x7fc00000 (except permute and generic pool2d).
 #pragma once
 
+#include "reference/ops/batch_norm.hpp"
 #include "reference/ops/conv.hpp"
 #include "reference/ops/conv_shape.hpp"
 #include "reference/ops/permute.hpp"

@@ -9,6 +9,7 @@
 #include "samebits/error.hpp"
 #include "samebits/generic_pool.hpp"
 #include "samebits/gradient.hpp"
+#include "samebits/norm.hpp"
 #include "samebits/options.hpp"
 #include "samebits/partial.hpp"
 #include "samebits/permute.hpp"

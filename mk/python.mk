@@ -1,0 +1,29 @@
+.PHONY: python-build test-python lint-python test-wheel example-resnet bench-networks
+
+# Expanded inside a recipe, so that the environment is made only when a target needs it.
+PYTHON = "$$(scripts/python-env)"
+RUN_PYTHON = PYTHONPATH='$(abspath $(BUILD))/python' $(PYTHON)
+PYTHON_FILES = $(shell git ls-files '*.py' '*.pyi')
+
+python-build: ## Build the Python package into build/release/python
+	@scripts/need-packages $(BUILD_PACKAGES)
+	python=$(PYTHON) && cmake --preset release -DSAMEBITS_BUILD_PYTHON=ON -DPython_EXECUTABLE="$$python" $(CMAKE_FLAGS)
+	cmake --build $(BUILD) -j $(JOBS) --target samebits_python
+
+test-python: python-build ## Run the Python tests; PYTEST_FLAGS picks among them
+	$(RUN_PYTHON) -m pytest $(PYTEST_FLAGS)
+
+lint-python: ## Check all Python with ruff, and all but the tests with mypy
+	$(PYTHON) -m ruff check $(PYTHON_FILES)
+	$(PYTHON) -m ruff format --check $(PYTHON_FILES)
+	$(PYTHON) -m mypy $(shell git ls-files '*.py' '*.pyi' ':!:*/tests/*' ':!:*/test_*.py')
+
+test-wheel: ## Install the package in three ways, each into a clean environment, and try it there
+	@scripts/need-packages g++ git python3-venv python3-dev
+	scripts/test-wheel
+
+example-resnet: python-build ## Classify a photograph with ResNet-18, and count the digests of its logits
+	$(RUN_PYTHON) python/examples/resnet18.py
+
+bench-networks: python-build ## Time ResNet-18 and tiny calls beside PyTorch
+	$(RUN_PYTHON) python/benchmarks/networks.py $(BENCH_FLAGS)
