@@ -143,25 +143,21 @@ template <class Element>
 struct Gift {
   dlpack::ManagedTensor managed;
   BasicTensor<Element> elements;
+  Shape extents;
+  Dims strides;
 };
 
 template <class Element>
 nb::object new_tensor(const Shape& shape, Memory& memory) {
-  std::unique_ptr<Gift<Element>> gift(new Gift<Element>{{}, BasicTensor<Element>::uninitialized(shape)});
-  Shape extents = shape;
-  Dims strides = shape;
+  std::unique_ptr<Gift<Element>> gift(new Gift<Element>{{}, BasicTensor<Element>::uninitialized(shape), shape, shape});
   std::int64_t stride = 1;
-  for (std::size_t axis = shape.size(); axis-- > 0; stride *= shape[axis]) strides[axis] = stride;
+  for (std::size_t axis = shape.size(); axis-- > 0; stride *= shape[axis]) gift->strides[axis] = stride;
   memory.data = gift->elements.data();
   memory.shape = shape;
 
   dlpack::ManagedTensor& managed = gift->managed;
-  managed.tensor = {memory.data,
-                    {nb::device::cpu::value, 0},
-                    static_cast<std::int32_t>(shape.size()),
-                    nb::dtype<Element>(),
-                    &extents[0],
-                    &strides[0]};
+  managed.tensor = {memory.data,          {nb::device::cpu::value, 0}, static_cast<std::int32_t>(shape.size()),
+                    nb::dtype<Element>(), &gift->extents[0],           &gift->strides[0]};
   managed.deleter = [](dlpack::ManagedTensor* self) { delete static_cast<Gift<Element>*>(self->context); };
   managed.context = gift.release();
   void* tensor = nullptr;

@@ -122,6 +122,27 @@ nb::object avg_pool2d_grad(Arg input_size, Arg grad_output, Arg kernel, Arg stri
       });
 }
 
+// Any form of a convolution's padding as (top, left, bottom, right). "same" puts the odd cell last, as PyTorch does.
+nb::object padding_sides(Arg padding, Arg weight_size, Arg stride, Arg dilation) {
+  Padding sides = 0;
+  if (!nb::isinstance<nb::str>(padding)) {
+    sides = to_padding(padding);
+  } else if (to_text("padding", padding) == "same") {
+    if (to_size2("stride", stride) != 1) refuse_value("stride", stride, "1 when padding is 'same'");
+    const Size2 kernel = last_two("the shape of weight", weight_size, to_dims("weight", weight_size));
+    const Size2 step = to_size2("dilation", dilation);
+    // The convolution refuses what is clamped here.
+    const auto total = [](std::int64_t taps, std::int64_t gap) {
+      return std::clamp<std::int64_t>(taps - 1, 0, kMaxWindowValue) * std::clamp<std::int64_t>(gap, 0, kMaxWindowValue);
+    };
+    const Size2 both(total(kernel.height, step.height), total(kernel.width, step.width));
+    sides = {both.height / 2, both.width / 2, both.height - both.height / 2, both.width - both.width / 2};
+  } else if (to_text("padding", padding) != "valid") {
+    refuse_value("padding", padding, "'valid', 'same' or integers");
+  }
+  return nb::make_tuple(sides.top, sides.left, sides.bottom, sides.right);
+}
+
 nb::object conv2d(Arg input, Arg weight, Arg bias, Arg stride, Arg padding, Arg dilation, Arg groups, Arg out,
                   Arg threads, Arg isa) {
   const Run run(input, threads, isa);
@@ -295,6 +316,14 @@ void bind_operations(nb::module_& module) {
   module.def("default_threads", default_threads);
   module.def("default_isa", [] { return nb::str(to_string(default_isa()).data(), to_string(default_isa()).size()); });
   module.def("is_supported", [](Arg isa) { return is_supported(parse_isa(to_text("isa", isa))); });
+  module.def(
+      "to_size2",
+      [](const char* name, Arg value) {
+        const Size2 size = to_size2(name, value);
+        return nb::make_tuple(size.height, size.width);
+      },
+      nb::arg(), nb::arg().none());
+  define(module, "padding_sides", padding_sides);
   define(module, "permute", permute);
   define(module, "sum", sum);
   define(module, "max_pool2d", max_pool2d);

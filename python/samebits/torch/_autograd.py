@@ -1,0 +1,139 @@
+"""The backward pass of each operation, on our kernels."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.autograd.function import Function, once_differentiable
+
+import samebits
+from samebits._arrays import Ints
+from samebits.torch._sink import ConvWindow, Receiver
+
+Gradients = tuple[Tensor | None, ...]
+
+
+class Conv2d(Function):
+    @staticmethod
+    def forward(
+        ctx: Any, input: Tensor, weight: Tensor, bias: Tensor | None, window: ConvWindow, receive: Receiver | None
+    ) -> Tensor:
+        ctx.save_for_backward(input, weight)
+        ctx.window, ctx.receive = window, receive
+        return samebits.conv2d(input, weight, bias, *window[:4])
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, dy: Tensor) -> Gradients:
+        input, weight = ctx.saved_tensors
+        *window, group = ctx.window
+        dy = dy.contiguous()
+        dx = dw = db = None
+        if ctx.needs_input_grad[0]:
+            dx = samebits.conv2d_input_grad(input.shape, weight, dy, *window)
+        if ctx.receive is not None:
+            ctx.receive(input, dy)
+            return dx, None, None, None, None
+        if ctx.needs_input_grad[1]:
+            dw = samebits.conv2d_weight_grad(input, weight.shape, dy, *window, group=group)
+        if ctx.needs_input_grad[2]:
+            db = samebits.conv2d_bias_grad(dy, group=group)
+        return dx, dw, db, None, None
+
+
+class Linear(Function):
+    @staticmethod
+    def forward(ctx: Any, input: Tensor, weight: Tensor, bias: Tensor | None, receive: Receiver | None) -> Tensor:
+        ctx.save_for_backward(input, weight)
+        ctx.receive = receive
+        return samebits.linear(input, weight, bias)
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, dy: Tensor) -> Gradients:
+        input, weight = ctx.saved_tensors
+        dx = samebits.linear_input_grad(weight, dy) if ctx.needs_input_grad[0] else None
+        if ctx.receive is not None:
+            ctx.receive(input, dy)
+            return dx, None, None, None
+        dw = samebits.linear_weight_grad(input, dy) if ctx.needs_input_grad[1] else None
+        db = samebits.linear_bias_grad(dy) if ctx.needs_input_grad[2] else None
+        return dx, dw, db, None
+
+
+class MaxPool2d(Function):
+    @staticmethod
+    def forward(ctx: Any, input: Tensor, window: tuple[Ints, Ints | None, Ints, Ints, bool]) -> tuple[Tensor, Tensor]:
+        values, indices = samebits.max_pool2d(input, *window, return_indices=True)
+        ctx.save_for_backward(indices)
+        ctx.mark_non_differentiable(indices)
+        ctx.set_materialize_grads(False)
+        ctx.input_size = input.shape
+        return values, indices
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, dy: Tensor | None, _: None) -> Gradients:
+        return None if dy is None else samebits.max_pool2d_grad(ctx.input_size, ctx.saved_tensors[0], dy), None
+
+
+class AvgPool2d(Function):
+    @staticmethod
+    def forward(ctx: Any, input: Tensor, window: tuple[Ints, Ints | None, Ints, bool, bool]) -> Tensor:
+        ctx.input_size, ctx.window = input.shape, window
+        return samebits.avg_pool2d(input, *window)
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, dy: Tensor) -> Gradients:
+        return samebits.avg_pool2d_grad(ctx.input_size, dy, *ctx.window), None
+
+
+class BatchNorm(Function):
+    """The input's gradient is `dy * scale`. The bias's is `conv2d_bias_grad` of `dy`, and the weight's is that of `dy`
+    times the input normalised with neither weight nor bias."""
+
+    @staticmethod
+    def forward(
+        ctx: Any, input: Tensor, mean: Tensor, variance: Tensor, weight: Tensor | None, bias: Tensor | None, eps: float
+    ) -> Tensor:
+        if ctx.needs_input_grad[1] or ctx.needs_input_grad[2]:
+            raise ValueError("running_mean or running_var requires a gradient; batch_norm has none for them")
+        ctx.save_for_backward(input if ctx.needs_input_grad[3] else None, mean, variance, weight)
+        ctx.eps = eps
+        return samebits.batch_norm(input, mean, variance, weight, bias, eps=eps)
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, dy: Tensor) -> Gradients:
+        input, mean, variance, weight = ctx.saved_tensors
+        dx = dw = db = None
+        if ctx.needs_input_grad[0]:
+            dx = samebits.batch_norm(dy, torch.zeros_like(mean), variance, weight, eps=ctx.eps)
+        if ctx.needs_input_grad[3]:
+            dw = _sum_per_channel(dy * samebits.batch_norm(input, mean, variance, eps=ctx.eps))
+        if ctx.needs_input_grad[4]:
+            db = _sum_per_channel(dy)
+        return dx, None, None, dw, db, None
+
+
+def _sum_per_channel(terms: Tensor) -> Tensor:
+    if terms.dim() != 4:
+        terms = terms.reshape(*terms.shape[:2], 1, terms.shape[2:].numel())
+    return samebits.conv2d_bias_grad(terms)
+
+
+class Sum(Function):
+    @staticmethod
+    def forward(ctx: Any, input: Tensor, dim: Ints | None, keepdim: bool, order: Any, group: int) -> Tensor:
+        result = samebits.sum(input, dim, keepdim, order=order, group=group)
+        added = range(input.dim()) if dim is None else torch.tensor(dim).flatten().tolist()
+        ctx.input_size, ctx.kept_size = input.shape, list(input.shape)
+        for axis in added:
+            ctx.kept_size[axis] = 1
+        return result
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, dy: Tensor) -> Gradients:
+        return dy.reshape(ctx.kept_size).expand(ctx.input_size), None, None, None, None

@@ -1,0 +1,183 @@
+"""The differentiable operations, with the arguments of their namesakes in `torch.nn.functional`."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, cast
+
+import torch
+from torch import Tensor
+
+import samebits
+from samebits import DEFAULT_GROUP, _native
+from samebits._arrays import Ints
+from samebits.torch import _autograd
+from samebits.torch._holes import ours
+from samebits.torch._sink import ConvWindow, receiver_for
+
+
+def _is_recorded(*tensors: Tensor | None) -> bool:
+    """Whether the call must go through autograd, which costs more than a tiny operation does."""
+    if torch.is_grad_enabled():
+        for tensor in tensors:
+            if getattr(tensor, "requires_grad", False):
+                return True
+    # Otherwise a trace would keep the result as a constant, and forward mode would lose the tangent without a word.
+    return torch._C._is_tracing() or torch.autograd.forward_ad._current_level >= 0
+
+
+@ours
+def conv2d(
+    input: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    stride: Ints = 1,
+    padding: Ints | str = 0,
+    dilation: Ints = 1,
+    groups: int = 1,
+    *,
+    group: int = DEFAULT_GROUP,
+) -> Tensor:
+    """`samebits.conv2d` with gradients. `group` is the run length in those of the weight and the bias.
+
+    >>> weight = torch.ones(1, 1, 2, 2, requires_grad=True)
+    >>> samebits.torch.conv2d(torch.arange(4.0).view(1, 2, 2), weight).backward()
+    >>> weight.grad.flatten().tolist()
+    [0.0, 1.0, 2.0, 3.0]
+    """
+    if not _is_recorded(input, weight, bias):
+        return samebits.conv2d(input, weight, bias, stride, padding, dilation, groups)
+    sides = _native.padding_sides(padding, weight.shape, stride, dilation)
+    window = ConvWindow(
+        _native.to_size2("stride", stride), sides, _native.to_size2("dilation", dilation), groups, group
+    )
+    return cast(Tensor, _autograd.Conv2d.apply(input, weight, bias, window, receiver_for(input, weight, bias, window)))
+
+
+@ours
+def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`samebits.linear` with gradients.
+
+    >>> samebits.torch.linear(torch.tensor([1.0, 2.0]), torch.tensor([[3.0, 4.0]]))
+    tensor([11.])
+    """
+    if not _is_recorded(input, weight, bias):
+        return samebits.linear(input, weight, bias)
+    return cast(Tensor, _autograd.Linear.apply(input, weight, bias, receiver_for(input, weight, bias, None)))
+
+
+@ours
+def max_pool2d(
+    input: Tensor,
+    kernel_size: Ints,
+    stride: Ints | None = None,
+    padding: Ints = 0,
+    dilation: Ints = 1,
+    ceil_mode: bool = False,
+    return_indices: bool = False,
+) -> Any:
+    """`samebits.max_pool2d` with a gradient. With `return_indices` the result is a pair of tensors.
+
+    >>> samebits.torch.max_pool2d(torch.arange(4.0).view(1, 2, 2), 2)
+    tensor([[[3.]]])
+    """
+    window = (kernel_size, stride, padding, dilation, ceil_mode)
+    if not return_indices and not _is_recorded(input):
+        return samebits.max_pool2d(input, *window)
+    values, indices = _autograd.MaxPool2d.apply(input, window)
+    return (values, indices) if return_indices else values
+
+
+@ours
+def avg_pool2d(
+    input: Tensor,
+    kernel_size: Ints,
+    stride: Ints | None = None,
+    padding: Ints = 0,
+    ceil_mode: bool = False,
+    count_include_pad: bool = True,
+) -> Tensor:
+    """`samebits.avg_pool2d` with a gradient.
+
+    >>> samebits.torch.avg_pool2d(torch.arange(4.0).view(1, 2, 2), 2)
+    tensor([[[1.5000]]])
+    """
+    window = (kernel_size, stride, padding, ceil_mode, count_include_pad)
+    if not _is_recorded(input):
+        return samebits.avg_pool2d(input, *window)
+    return cast(Tensor, _autograd.AvgPool2d.apply(input, window))
+
+
+@ours
+def global_avg_pool2d(input: Tensor) -> Tensor:
+    """The average of each plane, as a plane of one cell.
+
+    >>> samebits.torch.global_avg_pool2d(torch.ones(2, 3, 7, 7)).shape
+    torch.Size([2, 3, 1, 1])
+    """
+    return avg_pool2d(input, input.shape[-2:])
+
+
+@ours
+def adaptive_avg_pool2d(input: Tensor, output_size: int | Sequence[int | None] | None) -> Tensor:
+    """Averages over PyTorch's adaptive windows, each in the order of `avg_pool2d`.
+
+    >>> samebits.torch.adaptive_avg_pool2d(torch.arange(3.0).view(1, 1, 3), (None, 2))
+    tensor([[[0.5000, 1.5000]]])
+    """
+    if input.dim() < 2:
+        raise ValueError(f"input has shape {list(input.shape)}; it must have at least two axes")
+    height, width = input.shape[-2:]
+    wanted = output_size if isinstance(output_size, Sequence) else (output_size, output_size)
+    if len(wanted) != 2 or any(extent is not None and extent < 1 for extent in wanted):
+        raise ValueError(f"output_size is {output_size}; it must be one positive integer or (height, width)")
+    rows, columns = wanted[0] or height, wanted[1] or width
+    if height % rows == 0 and width % columns == 0:
+        return avg_pool2d(input, (height // rows, width // columns))
+    cells = [
+        global_avg_pool2d(input[..., row, column])
+        for row in _adaptive_windows(height, rows)
+        for column in _adaptive_windows(width, columns)
+    ]
+    return torch.cat(cells, -1).reshape(*input.shape[:-2], rows, columns)
+
+
+def _adaptive_windows(extent: int, count: int) -> list[slice]:
+    return [slice(index * extent // count, -(-(index + 1) * extent // count)) for index in range(count)]
+
+
+@ours
+def batch_norm(
+    input: Tensor,
+    running_mean: Tensor,
+    running_var: Tensor,
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    *,
+    eps: float = 1e-5,
+) -> Tensor:
+    """`samebits.batch_norm`, by stored statistics, with gradients.
+
+    >>> samebits.torch.batch_norm(torch.tensor([[5.0]]), torch.tensor([1.0]), torch.tensor([4.0]), eps=0)
+    tensor([[2.]])
+    """
+    if not _is_recorded(input, running_mean, running_var, weight, bias):
+        return samebits.batch_norm(input, running_mean, running_var, weight, bias, eps=eps)
+    return cast(Tensor, _autograd.BatchNorm.apply(input, running_mean, running_var, weight, bias, eps))
+
+
+@ours
+def sum(
+    input: Tensor,
+    dim: Ints | None = None,
+    keepdim: bool = False,
+    *,
+    order: Literal["strict", "grouped"] = "strict",
+    group: int = DEFAULT_GROUP,
+) -> Tensor:
+    """`samebits.sum` with a gradient.
+
+    >>> samebits.torch.sum(torch.ones(2, 3), 1)
+    tensor([3., 3.])
+    """
+    if not _is_recorded(input):
+        return samebits.sum(input, dim, keepdim, order=order, group=group)
+    return cast(Tensor, _autograd.Sum.apply(input, dim, keepdim, order, group))
