@@ -62,7 +62,9 @@ def target_table(run: Run, verdicts: Sequence[Verdict]) -> str:
         by_threads = {verdict.threads: verdict for verdict in group}
         bound = next(iter(by_threads.values())).bound
         outcomes = [outcome(by_threads.get(threads)) for threads in run.threads]
-        rows.append([target, "worst case" if every_case else "mean", f"{'≤' if at_most else '≥'} {bound:.3g}", *outcomes])
+        rows.append(
+            [target, "worst case" if every_case else "mean", f"{'≤' if at_most else '≥'} {bound:.3g}", *outcomes]
+        )
     return table(rows)
 
 
