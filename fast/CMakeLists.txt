@@ -1,7 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB headers CONFIGURE_DEPENDS include/samebits/*.hpp)
 if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
-  list(FILTER sources EXCLUDE REGEX "_avx2\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "_avx(2|512)\\.cpp$")
 endif()
 
 add_library(samebits ${sources})

@@ -63,13 +63,11 @@ Call::Call(const Options& options)
       executor_(options.executor),
       trace_(options.trace) {
   require_range("threads", options.threads, 0, kMaxThreads);
-  if (options.isa != Isa::automatic && !is_supported(isa_)) {
-    refuse(ErrorCode::unsupported_isa, "isa is ", to_string(isa_), "; this CPU can run only auto or portable");
-  }
+  if (options.isa != Isa::automatic) require_supported("isa", isa_);
 }
 
-void Call::record(const char* kernel_name) const {
-  const KernelVariant* variant = &kernel_variant(kernel_name, isa_);
+void Call::record(const char* kernel_name, Isa build) const {
+  const KernelVariant* variant = &kernel_variant(kernel_name, build);
   std::vector<const KernelVariant*>& seen = trace_->kernels;
   if (std::find(seen.begin(), seen.end(), variant) == seen.end()) seen.push_back(variant);
   trace_->threads = std::max(trace_->threads, 1);

@@ -24,8 +24,12 @@ class Call {
   explicit Call(const Options& options);
 
   Isa isa() const noexcept { return isa_; }
-  // Floats in a vector of the chosen instruction set.
-  std::int64_t lanes() const noexcept { return isa_ == Isa::avx2 ? 8 : 4; }
+  // Floats in a vector of the chosen build of a kernel that has no AVX-512 one, and of any kernel.
+  std::int64_t lanes() const noexcept { return isa_ == Isa::portable ? 4 : 8; }
+  template <class Job>
+  std::int64_t lanes(const Kernel<Job>& kernel) const noexcept {
+    return build_of(kernel) == Isa::avx512 ? 16 : lanes();
+  }
 
   // How many workers repay their start on a job that would take one thread about this long.
   int workers_for(std::int64_t nanoseconds) const noexcept {
@@ -35,8 +39,11 @@ class Call {
   // Runs every task of `job` on the chosen build of `kernel`.
   template <class Job>
   void run(const Kernel<Job>& kernel, const Job& job, const Work& work) const {
-    if (trace_ != nullptr) record(kernel.name);
-    const KernelFunction<Job> function = isa_ == Isa::avx2 ? kernel.avx2 : kernel.portable;
+    const Isa build = build_of(kernel);
+    if (trace_ != nullptr) record(kernel.name, build);
+    const KernelFunction<Job> function = build == Isa::avx512 ? kernel.avx512
+                                         : build == Isa::avx2 ? kernel.avx2
+                                                              : kernel.portable;
     parallel_for(work, [&](std::int64_t task, float* scratch) { function(job, task, scratch); });
   }
 
@@ -60,7 +67,12 @@ class Call {
 
   using TaskFunction = void (*)(const void* closure, std::int64_t task, float* scratch);
   void spread(const Work& work, const void* closure, TaskFunction function) const;
-  void record(const char* kernel_name) const;
+  void record(const char* kernel_name, Isa build) const;
+
+  template <class Job>
+  Isa build_of(const Kernel<Job>& kernel) const noexcept {
+    return isa_ == Isa::avx512 && kernel.avx512 == nullptr ? Isa::avx2 : isa_;
+  }
 
   FloatMode mode_;
   Isa isa_;

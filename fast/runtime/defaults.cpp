@@ -20,19 +20,18 @@ std::string_view environment(const char* name) {
 }
 
 Isa isa_named(std::string_view argument, std::string_view text) {
-  for (const Isa isa : {Isa::automatic, Isa::avx2, Isa::portable}) {
+  for (const Isa isa : {Isa::automatic, Isa::avx512, Isa::avx2, Isa::portable}) {
     if (text == to_string(isa)) return isa;
   }
-  fast::refuse(ErrorCode::invalid_argument, argument, " is '", text, "'; it must be auto, avx2 or portable");
+  fast::refuse(ErrorCode::invalid_argument, argument, " is '", text, "'; it must be auto, avx512, avx2 or portable");
 }
 
 Isa choose_isa() {
   const std::string_view text = environment("SAMEBITS_ISA");
   const Isa asked = text.empty() ? Isa::automatic : isa_named("SAMEBITS_ISA", text);
-  if (!is_supported(asked)) {
-    fast::refuse(ErrorCode::unsupported_isa, "SAMEBITS_ISA is '", text, "'; this CPU can run only auto or portable");
-  }
+  fast::require_supported("SAMEBITS_ISA", asked);
   if (asked != Isa::automatic) return asked;
+  if (is_supported(Isa::avx512)) return Isa::avx512;
   return is_supported(Isa::avx2) ? Isa::avx2 : Isa::portable;
 }
 
@@ -63,13 +62,21 @@ std::atomic<int> chosen_threads{0};
 }  // namespace
 
 bool is_supported(Isa isa) noexcept {
-  if (isa != Isa::avx2) return isa == Isa::automatic || isa == Isa::portable;
 #if defined(__x86_64__)
   __builtin_cpu_init();
-  return __builtin_cpu_supports("avx2");
-#else
-  return false;
+  if (isa == Isa::avx2) return __builtin_cpu_supports("avx2");
+  if (isa == Isa::avx512) {
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+           __builtin_cpu_supports("avx512vl");
+  }
 #endif
+  return isa == Isa::automatic || isa == Isa::portable;
+}
+
+void fast::require_supported(std::string_view name, Isa isa) {
+  if (is_supported(isa)) return;
+  refuse(ErrorCode::unsupported_isa, name, " is ", to_string(isa), "; this CPU can run only auto",
+         is_supported(Isa::avx2) ? ", avx2" : "", " or portable");
 }
 
 Isa default_isa() {
@@ -88,6 +95,8 @@ std::string_view to_string(Isa isa) noexcept {
       return "auto";
     case Isa::avx2:
       return "avx2";
+    case Isa::avx512:
+      return "avx512";
     case Isa::portable:
       return "portable";
   }

@@ -3,26 +3,26 @@
 #include "fast/runtime/kernel.hpp"
 
 #if defined(__x86_64__)
-#define SAMEBITS_AVX2_FUNCTION(name) avx2::name
-#define SAMEBITS_AVX2_ROW(operation, name) KernelVariant{#operation, #name, Isa::avx2},
+#define SAMEBITS_ON_X86(...) __VA_ARGS__
 #else
-#define SAMEBITS_AVX2_FUNCTION(name) nullptr
-#define SAMEBITS_AVX2_ROW(operation, name)
+#define SAMEBITS_ON_X86(...)
 #endif
 
 namespace samebits::fast {
 
-#define SAMEBITS_KERNEL(operation, name, Job)   \
-  SAMEBITS_DECLARE_KERNEL(operation, name, Job) \
-  constinit const Kernel<Job> kernels::name{#name, portable::name, SAMEBITS_AVX2_FUNCTION(name)};
+#define SAMEBITS_KERNEL(operation, name, Job, ...)                 \
+  SAMEBITS_DECLARE_KERNEL(operation, name, Job, __VA_ARGS__)       \
+  constinit const Kernel<Job> kernels::name{#name, portable::name, \
+                                            SAMEBITS_ON_X86(avx2::name __VA_OPT__(, avx512::name))};
 #include "fast/runtime/kernel_list.inc"
 #undef SAMEBITS_KERNEL
 
 namespace {
 
 constexpr KernelVariant kTable[] = {
-#define SAMEBITS_KERNEL(operation, name, Job) \
-  SAMEBITS_AVX2_ROW(operation, name) KernelVariant{#operation, #name, Isa::portable},
+#define SAMEBITS_KERNEL(operation, name, Job, ...)                                                                   \
+  SAMEBITS_ON_X86(__VA_OPT__({#operation, #name, Isa::avx512}, ){#operation, #name, Isa::avx2}, ){#operation, #name, \
+                                                                                                  Isa::portable},
 #include "fast/runtime/kernel_list.inc"
 #undef SAMEBITS_KERNEL
 };

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "samebits/error.hpp"
+#include "samebits/options.hpp"
 #include "samebits/tensor.hpp"
 
 // The checks that every operation shares. Each failure names the argument, its value and the rule.
@@ -69,6 +70,9 @@ inline void require_range(std::string_view name, std::int64_t value, std::int64_
   if (value < lowest) refuse(ErrorCode::invalid_argument, name, " is ", value, "; it must be at least ", lowest);
   if (value > highest) refuse(ErrorCode::limit_exceeded, name, " is ", value, "; it must be at most ", highest);
 }
+
+// Refuses an instruction set that this CPU lacks.
+void require_supported(std::string_view name, Isa isa);
 
 // `axes` with negative entries counted from the end. Refuses an axis out of range, and then a repeated one.
 Axes resolve_axes(const Axes& axes, std::size_t rank);

@@ -54,7 +54,8 @@ TEST(Callers, BuffersThatAreUnalignedOrTouchAnUnmappedPage) {
         inputs.push_back(guarded.emplace_back(tensor.shape(), values_of(tensor), placement).view());
       }
       GuardedOutput output(sample.expected.shape(), placement);
-      for (const Isa isa : {Isa::portable, Isa::automatic}) {
+      for (const Isa isa : {Isa::portable, Isa::avx2, Isa::avx512}) {
+        if (!is_supported(isa)) continue;
         output.poison();
         sample.run(inputs, output.view(), {.threads = 3, .isa = isa});
         require_same_bits(output.view().values(), sample.expected.values(), sample.name);

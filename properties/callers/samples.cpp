@@ -80,7 +80,7 @@ const std::vector<Sample>& samples() {
 }
 
 void require_usual_bits_everywhere(Options options) {
-  for (const Isa isa : {Isa::portable, Isa::avx2}) {
+  for (const Isa isa : {Isa::portable, Isa::avx2, Isa::avx512}) {
     if (!is_supported(isa)) continue;
     options.isa = isa;
     for (const Sample& sample : samples()) sample.require_usual_bits(options);

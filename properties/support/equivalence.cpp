@@ -24,6 +24,19 @@ class KernelTableReach : public testing::Environment {
 };
 [[maybe_unused]] const auto* const kReach = testing::AddGlobalTestEnvironment(new KernelTableReach);
 
+// Whether the table has an AVX-512 row with this one's name, or operation.
+bool has_wide_row(std::string_view KernelVariant::*field, const KernelVariant& row) {
+  return std::ranges::any_of(kernel_table(), [&](const KernelVariant& other) {
+    return other.isa == Isa::avx512 && other.*field == row.*field;
+  });
+}
+
+// If not, asking for AVX-512 would only run the AVX2 kernels again.
+bool serves_a_wide_operation(const Trace& trace) {
+  return std::ranges::any_of(trace.kernels,
+                             [](const KernelVariant* row) { return has_wide_row(&KernelVariant::operation, *row); });
+}
+
 void require_fast_rejects(const Comparison& comparison, const std::string& reason) {
   try {
     const Shape shape = comparison.shape();
@@ -39,8 +52,8 @@ void require_fast_rejects(const Comparison& comparison, const std::string& reaso
 
 Trace for_every_variant(const std::function<void(const Options&)>& body) {
   Trace all;
-  for (const Isa isa : {Isa::portable, Isa::avx2}) {
-    if (!is_supported(isa)) continue;
+  for (const Isa isa : {Isa::portable, Isa::avx2, Isa::avx512}) {
+    if (!is_supported(isa) || (isa == Isa::avx512 && !serves_a_wide_operation(all))) continue;
     for (const int threads : {1, 2, 3, 7}) {
       Trace trace;
       try {
@@ -54,7 +67,7 @@ Trace for_every_variant(const std::function<void(const Options&)>& body) {
       REQUIRE(trace.threads <= threads);
       all.threads = std::max(all.threads, trace.threads);
       for (const KernelVariant* row : trace.kernels) {
-        REQUIRE(row->isa == isa);
+        REQUIRE(row->isa == (isa == Isa::avx512 && !has_wide_row(&KernelVariant::name, *row) ? Isa::avx2 : isa));
         reached.insert(row);
         if (std::ranges::find(all.kernels, row) == all.kernels.end()) all.kernels.push_back(row);
       }

@@ -17,6 +17,7 @@ enum class Isa {
   automatic,  ///< What `SAMEBITS_ISA` names, or else the fastest that this CPU has.
   avx2,       ///< 256-bit x86 kernels.
   portable,   ///< 128-bit kernels for any CPU.
+  avx512,     ///< 512-bit x86 kernels where arithmetic is the limit, as in a convolution, and AVX2 ones elsewhere.
 };
 
 /// Runs the library's parallel work on threads of the caller's choice.
@@ -63,7 +64,7 @@ SAMEBITS_API Isa default_isa();
 /// `SAMEBITS_THREADS`, read once, or else the cores that this process may use. Throws Error for an unusable value.
 SAMEBITS_API int default_threads();
 
-/// `auto`, `avx2` or `portable`.
+/// `auto`, `avx512`, `avx2` or `portable`.
 SAMEBITS_API std::string_view to_string(Isa isa) noexcept;
 
 /// The inverse of `to_string`. Throws Error for any other text.
