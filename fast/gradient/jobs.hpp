@@ -1,6 +1,6 @@
 #pragma once
 
-#include <array>
+#include <algorithm>
 #include <cstdint>
 #include <span>
 
@@ -57,6 +57,11 @@ struct ChunkAxis {
 
   // The input coordinate under the first tap of the window at `position`.
   std::int64_t origin(std::int64_t position) const { return position * stride - padding_before; }
+  // The part of the input that the windows at `windows` span.
+  Range inputs_under(const Range windows) const {
+    const auto inside = [&](std::int64_t coordinate) { return std::clamp<std::int64_t>(coordinate, 0, input_extent); };
+    return {inside(origin(windows.begin)), inside(origin(windows.end - 1) + (kernel - 1) * dilation + 1)};
+  }
 };
 
 // One finished subtree on its way to the stack.
@@ -83,19 +88,17 @@ struct BiasJob {
 
 // The weight gradient where an image is one position: `dy` is `[images, rows]` and `input` is `[images, columns]`.
 struct OuterProductJob {
-  // With 128 columns these fill half of the first-level cache.
+  // A chunk of the input fills half of the first-level cache.
   static constexpr std::int64_t kImagesPerChunk = 32;
+  static constexpr std::int64_t kMostColumns = 128;
+  static constexpr std::int64_t kMostRows = 128;
+  static constexpr std::int64_t kLevelsInChunk = 5;
 
   gradient::Tiling tiling;
   const float* input;
   const float* dy;
-  std::int64_t pitch;     // Of a row of the stack and of the copied input.
-  std::int64_t dy_pitch;  // Of the copied `dy`.
-  int levels;
-
-  std::int64_t scratch_floats() const {
-    return kImagesPerChunk * (pitch + dy_pitch) + tiling.rows.size * levels * pitch;
-  }
+  // Scratch holds a chunk of the input, a chunk of `dy`, the stack within a chunk, and a stack of chunks for each row.
+  std::int64_t stack_pitch;  // 0 if there is one chunk, so that each row is done before the next begins.
 };
 
 // The weight gradient of a convolution. A task goes through its images in chunks of consecutive positions: some whole
@@ -103,6 +106,7 @@ struct OuterProductJob {
 struct WeightJob {
   static constexpr std::int64_t kChunkPositions = 256;
   static constexpr std::int64_t kMostColumns = 576;
+  static constexpr std::int64_t kTileColumns = 6;
   // A register tile, and the transpose of the results, may reach this far past a block's last column.
   static constexpr std::int64_t kColumnSlack = 8;
 
@@ -125,7 +129,6 @@ struct WeightJob {
   std::int64_t row_pitch;
   std::int64_t image_pitch;
   std::int64_t channel_pitch;
-  std::array<std::int64_t, kChunkPositions> position_offsets;
 
   // Scratch holds one panel of `dy`, the patches, and a stack for each panel. A panel is the rows of a register tile.
   std::int64_t panel_rows;
@@ -135,6 +138,7 @@ struct WeightJob {
 
   std::int64_t taps() const { return height.kernel * width.kernel; }
   std::int64_t positions() const { return height.output_extent * width.output_extent; }
+  std::int64_t position_step() const { return index::patch_cell<std::int64_t>(width.patch, 1, 0) * cell_pitch; }
   std::int64_t input_plane() const { return height.input_extent * width.input_extent; }
 };
 

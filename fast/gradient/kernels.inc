@@ -1,5 +1,6 @@
 // This directory's rows of the kernel table.
 SAMEBITS_KERNEL(bias_grad, bias_grad_runs, BiasJob)
+SAMEBITS_KERNEL(bias_grad, bias_grad_channels, BiasJob)
 SAMEBITS_KERNEL(bias_grad, bias_grad_rows, BiasJob)
 SAMEBITS_KERNEL(weight_grad, weight_grad_outputs, WeightJob)
 SAMEBITS_KERNEL(weight_grad, weight_grad_planes, WeightJob)

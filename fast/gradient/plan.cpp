@@ -28,6 +28,17 @@ Range take_block(std::int64_t& task, const Blocks& blocks) {
   return index::tile_of(blocks.count, blocks.size, index::take_coordinate(task, blocks.blocks()));
 }
 
+// With a lane for each channel 32 x 512 x 7 x 7 takes half the time. But planes that lie a multiple of 2 KiB apart
+// evict each other from the first-level cache, and then it takes twice the time (Zen 4).
+bool prefers_channels(const BiasJob& job, std::int64_t channels, std::int64_t lanes) {
+  constexpr std::int64_t kShortRun = 32;
+  constexpr std::int64_t kCollidingFloats = 512;
+  constexpr std::int64_t kLargestFetchedPlane = 8192;
+  if (job.positions < 4 || channels < lanes) return false;
+  return job.runs.length < kShortRun ||
+         (channels >= 2 * lanes && job.positions % kCollidingFloats != 0 && job.positions <= kLargestFetchedPlane);
+}
+
 }  // namespace
 
 Block Tiling::block(std::int64_t task) const {
@@ -69,19 +80,23 @@ void run_bias_grad(const Call& call, const float* dy, const Planes& planes, std:
   job.positions = planes.rows * planes.columns;
   job.runs = index::runs_of(planes.rows, planes.columns, group);
   const bool has_runs = job.positions > 1;
+  const bool by_channels = prefers_channels(job, planes.channels, call.lanes());
   const int workers = call.workers_for(planes.images * planes.channels * job.positions / kFloatsPerNanosecond);
 
   Tiling& tiling = job.tiling;
   tiling.images = {planes.images, planes.images};
   tiling.columns = even_blocks(planes.channels, has_runs ? kChannelsPerTask : kColumnsPerTask, kScratchLine);
   share_images(tiling, workers, index::ceil_div(kFewestTermsPerSubtree, job.positions));
-  share_blocks(tiling, tiling.columns, workers, has_runs ? 1 : kChannelsPerTask, has_runs ? 1 : kScratchLine);
+  const std::int64_t multiple = has_runs && !by_channels ? 1 : kScratchLine;
+  share_blocks(tiling, tiling.columns, workers, has_runs ? multiple : kChannelsPerTask, multiple);
 
   job.pitch = index::round_up(tiling.columns.size, kScratchLine);
   job.levels = Traversal::stack_levels(job.runs, tiling.images.size);
   const std::int64_t scratch_rows = job.levels + (has_runs ? BiasJob::kRunsPerBatch : 0);
-  run_tiled(call, has_runs ? kernels::bias_grad_runs : kernels::bias_grad_rows, job, workers, scratch_rows * job.pitch,
-            output);
+  const Kernel<BiasJob>& kernel = by_channels ? kernels::bias_grad_channels
+                                  : has_runs  ? kernels::bias_grad_runs
+                                              : kernels::bias_grad_rows;
+  run_tiled(call, kernel, job, workers, scratch_rows * job.pitch, output);
 }
 
 void run_merge(const Call& call, std::span<const MergeStep> steps, std::int64_t elements, int results, float* output) {

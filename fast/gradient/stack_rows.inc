@@ -15,6 +15,7 @@ struct RowTerms {
   StridedRows rows;
 
   SAMEBITS_INLINE Floats at(int row, std::int64_t column) const { return load(rows[row] + column); }
+  SAMEBITS_INLINE void move(std::int64_t columns) { rows.first += columns; }
 };
 
 // The same for rows that end after `count` floats.
@@ -23,6 +24,7 @@ struct ShortRowTerms {
   std::int64_t count;
 
   SAMEBITS_INLINE Floats at(int row, std::int64_t column) const { return load_first(rows[row] + column, count); }
+  SAMEBITS_INLINE void move(std::int64_t /*columns*/) {}  // They are one vector.
 };
 
 template <int kLeaves, class Terms>
@@ -34,23 +36,31 @@ SAMEBITS_INLINE Floats pair_tree(const Terms& terms, int first, std::int64_t col
   }
 }
 
-template <int kLeaves, int kCarries, class Terms>
-SAMEBITS_INLINE void push_with_carries(const Terms& terms, const RowStack stack, int top, std::int64_t columns) {
-  for (std::int64_t column = 0; column < columns; column += kLanes) {
-    Floats sum = pair_tree<kLeaves>(terms, 0, column);
-    SAMEBITS_UNROLL for (int carry = 1; carry <= kCarries; ++carry) sum = load(stack.level(top - carry) + column) + sum;
-    store(stack.level(top - kCarries) + column, sum);
+template <int kLeaves, int kWidth, int kCarries, class Terms>
+SAMEBITS_INLINE void push_with_carries(Terms terms, const RowStack stack, int top, std::int64_t columns) {
+  float* target = stack.level(top - kCarries);
+  for (const float* const end = target + columns; target < end; target = in_register(target + kWidth)) {
+    SAMEBITS_UNROLL for (int column = 0; column < kWidth; column += kLanes) {
+      Floats sum = pair_tree<kLeaves>(terms, 0, column);
+      SAMEBITS_UNROLL for (int above = kCarries - 1; above >= 0; --above) {
+        sum = load(target + above * stack.pitch + column) + sum;
+      }
+      store(target + column, sum);
+    }
+    terms.move(kWidth);
   }
 }
 
-// Carries out `step` for the pair tree of `kLeaves` rows of terms. Seven steps in eight need only the first pass.
-template <int kLeaves, class Terms>
+// Carries out `step` for the pair tree of `kLeaves` rows of terms, `kWidth` columns at a time. Fifteen steps in
+// sixteen need only the first pass.
+template <int kLeaves, int kWidth = kLanes, class Terms>
 SAMEBITS_INLINE void push_terms(const Terms& terms, const RowStack stack, const Step step, std::int64_t columns) {
-  if (step.top == step.into) return push_with_carries<kLeaves, 0>(terms, stack, step.top, columns);
-  if (step.top == step.into + 1) return push_with_carries<kLeaves, 1>(terms, stack, step.top, columns);
-  push_with_carries<kLeaves, 2>(terms, stack, step.top, columns);
-  for (int top = step.top - 2; top > step.into; --top) {
-    push_with_carries<1, 1>(RowTerms{{stack.level(top), 0}}, stack, top, columns);
+  if (step.top == step.into) return push_with_carries<kLeaves, kWidth, 0>(terms, stack, step.top, columns);
+  if (step.top == step.into + 1) return push_with_carries<kLeaves, kWidth, 1>(terms, stack, step.top, columns);
+  if (step.top == step.into + 2) return push_with_carries<kLeaves, kWidth, 2>(terms, stack, step.top, columns);
+  push_with_carries<kLeaves, kWidth, 3>(terms, stack, step.top, columns);
+  for (int top = step.top - 3; top > step.into; --top) {
+    push_with_carries<1, kWidth, 1>(RowTerms{{stack.level(top), 0}}, stack, top, columns);
   }
 }
 
@@ -68,10 +78,10 @@ void push_rows(const StridedRows rows, const RowStack stack, const Step step, st
 // of zeros can tell the difference on the way, and a sum of runs that start from +0.0 is never -0.0.
 // Stands for: kernel_parameter_gradient.stored
 void write_row(const float* sums, float* output, std::int64_t columns) {
-  for (std::int64_t column = 0; column < columns; column += kLanes) {
-    store_first(output + column, canonical(load(sums + column) + Floats{}),
-                index::smaller<std::int64_t>(kLanes, columns - column));
-  }
+  std::int64_t column = 0;
+  for (; column + kLanes <= columns; column += kLanes)
+    store(output + column, canonical(load(sums + column) + Floats{}));
+  if (column < columns) store_first(output + column, canonical(load(sums + column) + Floats{}), columns - column);
 }
 
 }  // namespace

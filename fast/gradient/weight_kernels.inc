@@ -1,95 +1,6 @@
-// The weight gradient of a convolution. Each lane of a register tile is one weight. It adds the rounded products
-// `dy * x` of a run left to right from +0.0, those in the padding included, and hands the sum to its own stack as the
-// traversal says. A run that a chunk cuts is stored and loaded again, never restarted.
+// The weight gradient of a convolution: each task packs a chunk, runs its tiles over it, and goes on to the next.
 
 namespace {
-
-// The part of a run that lies in the current chunk.
-struct Piece {
-  int end;  // Among the chunk's positions. It begins where the piece before it ends.
-  bool resumes;
-  Step step;
-};
-
-// A chunk, ready for any tile.
-struct ChunkTerms {
-  const float* dy;  // A panel's rows for each position.
-  const float* input;
-  const std::int64_t* position_offsets;
-  std::int64_t level_pitch;
-  int piece_count;
-  Piece pieces[WeightJob::kChunkPositions];
-};
-
-// Moves `traversal` past the runs that end in `chunk`.
-void cut_into_pieces(const WeightJob& job, const Chunk& chunk, Traversal& traversal, ChunkTerms& terms) {
-  const std::int64_t first = chunk.rows.begin * job.width.output_extent + chunk.columns.begin;
-  const auto positions = static_cast<int>(chunk.images.size() * chunk.positions_per_image());
-  terms.piece_count = 0;
-  for (int done = 0; done < positions;) {
-    const Range run = traversal.run();
-    const std::int64_t begin = done == 0 ? first : run.begin;
-    const bool ends = run.end - begin <= positions - done;
-    done = ends ? done + static_cast<int>(run.end - begin) : positions;
-    const Step step = ends ? traversal.finish_run() : Step{traversal.depth(), traversal.depth()};
-    terms.pieces[terms.piece_count++] = {done, begin > run.begin, step};
-  }
-}
-
-// A tile of `kColumns` columns by `kVectors` vectors of rows. With `kSharedInput` all rows read the same `x`.
-template <int kColumns, int kVectors, bool kSharedInput>
-struct Tile {
-  static constexpr int kRows = kVectors * kLanes;
-  static constexpr int kSums = kColumns * kVectors;
-
-  static SAMEBITS_INLINE void add_position(const float* dy, const float* const* taps, std::int64_t offset,
-                                           Floats* sums) {
-    Floats factors[kVectors];
-    SAMEBITS_UNROLL for (int vector = 0; vector < kVectors; ++vector) factors[vector] = load(dy + vector * kLanes);
-    SAMEBITS_UNROLL for (int column = 0; column < kColumns; ++column) {
-      const Floats x = kSharedInput ? broadcast(taps[column][offset]) : load(taps[column] + offset);
-      SAMEBITS_UNROLL for (int vector = 0; vector < kVectors; ++vector) {
-        sums[column * kVectors + vector] += factors[vector] * x;
-      }
-    }
-  }
-
-  [[gnu::noinline]] static void add_chunk(const ChunkTerms& terms, const std::int64_t* tap_offsets, float* stack) {
-    const float* taps[kColumns];
-    SAMEBITS_UNROLL for (int column = 0; column < kColumns; ++column) taps[column] = terms.input + tap_offsets[column];
-    const float* dy = terms.dy;
-    const std::int64_t* offset = terms.position_offsets;
-    for (int index = 0; index < terms.piece_count; ++index) {
-      const Piece& piece = terms.pieces[index];
-      float* level = stack + piece.step.top * terms.level_pitch;
-      Floats sums[kSums];
-      SAMEBITS_UNROLL for (int sum = 0; sum < kSums; ++sum) sums[sum] = Floats{};
-      if (piece.resumes) {
-        SAMEBITS_UNROLL for (int sum = 0; sum < kSums; ++sum) sums[sum] = load(level + sum * kLanes);
-      }
-      const std::int64_t* const end = terms.position_offsets + piece.end;
-      for (; offset != end; ++offset, dy += kRows) add_position(dy, taps, *offset, sums);
-      for (int top = piece.step.top; top > piece.step.into; --top) {
-        level -= terms.level_pitch;
-        SAMEBITS_UNROLL for (int sum = 0; sum < kSums; ++sum) sums[sum] = load(level + sum * kLanes) + sums[sum];
-      }
-      SAMEBITS_UNROLL for (int sum = 0; sum < kSums; ++sum) store(level + sum * kLanes, sums[sum]);
-    }
-  }
-};
-
-// Covers a panel with tiles of `kColumns`, and its last columns with tiles of 3 if that wastes less.
-template <int kColumns, int kVectors, bool kSharedInput>
-void add_chunk_to_panel(const ChunkTerms& terms, const std::int64_t* tap_offsets, std::int64_t columns, float* stack) {
-  constexpr int kRows = kVectors * kLanes;
-  std::int64_t column = 0;
-  for (; columns - column > kColumns - 3; column += kColumns) {
-    Tile<kColumns, kVectors, kSharedInput>::add_chunk(terms, tap_offsets + column, stack + column * kRows);
-  }
-  for (; column < columns; column += 3) {
-    Tile<3, kVectors, kSharedInput>::add_chunk(terms, tap_offsets + column, stack + column * kRows);
-  }
-}
 
 // Transposes a panel's results, which lie `pitch` apart for each column, into rows of the gradient.
 // Stands for: kernel_parameter_gradient.written
@@ -123,7 +34,7 @@ class WeightTask {
         traversal_(job.runs, block.images.size()) {
     terms.dy = dy;
     terms.input = patches;
-    terms.position_offsets = job.position_offsets.data();
+    terms.step = job.position_step();
     terms.level_pitch = job.level_pitch;
     find_tap_offsets();
     cut_into_pieces(job, chunk, traversal_, terms);
@@ -141,7 +52,7 @@ class WeightTask {
   template <int kColumns, int kVectors, bool kSharedInput>
   void add_to_panel(std::int64_t panel, const Range rows) {
     float* const stack = stacks_ + panel * job_.stack_pitch;
-    add_chunk_to_panel<kColumns, kVectors, kSharedInput>(terms, tap_offsets_, block.columns.size(), stack);
+    add_chunk_to_panel<kColumns, kVectors, kSharedInput>(terms, tap_offsets_, block.columns.size(), stack, lookaheads);
     if (!traversal_.finished()) return;
     const std::int64_t pitch = job_.tiling.columns.count;
     write_panel(stack, kVectors * kLanes, rows.size(), block.columns.size(), block.output + rows.begin * pitch, pitch);
@@ -152,6 +63,7 @@ class WeightTask {
   float* const dy;
   float* const patches;
   ChunkTerms terms;
+  std::array<Lookahead, 2> lookaheads;
 
  private:
   void find_tap_offsets() {
@@ -189,6 +101,44 @@ LanePlanes output_planes(const WeightJob& job, std::int64_t first, std::int64_t 
   return source;
 }
 
+// What packing a chunk reads of `dy` for these output channels.
+Stripes dy_stripes(const WeightJob& job, const Chunk& chunk, const Range outputs) {
+  const std::int64_t channels = job.groups * job.group_outputs;
+  const std::int64_t first =
+      index::batch_address(channels, job.positions(), chunk.images.begin, outputs.begin, chunk.first_position(job));
+  return {{job.dy + first, job.positions()},
+          outputs.size(),
+          chunk.positions_per_image(),
+          chunk.images.size(),
+          channels * job.positions()};
+}
+
+// The same for the input. Nothing, if the windows lie so far apart that most of it would not be read.
+Stripes input_stripes(const WeightJob& job, const Chunk& chunk, const Range inputs) {
+  constexpr std::int64_t kMostFloats = 16 * WeightJob::kChunkPositions;
+  const Range rows = job.height.inputs_under(chunk.rows);
+  const Range columns = job.width.inputs_under(chunk.columns);
+  const std::int64_t width = job.width.input_extent;
+  const std::int64_t floats = (rows.size() - 1) * width + columns.size();
+  if (rows.size() == 0 || floats > kMostFloats) return {};
+  const std::int64_t channels = job.groups * job.group_inputs;
+  const std::int64_t first = index::batch_address(channels, job.input_plane(), chunk.images.begin, inputs.begin,
+                                                  rows.begin * width + columns.begin);
+  return {
+      {job.input + first, job.input_plane()}, inputs.size(), floats, chunk.images.size(), channels * job.input_plane()};
+}
+
+// For what the next chunk packs or, after the last, for the rows of the gradient.
+std::array<Lookahead, 2> look_ahead(const WeightJob& job, const WeightTask& task, const Range inputs,
+                                    const Range outputs, std::int64_t turns) {
+  const Block& block = task.block;
+  const Chunk next = chunk_after(job, task.chunk, block.images.end);
+  if (next.images.size() == 0) {
+    return {Lookahead({{block.output, job.tiling.columns.count}, block.rows.size(), block.columns.size()}, turns)};
+  }
+  return {Lookahead(input_stripes(job, next, inputs), turns), Lookahead(dy_stripes(job, next, outputs), turns)};
+}
+
 }  // namespace
 
 // Lanes are output channels of one group, which share each `x`.
@@ -196,15 +146,21 @@ void weight_grad_outputs(const WeightJob& job, std::int64_t task_number, float* 
   WeightTask task(job, task_number, scratch);
   const Block& block = task.block;
   const Range channels{block.columns.begin / job.taps(), index::ceil_div(block.columns.end, job.taps())};
-  const float* const input = job.input + (block.matrix * job.group_inputs + channels.begin) * job.input_plane();
+  const std::int64_t first_input = block.matrix * job.group_inputs + channels.begin;
+  const float* const input = job.input + first_input * job.input_plane();
+  const std::int64_t tiles = index::ceil_div(block.rows.size(), job.panel_rows) *
+                             index::larger<std::int64_t>(block.columns.size() / WeightJob::kTileColumns, 1);
   const std::int64_t first_output = block.matrix * job.group_outputs + block.rows.begin;
+  Patches patches(job, channels.size(), task.patches);
   do {
     const Chunk& chunk = task.chunk;
+    task.lookaheads = look_ahead(job, task, {first_input, first_input + channels.size()},
+                                 {first_output, first_output + block.rows.size()}, tiles);
     if (job.reads_in_place) {
       task.terms.input = input + chunk.images.begin * job.image_pitch +
                          job.height.origin(chunk.rows.begin) * job.row_pitch + job.width.origin(chunk.columns.begin);
     } else {
-      pack_patches(job, chunk, SinglePlane{input}, channels.size(), task.patches);
+      patches.pack(chunk, SinglePlane{input, job.height.patch.segments * job.width.patch.segments == 1});
     }
     for (std::int64_t panel = 0; panel * job.panel_rows < block.rows.size(); ++panel) {
       const Range rows = index::tile_of(block.rows.size(), job.panel_rows, panel);
@@ -214,7 +170,7 @@ void weight_grad_outputs(const WeightJob& job, std::int64_t task_number, float* 
                 pitch);
       }
       if (pitch > kLanes) {
-        task.add_to_panel<6, 2, true>(panel, rows);
+        task.add_to_panel<WeightJob::kTileColumns, 2, true>(panel, rows);
       } else {
         task.add_to_panel<9, 1, true>(panel, rows);
       }
@@ -234,8 +190,16 @@ void weight_grad_planes(const WeightJob& job, std::int64_t task_number, float* s
     input.planes[lane] =
         job.input + index::input_channel_of(job.group_inputs, job.group_outputs, plane) * job.input_plane();
   }
+  const Range outputs{planes.begin / job.group_inputs, index::ceil_div(planes.end, job.group_inputs)};
+  const std::int64_t first_input = index::input_channel_of(job.group_inputs, job.group_outputs, planes.begin);
+  const std::int64_t last_input = index::input_channel_of(job.group_inputs, job.group_outputs, planes.end - 1);
+  const Range inputs{first_input, index::larger(first_input, last_input) + 1};
+  Patches patches(job, 1, task.patches);
   do {
-    pack_patches(job, task.chunk, input, 1, task.patches);
+    task.lookaheads = look_ahead(job, task, inputs, outputs, 3);
+    for (Lookahead& lookahead : task.lookaheads) lookahead.take_turn();
+    patches.pack(task.chunk, input);
+    for (Lookahead& lookahead : task.lookaheads) lookahead.take_turn();
     pack_dy(job, task.chunk, dy, task.dy, kLanes);
     task.add_to_panel<9, 1, false>(0, {0, planes.size()});
   } while (task.next_chunk());

@@ -17,8 +17,6 @@ constexpr std::int64_t kFewestColumns = 72;
 constexpr std::int64_t kFewestPositionsPerSubtree = 512;
 // A strided copy goes cell by cell, at a quarter of the speed.
 constexpr std::int64_t kStridedCopyCost = 4;
-constexpr std::int64_t kOuterProductRows = 64;
-constexpr std::int64_t kOuterProductColumns = 128;
 
 ChunkAxis chunk_axis(const ConvAxis& axis) {
   return {axis.input, axis.output, axis.kernel, axis.stride, axis.dilation, axis.pad_before};
@@ -40,14 +38,18 @@ void run_outer_products(const Call& call, const float* input, const float* dy, c
   job.dy = dy;
   Tiling& tiling = job.tiling;
   tiling.images = {layer.images, layer.images};
-  tiling.rows = even_blocks(layer.group_outputs, kOuterProductRows, 1);
-  tiling.columns = even_blocks(layer.group_inputs * layer.taps(), kOuterProductColumns, kScratchLine);
+  tiling.rows = even_blocks(layer.group_outputs, OuterProductJob::kMostRows, 1);
+  tiling.columns = even_blocks(layer.group_inputs * layer.taps(), OuterProductJob::kMostColumns, kScratchLine);
   share_images(tiling, workers, kFewestPositionsPerSubtree);
   share_blocks(tiling, tiling.rows, workers, kFewestRows / 2, 1);
-  job.pitch = index::round_up(tiling.columns.size, kScratchLine);
-  job.dy_pitch = index::round_up(tiling.rows.size, kScratchLine);
-  job.levels = PairTree::most_waiting(tiling.images.size) + 1;
-  run_tiled(call, kernels::weight_grad_rows, job, workers, job.scratch_floats(), output);
+  const std::int64_t chunks = index::ceil_div(tiling.images.size, OuterProductJob::kImagesPerChunk);
+  job.stack_pitch = chunks > 1 ? (PairTree::most_waiting(chunks) + 1) * OuterProductJob::kMostColumns : 0;
+  const std::int64_t chunk_floats =
+      OuterProductJob::kImagesPerChunk * (OuterProductJob::kMostColumns + OuterProductJob::kMostRows);
+  run_tiled(call, kernels::weight_grad_rows, job, workers,
+            chunk_floats + OuterProductJob::kLevelsInChunk * OuterProductJob::kMostColumns +
+                tiling.rows.size * job.stack_pitch,
+            output);
 }
 
 // Compares the kernels in half cycles for each position of a group. A vector's product takes one, a tile takes at
@@ -104,26 +106,13 @@ void choose_chunk(WeightJob& job) {
   }
 }
 
-void write_position_offsets(WeightJob& job) {
-  std::int64_t* offset = job.position_offsets.data();
-  for (std::int64_t image = 0; image < job.chunk_images; ++image) {
-    for (std::int64_t row = 0; row < job.height.positions; ++row) {
-      for (std::int64_t column = 0; column < job.width.positions; ++column) {
-        *offset++ = image * job.image_pitch +
-                    index::patch_cell<std::int64_t>(job.height.patch, row, 0) * job.row_pitch +
-                    index::patch_cell<std::int64_t>(job.width.patch, column, 0) * job.cell_pitch;
-      }
-    }
-  }
-}
-
 bool reads_padding(const ChunkAxis& axis) {
   return axis.padding_before > 0 ||
          axis.origin(axis.output_extent - 1) + (axis.kernel - 1) * axis.dilation >= axis.input_extent;
 }
 
 void plan_outputs(WeightJob& job, std::int64_t lanes, int workers) {
-  constexpr std::int64_t kTileColumns = 6;
+  constexpr std::int64_t kTileColumns = WeightJob::kTileColumns;
   job.cell_pitch = 1;
   job.panel_rows = 2 * lanes;
   job.reads_in_place = !reads_padding(job.height) && !reads_padding(job.width);
@@ -200,7 +189,6 @@ void run_weight_grad(const Call& call, const float* input, const float* dy, cons
   const bool by_planes = prefers_planes(job, call.lanes());
   const int workers = call.workers_for(by_planes ? 2 * nanoseconds : nanoseconds);
   (by_planes ? plan_planes : plan_outputs)(job, call.lanes(), workers);
-  write_position_offsets(job);
   const std::int64_t scratch_floats = lay_out_scratch(job);
   run_tiled(call, by_planes ? kernels::weight_grad_planes : kernels::weight_grad_outputs, job, workers, scratch_floats,
             output);
