@@ -3,7 +3,7 @@
 namespace {
 
 // Hides how a pointer was computed, so that what is read near it is addressed by a register and a constant. The
-// compiler would share an index among several pointers, which slows a tile from 64 to 51 GFLOP/s (Zen 4, busy core).
+// compiler would share an index among several pointers, which slows a tile from 71 to 67 GFLOP/s (Zen 4, shared core).
 template <class Element>
 SAMEBITS_INLINE Element* in_register(Element* pointer) {
   asm("" : "+r"(pointer));

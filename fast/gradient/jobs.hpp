@@ -91,7 +91,9 @@ struct OuterProductJob {
   // A chunk of the input fills half of the first-level cache.
   static constexpr std::int64_t kImagesPerChunk = 32;
   static constexpr std::int64_t kMostColumns = 128;
-  static constexpr std::int64_t kMostRows = 128;
+  static constexpr std::int64_t kMostRows = 256;
+  // Of the copied `dy`. An odd number of lines, so that a column of it spreads over the cache's sets.
+  static constexpr std::int64_t kDyPitch = kMostRows + gradient::kScratchLine;
   static constexpr std::int64_t kLevelsInChunk = 5;
 
   gradient::Tiling tiling;

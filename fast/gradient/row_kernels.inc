@@ -7,34 +7,68 @@ namespace {
 constexpr int kImagesAtOnce = 8;
 
 constexpr std::int64_t kInputPitch = OuterProductJob::kMostColumns;
-constexpr std::int64_t kDyPitch = OuterProductJob::kMostRows;
+constexpr std::int64_t kDyPitch = OuterProductJob::kDyPitch;
 
 // The products of `kLeaves` rows of the copied input with a factor for each.
 template <int kLeaves>
 struct ScaledRowTerms {
-  const float* first;
-  Floats factors[kLeaves];
+  SAMEBITS_INLINE ScaledRowTerms(const float* input, const float* dy, std::int64_t image)
+      : first(input + image * kInputPitch) {
+    SAMEBITS_UNROLL for (int leaf = 0; leaf < kLeaves; ++leaf) factors[leaf] = broadcast(dy[(image + leaf) * kDyPitch]);
+  }
 
   SAMEBITS_INLINE Floats at(int row, std::int64_t column) const {
     return factors[row] * load(first + row * kInputPitch + column);
   }
   SAMEBITS_INLINE void move(std::int64_t columns) { first = in_register(first + columns); }
+
+  const float* first;
+  Floats factors[kLeaves];
 };
 
-// Pushes images from `image` up to `end` for one output channel, in the largest subtrees that fit.
-template <int kLeaves>
-SAMEBITS_INLINE void push_products(const float* input, const float* dy, std::int64_t image, std::int64_t end,
-                                   const Step* steps, float* stack, std::int64_t columns) {
-  for (; image + kLeaves <= end; image += kLeaves) {
-    ScaledRowTerms<kLeaves> terms;
-    terms.first = input + image * kInputPitch;
-    SAMEBITS_UNROLL for (int leaf = 0; leaf < kLeaves; ++leaf) {
-      terms.factors[leaf] = broadcast(dy[(image + leaf) * kDyPitch]);
-    }
-    push_terms<kLeaves, kScratchLine>(terms, {stack, kInputPitch}, *steps++, columns);
+// One row: the sum of a full chunk, from its last quarter and the two subtrees that wait for it.
+struct ChunkSumTerms {
+  ScaledRowTerms<kImagesAtOnce> last_quarter;
+  const float* waiting;
+
+  SAMEBITS_INLINE Floats at(int /*row*/, std::int64_t column) const {
+    return load(waiting + column) +
+           (load(waiting + kInputPitch + column) + pair_tree<kImagesAtOnce>(last_quarter, 0, column));
   }
-  if constexpr (kLeaves > 1) push_products<kLeaves / 2>(input, dy, image, end, steps, stack, columns);
-}
+  SAMEBITS_INLINE void move(std::int64_t columns) {
+    last_quarter.move(columns);
+    waiting = in_register(waiting + columns);
+  }
+};
+
+// A chunk of images, as one output channel sees it.
+struct RowChunk {
+  const float* input;
+  const float* dy;
+  std::int64_t columns;
+  RowStack inner;  // For the subtrees within the chunk.
+
+  // Carries out `step` for the sum of a full chunk.
+  SAMEBITS_INLINE void push_full(const RowStack stack, const Step step) const {
+    using Quarter = ScaledRowTerms<kImagesAtOnce>;
+    static_assert(OuterProductJob::kImagesPerChunk == 4 * kImagesAtOnce);
+    push_with_carries<kImagesAtOnce, kScratchLine, 0>(Quarter(input, dy, 0), inner, 0, columns);
+    push_with_carries<kImagesAtOnce, kScratchLine, 1>(Quarter(input, dy, kImagesAtOnce), inner, 1, columns);
+    push_with_carries<kImagesAtOnce, kScratchLine, 0>(Quarter(input, dy, 2 * kImagesAtOnce), inner, 1, columns);
+    push_terms<1, kScratchLine>(ChunkSumTerms{Quarter(input, dy, 3 * kImagesAtOnce), inner.first}, stack, step,
+                                columns);
+  }
+
+  // Sums a shorter chunk into the first level of `inner`, in the largest subtrees that fit.
+  template <int kLeaves = kImagesAtOnce>
+  SAMEBITS_INLINE void sum_short(std::int64_t images, PairTree tree) const {
+    while (tree.taken() + kLeaves <= images) {
+      const ScaledRowTerms<kLeaves> terms(input, dy, tree.taken());
+      push_terms<kLeaves, kScratchLine>(terms, inner, tree.push(kLeaves), columns);
+    }
+    if constexpr (kLeaves > 1) sum_short<kLeaves / 2>(images, tree);
+  }
+};
 
 // Rows that lie a power of two apart would evict each other from the cache, so the kernel works on a copy.
 void copy_rows(const StridedRows source, std::int64_t rows, std::int64_t columns, float* target, std::int64_t pitch) {
@@ -83,12 +117,6 @@ void weight_grad_rows(const OuterProductJob& job, std::int64_t task, float* scra
     const std::int64_t images = index::smaller(kChunk, block.images.end - first);
     copy_rows({job.input + first * inputs + block.columns.begin, inputs}, images, columns, input, kInputPitch);
     copy_rows({job.dy + first * outputs + block.rows.begin, outputs}, images, block.rows.size(), dy, kDyPitch);
-    Step steps[kChunk];
-    Step* step = steps;
-    PairTree tree(images);
-    for (std::int64_t leaves = kImagesAtOnce; !tree.finished(); leaves /= 2) {
-      while (tree.taken() + leaves <= images) *step++ = tree.push(leaves);
-    }
     const Step among_chunks = chunks.push();
     std::array<Lookahead, 2> lookaheads;
     if (!chunks.finished()) {
@@ -100,16 +128,19 @@ void weight_grad_rows(const OuterProductJob& job, std::int64_t task, float* scra
           Lookahead({{job.dy + next * outputs + block.rows.begin, outputs}, count, block.rows.size()}, turns)};
     }
     for (std::int64_t row = 0; row < block.rows.size(); ++row) {
-      float* const output = block.output + row * inputs;
-      if (chunks.finished()) {
-        for (std::int64_t at = 0; at < columns; at += kScratchLine) prefetch(output, at + inputs);
-      }
+      const RowChunk chunk{input, dy + row, columns, {chunk_sums, kInputPitch}};
+      const RowStack stack{job.stack_pitch == 0 ? chunk_sums : stacks + row * job.stack_pitch, kInputPitch};
       lookaheads[row % 2].take_turn();
-      push_products<kImagesAtOnce>(input, dy + row, 0, images, steps, chunk_sums, columns);
-      float* const stack = job.stack_pitch == 0 ? chunk_sums : stacks + row * job.stack_pitch;
-      if (stack != chunk_sums)
-        push_terms<1, kScratchLine>(RowTerms{{chunk_sums, 0}}, {stack, kInputPitch}, among_chunks, columns);
-      if (chunks.finished()) write_row(stack, output, columns);
+      if (images == kChunk) {
+        chunk.push_full(stack, among_chunks);
+      } else {
+        chunk.sum_short(images, PairTree(images));
+        if (job.stack_pitch != 0) push_terms<1>(RowTerms{{chunk_sums, 0}}, stack, among_chunks, columns);
+      }
+      if (!chunks.finished()) continue;
+      float* const output = block.output + row * inputs;
+      for (std::int64_t at = 0; at < columns; at += kScratchLine) prefetch(output, at + 2 * inputs);
+      write_row(stack.first, output, columns);
     }
   }
 }

@@ -51,15 +51,14 @@ SAMEBITS_INLINE void push_with_carries(Terms terms, const RowStack stack, int to
   }
 }
 
-// Carries out `step` for the pair tree of `kLeaves` rows of terms, `kWidth` columns at a time. Fifteen steps in
-// sixteen need only the first pass.
+// Carries out `step` for the pair tree of `kLeaves` rows of terms, `kWidth` columns at a time. Seven steps in
+// eight need only the first pass.
 template <int kLeaves, int kWidth = kLanes, class Terms>
 SAMEBITS_INLINE void push_terms(const Terms& terms, const RowStack stack, const Step step, std::int64_t columns) {
   if (step.top == step.into) return push_with_carries<kLeaves, kWidth, 0>(terms, stack, step.top, columns);
   if (step.top == step.into + 1) return push_with_carries<kLeaves, kWidth, 1>(terms, stack, step.top, columns);
-  if (step.top == step.into + 2) return push_with_carries<kLeaves, kWidth, 2>(terms, stack, step.top, columns);
-  push_with_carries<kLeaves, kWidth, 3>(terms, stack, step.top, columns);
-  for (int top = step.top - 3; top > step.into; --top) {
+  push_with_carries<kLeaves, kWidth, 2>(terms, stack, step.top, columns);
+  for (int top = step.top - 2; top > step.into; --top) {
     push_with_carries<1, kWidth, 1>(RowTerms{{stack.level(top), 0}}, stack, top, columns);
   }
 }

@@ -31,6 +31,15 @@ bool is_outer_product(const ConvGeometry& layer) {
   return layer.groups == 1 && is_covered(layer.rows) && is_covered(layer.columns);
 }
 
+// Whether many planes are mixed into one, cell by cell. The input and `dy` can then trade places to fill the lanes,
+// since a product does not depend on the order of its factors.
+bool is_single_projection(const ConvGeometry& layer) {
+  const auto is_pointwise = [](const ConvAxis& axis) {
+    return axis.kernel == 1 && axis.stride == 1 && axis.output == axis.input;
+  };
+  return layer.group_outputs == 1 && layer.group_inputs > 1 && is_pointwise(layer.rows) && is_pointwise(layer.columns);
+}
+
 void run_outer_products(const Call& call, const float* input, const float* dy, const ConvGeometry& layer, int workers,
                         float* output) {
   OuterProductJob job;
@@ -45,7 +54,7 @@ void run_outer_products(const Call& call, const float* input, const float* dy, c
   const std::int64_t chunks = index::ceil_div(tiling.images.size, OuterProductJob::kImagesPerChunk);
   job.stack_pitch = chunks > 1 ? (PairTree::most_waiting(chunks) + 1) * OuterProductJob::kMostColumns : 0;
   const std::int64_t chunk_floats =
-      OuterProductJob::kImagesPerChunk * (OuterProductJob::kMostColumns + OuterProductJob::kMostRows);
+      OuterProductJob::kImagesPerChunk * (OuterProductJob::kMostColumns + OuterProductJob::kDyPitch);
   run_tiled(call, kernels::weight_grad_rows, job, workers,
             chunk_floats + OuterProductJob::kLevelsInChunk * OuterProductJob::kMostColumns +
                 tiling.rows.size * job.stack_pitch,
@@ -174,6 +183,12 @@ void run_weight_grad(const Call& call, const float* input, const float* dy, cons
                      std::int64_t group, float* output) {
   const std::int64_t nanoseconds = count_products(layer) / kProductsPerNanosecond;
   if (is_outer_product(layer)) return run_outer_products(call, input, dy, layer, call.workers_for(nanoseconds), output);
+
+  if (is_single_projection(layer)) {
+    ConvGeometry swapped = layer;
+    std::swap(swapped.group_inputs, swapped.group_outputs);
+    return run_weight_grad(call, dy, input, swapped, group, output);
+  }
 
   WeightJob job;
   job.input = input;
