@@ -1,0 +1,64 @@
+// The subcommands that answer a question and write no tensor.
+#include <ostream>
+
+#include "cli/commands/commands.hpp"
+#include "cli/commands/inputs.hpp"
+#include "cli/reports/reports.hpp"
+#include "cli/support/machine.hpp"
+#include "reference/ops/conv_shape.hpp"
+
+namespace samebits::cli {
+namespace {
+
+// The documents do not say which rule fails, so that part stays the library's.
+ConvCheck reference_answer(const ConvDimensions& d, const std::string& failed_rule) {
+  const auto number = [](std::uint64_t value) { return static_cast<std::int64_t>(value); };
+  const reference::ConvVerdict verdict =
+      reference::check_conv_shape({number(d.input_channels), number(d.output_channels), number(d.height),
+                                   number(d.width), number(d.kernel), number(d.stride), number(d.padding)});
+  return {static_cast<std::uint64_t>(verdict.output_height),
+          static_cast<std::uint64_t>(verdict.output_width),
+          verdict.valid,
+          verdict.direct,
+          verdict.packed,
+          failed_rule};
+}
+
+bool agree(const ConvCheck& a, const ConvCheck& b) {
+  return a.output_height == b.output_height && a.output_width == b.output_width && a.valid == b.valid &&
+         a.direct == b.direct && a.packed == b.packed;
+}
+
+}  // namespace
+
+int run_shape(const Arguments& arguments, std::ostream& out) {
+  ShapeReport report{arguments.dimensions.output_channels, check_conv(arguments.dimensions), std::nullopt};
+  if (arguments.use_reference || arguments.check) {
+    const ConvCheck reference = reference_answer(arguments.dimensions, report.answer.failed_rule);
+    if (arguments.check) report.engines_agree = agree(report.answer, reference);
+    if (arguments.use_reference) report.answer = reference;
+  }
+  out << (arguments.json ? to_json(report) : to_text(report));
+  return report.engines_agree.value_or(true) ? kDone : kDiffers;
+}
+
+int run_diff(const Arguments& arguments, std::ostream& out) {
+  const std::vector<InputArray> inputs = read_inputs(arguments);
+  const Difference difference = compare(inputs.at(0).view(), inputs.at(1).view());
+  out << (arguments.json ? to_json(difference) : to_text(difference));
+  return difference.same() ? kDone : kDiffers;
+}
+
+int run_info(const Arguments& arguments, std::ostream& out) {
+  const Options& chosen = arguments.options;
+  InfoReport report{.cpu = cpu_name(),
+                    .memory_bytes = memory_bytes(),
+                    .supported = {Isa::avx2, Isa::portable},
+                    .isa = chosen.isa == Isa::automatic ? default_isa() : chosen.isa,
+                    .threads = chosen.threads == 0 ? default_threads() : chosen.threads};
+  std::erase_if(report.supported, [](Isa isa) { return !is_supported(isa); });
+  out << (arguments.json ? to_json(report) : to_text(report));
+  return kDone;
+}
+
+}  // namespace samebits::cli

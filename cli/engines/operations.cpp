@@ -1,0 +1,265 @@
+#include "cli/engines/operations.hpp"
+
+#include <bit>
+
+#include "cli/engines/single.hpp"
+#include "reference/ops/ops.hpp"
+
+namespace samebits::cli::bind {
+namespace {
+
+using reference::Progress;
+
+reference::NanRule plain_rule(NanPolicy nan) {
+  return nan == NanPolicy::ignore ? reference::NanRule::kIgnore : reference::NanRule::kPropagate;
+}
+
+reference::Divisor plain_rule(Divisor divisor) {
+  return divisor == Divisor::exclude_padding ? reference::Divisor::kExcludePadding
+                                             : reference::Divisor::kIncludePadding;
+}
+
+// A copy of `[N, C, H, W]` or `[C, H, W]`, cut into bands of `rows` rows.
+class Bands {
+ public:
+  Bands(const ConstView& x, std::int64_t rows) : shape_(x.shape()) {
+    const std::int64_t channels = shape_.end()[-3], height = shape_.end()[-2], width = shape_.end()[-1];
+    cells_.reserve(x.size());  // So the bands never move.
+    for (const float* image = x.data(); image != x.data() + x.size(); image += channels * height * width) {
+      for (std::int64_t top = 0; top < height; top += rows) {
+        bands_.push_back({cells_.data() + cells_.size(), std::min(rows, height - top)});
+        for (std::int64_t channel = 0; channel < channels; ++channel) {
+          const float* first = image + (channel * height + top) * width;
+          cells_.insert(cells_.end(), first, first + bands_.back().rows * width);
+        }
+      }
+    }
+  }
+
+  ConstBandedView view() const { return {bands_, shape_}; }
+
+ private:
+  Shape shape_;
+  std::vector<float> cells_;
+  std::vector<ConstBand> bands_;
+};
+
+// Any other order of the folds gives other bits, and no platform's NaN rules come into it.
+float mix_bits(float accumulator, float value) {
+  return std::bit_cast<float>((std::bit_cast<std::uint32_t>(accumulator) ^ std::bit_cast<std::uint32_t>(value) >> 1) *
+                              31);
+}
+
+ConstView images_of(const ConstView& batch, const ImageRange& images) {
+  Shape shape = batch.shape();
+  shape[0] = images.end - images.begin;
+  return {batch.data() + batch.size() / images.batch * images.begin, shape};
+}
+
+Computation in_parts(Computation whole, std::int64_t part_images,
+                     const std::function<PartialGradient(const ImageRange&, const Options&)>& part) {
+  whole.fast = [=, batch = whole.input[0]](Result& result, const Options& options) {
+    std::vector<PartialGradient> parts;
+    for (std::int64_t end = batch; end > 0; end -= part_images) {
+      parts.push_back(part({batch, std::max<std::int64_t>(end - part_images, 0), end}, options));
+    }
+    finish_partials(parts, result.values, options);
+  };
+  return whole;
+}
+
+}  // namespace
+
+Computation permute(const ConstView& x, const Axes& axes) {
+  return single(
+      "permute to " + to_string(axes), x.shape(), permute_shape(x.shape(), axes),
+      [=](const View& y, const Options& options) { samebits::permute(x, axes, y, options); },
+      [=](const Progress& progress) { return reference::permute(plain(x), axes.to_vector(), progress); }, 2 * x.size());
+}
+
+Computation sum(const ConstView& x, const SumSpec& spec) {
+  const bool strict = spec.order == SumOrder::strict;
+  const Shape output = sum_shape(x.shape(), spec);
+  reference::SumOptions choice{std::nullopt, spec.keepdims,
+                               strict ? reference::SumOrder::kStrict : reference::SumOrder::kGrouped, spec.group};
+  if (spec.axes) choice.axes = spec.axes->to_vector();
+  return single(
+      strict ? "strict sum" : "sum in groups of " + std::to_string(spec.group), x.shape(), output,
+      [=](const View& y, const Options& options) { samebits::sum(x, spec, y, options); },
+      [=](const Progress& progress) { return reference::sum(plain(x), choice, progress); },
+      x.size() / std::max<std::int64_t>(element_count(output), 1));
+}
+
+Computation max_pool(const ConstView& x, const MaxPoolSpec& spec) {
+  return single(
+      "max pooling", x.shape(), pool2d_shape(x.shape(), spec.window),
+      [=](const View& y, const Options& options) { max_pool2d(x, spec, y, options); },
+      [=](const Progress& progress) {
+        return reference::max_pool(plain(x), plain(spec.window), plain_rule(spec.nan), progress);
+      });
+}
+
+Computation max_pool_with_indices(const ConstView& x, const MaxPoolSpec& spec) {
+  Computation computation = max_pool(x, spec);
+  computation.has_indices = true;
+  computation.fast = [=](Result& result, const Options& options) {
+    max_pool2d_with_indices(x, spec, result.values, *result.indices, options);
+  };
+  computation.reference = [=, maxima = computation.reference](const Progress& progress) {
+    Result result = maxima(progress);
+    result.indices = from_plain(reference::max_pool_indices(plain(x), plain(spec.window), plain_rule(spec.nan)));
+    return result;
+  };
+  return computation;
+}
+
+Computation avg_pool(const ConstView& x, const AvgPoolSpec& spec) {
+  return single(
+      "average pooling", x.shape(), pool2d_shape(x.shape(), spec.window),
+      [=](const View& y, const Options& options) { avg_pool2d(x, spec, y, options); },
+      [=](const Progress& progress) {
+        return reference::average_pool(plain(x), plain(spec.window), plain_rule(spec.divisor), progress);
+      });
+}
+
+Computation banded_max_pool(const ConstView& x, const MaxPoolSpec& spec, std::int64_t band_rows) {
+  Computation computation = max_pool(x, spec);
+  computation.fast = [spec, bands = std::make_shared<Bands>(x, band_rows)](Result& result, const Options& options) {
+    max_pool2d(bands->view(), spec, result.values.view(), options);
+  };
+  return computation;
+}
+
+Computation banded_avg_pool(const ConstView& x, const AvgPoolSpec& spec, std::int64_t band_rows) {
+  Computation computation = avg_pool(x, spec);
+  computation.fast = [spec, bands = std::make_shared<Bands>(x, band_rows)](Result& result, const Options& options) {
+    avg_pool2d(bands->view(), spec, result.values.view(), options);
+  };
+  return computation;
+}
+
+Computation generic_pool(const ConstView& x, const PoolWindow& window, float pad) {
+  return single(
+      "generic pooling", x.shape(), pool2d_shape(x.shape(), window),
+      [=](const View& y, const Options& options) { pool2d(x, window, &mix_bits, pad, y, options); },
+      [=](const Progress& progress) { return reference::pool2d(plain(x), plain(window), &mix_bits, pad, progress); });
+}
+
+Computation max_pool_grad(const ConstView& x, const ConstView& dy, const MaxPoolSpec& spec) {
+  return single(
+      "max pooling gradient", x.shape(), x.shape(),
+      [=](const View& dx, const Options& options) {
+        max_pool2d_grad(dy, max_pool2d_with_indices(x, spec, options).indices, dx, options);
+      },
+      [=](const Progress& progress) {
+        const auto indices = reference::max_pool_indices(plain(x), plain(spec.window), plain_rule(spec.nan), progress);
+        return reference::max_pool_gradient(plain(dy), indices, x.shape().to_vector());
+      });
+}
+
+Computation avg_pool_grad(const ConstView& dy, const AvgPoolSpec& spec, const Shape& input) {
+  return single(
+      "average pooling gradient", dy.shape(), input,
+      [=](const View& dx, const Options& options) { avg_pool2d_grad(dy, spec, dx, options); },
+      [=](const Progress& progress) {
+        return reference::average_pool_gradient(plain(dy), input.to_vector(), plain(spec.window),
+                                                plain_rule(spec.divisor), progress);
+      });
+}
+
+Computation conv(const ConstView& x, const ConstView& weight, const OptionalBias& bias, const ConvWindow& window) {
+  return single(
+      "convolution", x.shape(), conv2d_shape(x.shape(), weight.shape(), window),
+      [=](const View& y, const Options& options) { conv2d(x, weight, bias, window, y, options); },
+      [=](const Progress& progress) {
+        return reference::conv2d(plain(x), plain(weight), plain(bias), plain(window), window.groups, progress);
+      });
+}
+
+Computation packed_conv(const ConstView& x, const ConstView& weight, const OptionalBias& bias,
+                        const ConvWindow& window) {
+  Computation computation = conv(x, weight, bias, window);
+  computation.title = "convolution with packed weights";
+  computation.fast = [=](Result& result, const Options& options) {
+    conv2d(x, PackedWeights(weight, window.groups, options), bias, window, result.values, options);
+  };
+  return computation;
+}
+
+Computation input_grad(const ConstView& dy, const ConstView& weight, Size2 input_size, const ConvWindow& window) {
+  return single(
+      "input gradient", dy.shape(), conv2d_input_grad_shape(dy.shape(), weight.shape(), input_size, window),
+      [=](const View& dx, const Options& options) { conv2d_input_grad(dy, weight, window, dx, options); },
+      [=](const Progress& progress) {
+        return reference::input_gradient(plain(dy), plain(weight), input_size.height, input_size.width, plain(window),
+                                         window.groups, progress);
+      });
+}
+
+Computation bias_grad(const ConstView& dy, std::int64_t group) {
+  return single(
+      "bias gradient in groups of " + std::to_string(group), dy.shape(), conv2d_bias_grad_shape(dy.shape()),
+      [=](const View& db, const Options& options) { conv2d_bias_grad(dy, group, db, options); },
+      [=](const Progress& progress) { return reference::bias_gradient(plain(dy), group, progress); }, dy.size());
+}
+
+Computation weight_grad(const ConstView& x, const ConstView& dy, const WeightGradSpec& spec) {
+  const Shape output = conv2d_weight_grad_shape(x.shape(), dy.shape(), spec);
+  return single(
+      "weight gradient in groups of " + std::to_string(spec.group), x.shape(), output,
+      [=](const View& dw, const Options& options) { conv2d_weight_grad(x, dy, spec, dw, options); },
+      [=](const Progress& progress) {
+        return reference::weight_gradient(plain(x), plain(dy), plain(spec.window, spec.kernel), spec.window.groups,
+                                          spec.group, progress);
+      },
+      element_count(output));
+}
+
+Computation bias_grad_in_parts(const ConstView& dy, std::int64_t group, std::int64_t part_images) {
+  return in_parts(bias_grad(dy, group), part_images, [=](const ImageRange& images, const Options& options) {
+    return conv2d_bias_grad_partial(images_of(dy, images), images, group, options);
+  });
+}
+
+Computation weight_grad_in_parts(const ConstView& x, const ConstView& dy, const WeightGradSpec& spec,
+                                 std::int64_t part_images) {
+  return in_parts(weight_grad(x, dy, spec), part_images, [=](const ImageRange& images, const Options& options) {
+    return conv2d_weight_grad_partial(images_of(x, images), images_of(dy, images), images, spec, options);
+  });
+}
+
+Computation linear(const ConstView& x, const ConstView& weight, const OptionalBias& bias) {
+  return single(
+      "linear layer", x.shape(), linear_shape(x.shape(), weight.shape()),
+      [=](const View& y, const Options& options) { samebits::linear(x, weight, bias, y, options); },
+      [=](const Progress& progress) { return reference::linear(plain(x), plain(weight), plain(bias), progress); });
+}
+
+Computation linear_input_grad(const ConstView& dy, const ConstView& weight) {
+  return single(
+      "linear input gradient", dy.shape(), linear_input_grad_shape(dy.shape(), weight.shape()),
+      [=](const View& dx, const Options& options) { samebits::linear_input_grad(dy, weight, dx, options); },
+      [=](const Progress& progress) { return reference::linear_input_gradient(plain(dy), plain(weight), progress); });
+}
+
+Computation linear_bias_grad(const ConstView& dy) {
+  return single(
+      "linear bias gradient", dy.shape(), linear_bias_grad_shape(dy.shape()),
+      [=](const View& db, const Options& options) { samebits::linear_bias_grad(dy, db, options); },
+      [=](const Progress& progress) { return reference::linear_bias_gradient(plain(dy), progress); });
+}
+
+Computation linear_weight_grad(const ConstView& x, const ConstView& dy) {
+  return single(
+      "linear weight gradient", x.shape(), linear_weight_grad_shape(x.shape(), dy.shape()),
+      [=](const View& dw, const Options& options) { samebits::linear_weight_grad(x, dy, dw, options); },
+      [=](const Progress& progress) { return reference::linear_weight_gradient(plain(x), plain(dy), progress); });
+}
+
+Computation linear_weight_grad_in_parts(const ConstView& x, const ConstView& dy, std::int64_t part_images) {
+  return in_parts(bind::linear_weight_grad(x, dy), part_images, [=](const ImageRange& images, const Options& options) {
+    return linear_weight_grad_partial(images_of(x, images), images_of(dy, images), images, options);
+  });
+}
+
+}  // namespace samebits::cli::bind

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "cli/npy/input_file.hpp"
+#include "cli/npy/number_type.hpp"
+#include "samebits/shape.hpp"
+
+namespace samebits::cli {
+
+inline constexpr std::size_t kMaxHeaderBytes = std::size_t{1} << 20;
+
+struct NpyHeader {
+  StoredType type;
+  bool fortran_order = false;
+  Shape shape;  // Within the library's limits.
+};
+
+// Reads up to the first element. Refuses anything but a .npy file of real numbers, and says what it is instead.
+NpyHeader read_header(InputFile& file);
+
+// What numpy.save writes before the elements of a row-major array.
+std::string header_bytes(std::string_view descr, const Shape& shape);
+
+}  // namespace samebits::cli

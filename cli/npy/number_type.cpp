@@ -1,0 +1,103 @@
+#include "cli/npy/number_type.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+
+#include "cli/support/refusal.hpp"
+
+namespace samebits::cli {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+struct Half {
+  std::uint16_t bits;
+
+  explicit operator float() const {
+    const std::uint32_t sign = bits >> 15, exponent = bits >> 10 & 31, fraction = bits & 1023;
+    if (exponent == 0) return std::ldexp(static_cast<float>(fraction), -24) * (sign == 0 ? 1.0F : -1.0F);
+    return std::bit_cast<float>(sign << 31 | (exponent == 31 ? 255 : exponent + 127 - 15) << 23 | fraction << 13);
+  }
+};
+
+struct Truth {
+  std::uint8_t byte;
+
+  explicit operator float() const { return byte == 0 ? 0.0F : 1.0F; }
+};
+
+template <class Number>
+constexpr NumberType number_type(std::string_view code, std::string_view name) {
+  return {code, name, sizeof(Number), [](const char* stored, std::span<float> floats) {
+            for (float& value : floats) {
+              Number number;
+              std::memcpy(&number, stored, sizeof number);
+              value = static_cast<float>(number);
+              stored += sizeof number;
+            }
+          }};
+}
+
+// NumPy's float128 is the long double of whichever machine reads it.
+static_assert(sizeof(long double) == 16 || sizeof(long double) == sizeof(double));
+
+constexpr NumberType kNumberTypes[] = {
+    number_type<float>("f4", "float32"),
+    number_type<double>("f8", "float64"),
+    number_type<long double>(sizeof(long double) == 16 ? "f16" : "f8", "float128"),
+    number_type<Half>("f2", "float16"),
+    number_type<Truth>("b1", "bool"),
+    number_type<std::int8_t>("i1", "int8"),
+    number_type<std::int16_t>("i2", "int16"),
+    number_type<std::int32_t>("i4", "int32"),
+    number_type<std::int64_t>("i8", "int64"),
+    number_type<std::uint8_t>("u1", "uint8"),
+    number_type<std::uint16_t>("u2", "uint16"),
+    number_type<std::uint32_t>("u4", "uint32"),
+    number_type<std::uint64_t>("u8", "uint64"),
+};
+
+std::string advice_for(std::string_view code, std::string_view descr) {
+  const std::string type = " (" + quote(descr) + "); ";
+  const std::string convert = "convert it with astype(numpy.float32) and save it again";
+  switch (code.empty() ? '\0' : code.front()) {
+    case 'O':
+      return "is an object array, whose elements are pickled" + type + "load it in Python, " + convert;
+    case 'c':
+      return "holds complex numbers" + type + "save its .real and .imag as float32, each in a file of its own";
+    case 'S':
+    case 'U':
+      return "holds strings" + type + convert;
+    case 'M':
+    case 'm':
+      return "holds dates or durations" + type + convert;
+    case 'V':
+      return "holds raw bytes, which is how NumPy saves bfloat16" + type + convert;
+    default:
+      return "holds an unknown type" + type + convert;
+  }
+}
+
+}  // namespace
+
+void StoredType::decode(std::string stored, std::span<float> floats) const {
+  for (auto element = stored.begin(); big_endian && element != stored.end(); element += number.bytes) {
+    std::reverse(element, element + number.bytes);
+  }
+  number.round(stored.data(), floats);
+}
+
+StoredType parse_stored_type(std::string_view descr, const std::string& file) {
+  std::string_view code = descr.substr(descr.find_first_of("<>=|") == 0 ? 1 : 0);
+  if (code == "f") code = "f4";
+  if (code == "d") code = "f8";
+  for (const NumberType& type : kNumberTypes) {
+    if (code == type.code || descr == type.name) return {type, descr.starts_with('>')};
+  }
+  throw Refusal(file + " " + advice_for(code, descr));
+}
+
+}  // namespace samebits::cli

@@ -1,0 +1,94 @@
+// What each subcommand has to say, as plain data, and its two forms.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/engines/difference.hpp"
+#include "samebits/conv_check.hpp"
+#include "samebits/options.hpp"
+
+namespace samebits::cli {
+
+struct CheckReport {
+  Difference values;
+  std::int64_t differing_indices = 0;
+  double reference_seconds = 0;
+
+  bool same() const { return values.same() && differing_indices == 0; }
+};
+
+struct OperationReport {
+  std::string title;
+  Shape shape;
+  std::string sha256;
+  std::optional<std::string> indices_sha256;
+  std::vector<float> values;  // Empty unless there are few.
+  bool from_reference = false;
+  Trace trace;  // Of the fast engine, if that ran.
+  Isa isa = Isa::automatic;
+  double seconds = 0;
+  std::int64_t runs = 1;
+  std::optional<CheckReport> check;
+};
+
+struct ShapeReport {
+  std::uint64_t channels = 0;
+  ConvCheck answer;
+  std::optional<bool> engines_agree;
+};
+
+struct InfoReport {
+  std::string cpu;
+  std::int64_t memory_bytes = 0;
+  std::vector<Isa> supported;
+  Isa isa = Isa::automatic;
+  int threads = 0;
+};
+
+// One instruction set at one thread count.
+struct Variant {
+  Isa isa;
+  int threads;
+};
+
+struct VerifyRow {
+  std::string operation;
+  std::size_t cases = 0;
+  Shape largest_input;
+  double reference_seconds = 0;
+  double fast_seconds = 0;   // On the fastest variant.
+  std::vector<bool> passed;  // For each variant.
+  std::string sha256;        // Of the fixed cases on the first variant.
+  std::vector<std::string> failures;
+};
+
+struct VerifyReport {
+  std::string cpu;
+  bool small = false;
+  std::vector<Variant> variants;
+  std::vector<VerifyRow> rows;
+  std::vector<std::string> kernels_reached, kernels_not_reached;
+  std::string digest;
+  bool passed = true;
+};
+
+std::string to_text(const OperationReport& report);
+std::string to_text(const ShapeReport& report);
+std::string to_text(const Difference& difference);
+std::string to_text(const InfoReport& report);
+// The table is printed as it grows.
+std::string table_head(const VerifyReport& report);
+std::string table_row(const VerifyReport& report, const VerifyRow& row);
+std::string table_foot(const VerifyReport& report);
+// How two tensors differ, on one line.
+std::string summary(const Difference& difference);
+
+std::string to_json(const OperationReport& report);
+std::string to_json(const ShapeReport& report);
+std::string to_json(const Difference& difference);
+std::string to_json(const InfoReport& report);
+std::string to_json(const VerifyReport& report);
+
+}  // namespace samebits::cli

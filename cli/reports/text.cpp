@@ -1,0 +1,178 @@
+// The reports as text. This is the only file that includes fmt.
+#include <fmt/core.h>
+
+#include <bit>
+
+#include "cli/reports/reports.hpp"
+#include "cli/support/machine.hpp"
+
+namespace samebits::cli {
+namespace {
+
+constexpr std::size_t kLineWidth = 120;
+constexpr std::size_t kLabelWidth = 9;
+
+std::string line(std::string_view label, std::string_view text) {
+  return fmt::format("{:{}}{}\n", label, kLabelWidth, text);
+}
+
+void append(std::string& list, std::string_view item) { (list += list.empty() ? "" : ", ") += item; }
+
+std::string counted(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string duration(double seconds) {
+  if (seconds >= 1) return fmt::format("{:.2f} s", seconds);
+  return seconds >= 1e-3 ? fmt::format("{:.2f} ms", seconds * 1e3) : fmt::format("{:.1f} us", seconds * 1e6);
+}
+
+std::string with_bits(float value) { return fmt::format("{} ({:#010x})", value, std::bit_cast<std::uint32_t>(value)); }
+
+// Nested like NumPy's output, with a line for each row.
+std::string nested(std::span<const float> values, const Shape& shape, std::size_t axis = 0) {
+  if (axis == shape.size()) return fmt::format("{}", values.front());
+  const std::string separator = axis + 1 == shape.size() ? ", " : ",\n" + std::string(kLabelWidth + axis + 1, ' ');
+  const std::size_t step = values.size() / shape[axis];
+  std::string text = "[";
+  for (std::size_t first = 0; first < values.size(); first += step) {
+    text += (first == 0 ? "" : separator) + nested(values.subspan(first, step), shape, axis + 1);
+  }
+  return text + "]";
+}
+
+std::string kernels_of(const OperationReport& report) {
+  if (report.trace.kernels.empty()) return "none was needed";
+  std::string names;
+  for (const KernelVariant* kernel : report.trace.kernels) append(names, kernel->name);
+  return fmt::format("{} ({}, {})", names, to_string(report.isa), counted(report.trace.threads, "thread"));
+}
+
+std::string verdict_of(const CheckReport& check) {
+  if (check.same()) return "same bits as the reference, which took " + duration(check.reference_seconds);
+  if (check.values.same())
+    return fmt::format("DIFFERENT from the reference: {} of the indices", check.differing_indices);
+  return "DIFFERENT from the reference: " + summary(check.values);
+}
+
+std::string wrapped(std::string_view label, const std::vector<std::string>& items) {
+  std::string text, list;
+  for (const std::string& item : items) {
+    if (kLabelWidth + list.size() + item.size() + 3 > kLineWidth) {
+      text += line(std::exchange(label, ""), std::exchange(list, "") + ",");
+    }
+    append(list, item);
+  }
+  return text + line(label, list);
+}
+
+// The variants' columns, with a gap where the instruction set changes.
+template <class Cell>
+std::string variant_columns(const std::vector<Variant>& variants, const Cell& cell) {
+  std::string text;
+  for (std::size_t column = 0; column < variants.size(); ++column) {
+    const bool starts_isa = column == 0 || variants[column].isa != variants[column - 1].isa;
+    text += fmt::format("{}{:<5}", starts_isa ? "  " : "", cell(column, starts_isa));
+  }
+  return text.substr(0, text.find_last_not_of(' ') + 1) + '\n';
+}
+
+std::string leading_columns(const VerifyReport& report, std::string_view operation, std::string_view cases,
+                            std::string_view input, std::string_view reference, std::string_view fast) {
+  return fmt::format("{:<24}{:>5}  {:<20}", operation, cases, input) +
+         (report.small ? "" : fmt::format("{:>10}{:>11}", reference, fast));
+}
+
+}  // namespace
+
+std::string to_text(const OperationReport& report) {
+  std::string text = report.title + '\n' + line("shape", to_string(report.shape)) + line("sha256", report.sha256);
+  if (report.indices_sha256) text += line("indices", *report.indices_sha256);
+  text += line("engine", report.from_reference ? "reference" : "fast");
+  if (!report.from_reference || report.check) text += line("kernel", kernels_of(report));
+  text += line("time",
+               duration(report.seconds) + (report.runs > 1 ? fmt::format(", the median of {} runs", report.runs) : ""));
+  if (report.check) text += line("check", verdict_of(*report.check));
+  if (!report.values.empty()) text += line("values", nested(report.values, report.shape));
+  return text;
+}
+
+std::string to_text(const ShapeReport& report) {
+  const ConvCheck& answer = report.answer;
+  const auto yes_no = [](bool truth) { return truth ? "yes" : "no"; };
+  std::string text =
+      line("output", fmt::format("[{}, {}, {}]", report.channels, answer.output_height, answer.output_width)) +
+      line("valid", yes_no(answer.valid)) + line("direct", yes_no(answer.direct)) +
+      line("packed", yes_no(answer.packed));
+  if (!answer.failed_rule.empty()) text += line("fails", answer.failed_rule);
+  if (report.engines_agree) {
+    text += line("check", *report.engines_agree ? "same answer as the reference" : "DIFFERENT from the reference");
+  }
+  return text;
+}
+
+std::string summary(const Difference& difference) {
+  if (!difference.same_shape()) {
+    return fmt::format("the shapes are {} and {}", to_string(difference.left_shape), to_string(difference.right_shape));
+  }
+  const Difference::Place& first = *difference.first;
+  std::string text =
+      fmt::format("{} of {} values; the first at {}: {} and {}", difference.count, element_count(difference.left_shape),
+                  to_string(first.index), with_bits(first.left), with_bits(first.right));
+  if (difference.count > difference.nan_count) text += "; at most " + counted(difference.most_ulps, "ulp") + " apart";
+  if (difference.nan_count > 0) text += fmt::format("; {} with a NaN", difference.nan_count);
+  return text;
+}
+
+std::string to_text(const Difference& difference) {
+  if (!difference.same()) return "different: " + summary(difference) + '\n';
+  return fmt::format("same bits: shape {}, {}\n", to_string(difference.left_shape),
+                     counted(element_count(difference.left_shape), "value"));
+}
+
+std::string to_text(const InfoReport& report) {
+  std::string supported;
+  for (const Isa isa : report.supported) append(supported, to_string(isa));
+  std::vector<std::string> kernels;
+  for (const KernelVariant& kernel : kernel_table()) {
+    if (kernel.isa == report.isa) kernels.emplace_back(kernel.name);
+  }
+  return line("version", version()) + line("cpu", report.cpu) + line("memory", bytes_text(report.memory_bytes)) +
+         line("isa", fmt::format("{} (this CPU runs {})", to_string(report.isa), supported)) +
+         line("threads", std::to_string(report.threads)) + wrapped("kernels", kernels);
+}
+
+std::string table_head(const VerifyReport& report) {
+  std::string isas;
+  std::size_t width = 0;
+  variant_columns(report.variants, [&](std::size_t column, bool starts_isa) {
+    if (starts_isa) isas = fmt::format("{:{}} {}", isas, width += 1, to_string(report.variants[column].isa));
+    width += starts_isa ? 6 : 5;
+    return "";
+  });
+  return fmt::format("samebits {} on {}\nEach instruction set and thread count against {}\n\n", version(), report.cpu,
+                     report.small ? "the digests recorded from the reference" : "the reference, bit for bit") +
+         leading_columns(report, "", "", "", "", "") + isas + '\n' +
+         leading_columns(report, "operation", "cases", "largest input", "reference", "fast") +
+         variant_columns(report.variants, [&](std::size_t column, bool) { return report.variants[column].threads; });
+}
+
+std::string table_row(const VerifyReport& report, const VerifyRow& row) {
+  return leading_columns(report, row.operation, std::to_string(row.cases), to_string(row.largest_input),
+                         duration(row.reference_seconds), duration(row.fast_seconds)) +
+         variant_columns(report.variants, [&](std::size_t column, bool) { return row.passed[column] ? "ok" : "FAIL"; });
+}
+
+std::string table_foot(const VerifyReport& report) {
+  std::string text = "\n";
+  for (const VerifyRow& row : report.rows) {
+    for (const std::string& failure : row.failures) text += line("FAIL", row.operation + ": " + failure);
+  }
+  const std::size_t reached = report.kernels_reached.size();
+  text += line("kernels", fmt::format("{} of {} variants ran", reached, reached + report.kernels_not_reached.size()));
+  if (!report.small && !report.kernels_not_reached.empty()) text += wrapped("not run", report.kernels_not_reached);
+  return text + line("result", report.passed ? "same bits everywhere" : "DIFFERENT BITS") +
+         line("digest", report.digest);
+}
+
+}  // namespace samebits::cli

@@ -1,0 +1,51 @@
+# What `cmake --install` and CPack deliver. Nothing installed names its prefix, so the tree can be moved.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+get_target_property(library_type samebits TYPE)
+string(COMPARE EQUAL ${library_type} STATIC_LIBRARY is_static)
+set(uses_tbb 0)  # A number, since old CMake policies take ON for a variable.
+if(SAMEBITS_USE_TBB)
+  set(uses_tbb 1)
+endif()
+
+install(TARGETS samebits EXPORT samebits FILE_SET HEADERS INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+
+if(TARGET samebits_command)
+  if(NOT is_static)
+    file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+    set_property(TARGET samebits_command APPEND PROPERTY INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
+  endif()
+  install(TARGETS samebits_command)
+endif()
+
+set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/samebits)
+install(EXPORT samebits NAMESPACE samebits:: FILE samebitsTargets.cmake DESTINATION ${package_directory})
+configure_file(cmake/samebitsConfig.cmake.in package/samebitsConfig.cmake @ONLY)
+write_basic_package_version_file(package/samebitsConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+install(FILES ${PROJECT_BINARY_DIR}/package/samebitsConfig.cmake
+              ${PROJECT_BINARY_DIR}/package/samebitsConfigVersion.cmake DESTINATION ${package_directory})
+
+file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+if(is_static)
+  set(pc_link_flags -pthread)
+  if(SAMEBITS_USE_TBB)
+    set(pc_requires tbb)
+  endif()
+endif()
+configure_file(cmake/samebits.pc.in package/samebits.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/package/samebits.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB)
+  set(CPACK_PACKAGE_CONTACT "The samebits project" CACHE STRING "The maintainer of the Debian package")
+  set(CPACK_PACKAGE_DESCRIPTION "The C++ library, its headers, and a command for NumPy's .npy files.")
+  set(CPACK_STRIP_FILES ON)
+  set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+  set(CPACK_DEBIAN_PACKAGE_SECTION libdevel)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+  if(is_static AND SAMEBITS_USE_TBB)
+    set(CPACK_DEBIAN_PACKAGE_DEPENDS libtbb-dev)
+  endif()
+  include(CPack)
+endif()
