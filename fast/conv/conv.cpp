@@ -56,16 +56,6 @@ ConvGeometry linear_grad_geometry(const Shape& dy, const Shape& weight) {
   return input_grad_geometry(images, filters, 1, {});
 }
 
-void run(const Call& call, const ConvGeometry& geometry, const Filters& filters, const float* source, const float* bias,
-         float* target) {
-  if (geometry.images == 0) return;
-  ConvPlan plan = plan_conv(call, geometry, filters);
-  plan.job.source = source;
-  plan.job.bias = bias;
-  plan.job.target = target;
-  call.run(*plan.kernel, plan.job, plan.work);
-}
-
 void forward(const ConvGeometry& geometry, const Shape& output_shape, const ConstView& input, const Weights& weights,
              const OptionalBias& bias, const View& output, const Options& options) {
   with_call(options, [&](const Call& call) {
@@ -77,7 +67,7 @@ void forward(const ConvGeometry& geometry, const Shape& output_shape, const Cons
                    {checked_input("input", input), weights.region, bias ? checked_input("bias", *bias) : Region{}});
     Filters filters = forward_filters(weights.data, geometry.weight_shape(), geometry.groups);
     filters.packed = weights.is_packed;
-    run(call, geometry, filters, input.data(), bias ? bias->data() : nullptr, output.data());
+    run_conv(call, geometry, filters, {input.data(), bias ? bias->data() : nullptr, output.data()});
   });
 }
 
@@ -100,7 +90,7 @@ void backward(const ConvGeometry& geometry, const Shape& dx_shape, const ConstVi
     Filters filters = forward_filters(weight.data(), geometry.weight_shape(), geometry.groups);
     filters.transposed = true;
     std::swap(filters.targets, filters.sources);
-    run(call, geometry, filters, dy.data(), nullptr, dx.data());
+    run_conv(call, geometry, filters, {dy.data(), nullptr, dx.data()});
   });
 }
 

@@ -30,6 +30,7 @@ template <int kChannels, int kVectors>
 void add_to_run(const Terms terms, const float* weights, const float* sheets, float* sums, std::int64_t begin,
                 std::int64_t run) {
   for (; begin + kVectors * kLanes <= run; begin += kVectors * kLanes) {
+    terms.ahead->advance(terms.count * kChannels * kVectors * kLanes);
     add_to_vectors<kChannels, kVectors>(terms, weights, sheets + begin, sums + begin, run);
   }
   if constexpr (kVectors > 1) {
@@ -48,6 +49,9 @@ class DirectRoute {
         phase_floats_(job.filters.panel_width() * run_) {}
 
   std::int64_t sums_floats() const { return sums_address(task_.images.size(), 0, 0); }
+
+  // What the tiles report to the lookahead for one term.
+  std::int64_t work(std::int64_t channels) const { return task_.images.size() * run_ * channels; }
 
   void add(const Terms& terms, std::int64_t row_phase, std::int64_t column_phase, std::int64_t channels,
            float* sums) const {

@@ -6,13 +6,13 @@
 
 namespace samebits::fast {
 
-struct ConvPlan {
-  const Kernel<ConvJob>* kernel = nullptr;
-  ConvJob job;  // Without its source, bias and target.
-  Work work;
+struct ConvBuffers {
+  const float* source;
+  const float* bias;  // May be null.
+  float* target;
 };
 
-// For at least one image. Transposed filters make it the input gradient.
-ConvPlan plan_conv(const Call& call, const ConvGeometry& geometry, const Filters& filters);
+// Plans and runs a convolution, or with transposed filters its input gradient.
+void run_conv(const Call& call, const ConvGeometry& geometry, const Filters& filters, const ConvBuffers& buffers);
 
 }  // namespace samebits::fast

@@ -1,0 +1,110 @@
+// Sums whose lanes are target channels, kept as `[images, target rows, target columns, kPanelChannels]`, and their
+// transposition into the target.
+
+namespace {
+
+class CellSums {
+ public:
+  CellSums(const ConvJob& job, const Task& task)
+      : job_(job),
+        task_(task),
+        height_(task.rows.cells.size() * task.rows.phases.size()),
+        width_(task.columns.cells.size() * task.columns.phases.size()) {}
+
+  std::int64_t sums_floats() const { return sums_address(task_.images.size(), 0, 0); }
+
+  void write(const float* sums, std::int64_t first_channel, std::int64_t channels) const {
+    float biases[kPanelChannels] = {};
+    for (std::int64_t i = 0; i < channels; ++i) biases[i] = bias_of(job_, first_channel + i);
+    const std::int64_t width = job_.columns.target_extent;
+    const std::int64_t plane = job_.rows.target_extent * width;
+    const std::int64_t image_pitch = job_.filters.groups * job_.filters.targets * plane;
+    const bool rows_join = width_ == width && task_.columns.targets.size() == width;
+    const std::int64_t runs = rows_join ? 1 : task_.rows.targets.size();
+    const std::int64_t count = task_.columns.targets.size() * (rows_join ? task_.rows.targets.size() : 1);
+    float* const first = first_target(job_, task_, task_.images.begin, first_channel);
+    if (plane == 1) return write_cells(sums, task_.images.size(), biases, channels, first, image_pitch);
+    for (std::int64_t image = 0; image < task_.images.size(); ++image) {
+      for (std::int64_t run = 0; run < runs; ++run) {
+        write_run(sums + sums_address(image, run, 0), count, biases, channels,
+                  first + image * image_pitch + run * width, plane);
+      }
+    }
+  }
+
+ protected:
+  std::int64_t sums_address(std::int64_t image, std::int64_t row, std::int64_t column) const {
+    return index::plane_address(image, row, column, height_, width_) * kPanelChannels;
+  }
+
+  // Lists these cells of every image. Returns the end of the list.
+  Place* list_places(Range rows, Range columns, Place* place) const {
+    const std::int64_t sheet_step = job_.columns.cell_entries * job_.entry_floats;
+    const std::int64_t sheet_pitch = job_.rows.cell_entries * job_.columns.entries * job_.entry_floats;
+    const std::int64_t sums_step = task_.columns.phases.size() * kPanelChannels;
+    const std::int64_t first_column = columns.begin - task_.columns.cells.begin;
+    for (std::int64_t image = 0; image < task_.images.size(); ++image) {
+      for (std::int64_t row = rows.begin - task_.rows.cells.begin; row < rows.end - task_.rows.cells.begin; ++row) {
+        std::int64_t sheet = image * job_.image_floats + row * sheet_pitch + first_column * sheet_step;
+        std::int64_t sums = sums_address(image, row * task_.rows.phases.size(), 0) + first_column * sums_step;
+        for (std::int64_t left = columns.size(); left > 0; --left, sheet += sheet_step, sums += sums_step) {
+          *place++ = {static_cast<std::int32_t>(sheet), static_cast<std::int32_t>(sums)};
+        }
+      }
+    }
+    return place;
+  }
+
+  const ConvJob& job_;
+  const Task& task_;
+
+ private:
+  // In planes of one cell, channels are neighbours in the target too.
+  static void write_cells(const float* sums, std::int64_t images, const float* biases, std::int64_t channels,
+                          float* target, std::int64_t image_pitch) {
+    for (std::int64_t image = 0; image < images; ++image, sums += kPanelChannels, target += image_pitch) {
+      SAMEBITS_UNROLL for (int i = 0; i < kPanelChannels; i += kLanes) {
+        const Floats values = canonical(load(sums + i) + load(biases + i));
+        if (i < channels) store_first(target + i, values, std::min<std::int64_t>(channels - i, kLanes));
+      }
+    }
+  }
+
+  static SAMEBITS_INLINE void finish_four(const float* sums, const Floats* bias, Floats* columns) {
+    load_four_columns(StridedRows{sums, kPanelChannels}, 0, columns);
+    SAMEBITS_UNROLL for (int i = 0; i < 4; ++i) columns[i] = canonical(columns[i] + bias[i]);
+  }
+
+  // Four channels at a time, so that planes a power of two apart do not evict each other's lines.
+  static void write_run(const float* sums, std::int64_t count, const float* biases, std::int64_t channels,
+                        float* target, std::int64_t plane) {
+    constexpr std::int64_t kBlockCells = 128;  // Their sums stay in the first-level cache.
+    const std::int64_t lanes = std::min<std::int64_t>(count, kLanes);
+    for (std::int64_t block = 0; block < count; block += kBlockCells) {
+      const std::int64_t end = std::min(count, block + kBlockCells);
+      for (std::int64_t channel = 0; channel < channels; channel += 4) {
+        Floats bias[4];
+        Floats columns[4];
+        SAMEBITS_UNROLL for (int i = 0; i < 4; ++i) bias[i] = broadcast(biases[channel + i]);
+        float* const to = target + channel * plane;
+        std::int64_t next = block;
+        for (const std::int64_t whole = channel + 4 <= channels ? end : 0; next + kLanes <= whole; next += kLanes) {
+          finish_four(sums + next * kPanelChannels + channel, bias, columns);
+          SAMEBITS_UNROLL for (int i = 0; i < 4; ++i) store(to + i * plane + next, columns[i]);
+        }
+        for (; next < end; next += kLanes) {
+          const std::int64_t cell = index::stepped_back(count, lanes, next);
+          finish_four(sums + cell * kPanelChannels + channel, bias, columns);
+          SAMEBITS_UNROLL for (int i = 0; i < 4; ++i) {
+            if (channel + i < channels) store_first(to + i * plane + cell, columns[i], lanes);
+          }
+        }
+      }
+    }
+  }
+
+  std::int64_t height_;
+  std::int64_t width_;
+};
+
+}  // namespace
