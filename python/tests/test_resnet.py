@@ -1,0 +1,19 @@
+import importlib.util
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+EXAMPLE = Path(__file__).parents[1] / "examples" / "resnet18.py"
+# The same on every machine, for these weights and this photograph.
+LOGITS = "4f6db7d46431b66a1375ba579ac2c84b4a3c1d0d40f4b80d6ced0e55f88b1f95"
+
+
+@pytest.mark.skipif(importlib.util.find_spec("timm") is None, reason="needs timm")
+def test_resnet18_sees_a_cat_with_one_digest_under_every_setting():
+    lines = subprocess.run([sys.executable, EXAMPLE], check=True, stdout=subprocess.PIPE, text=True).stdout.splitlines()
+    assert lines[1].count("Egyptian cat") == 2
+    assert any(line.startswith("portable  DEFAULT        2        8") for line in lines)
+    assert lines[-2].startswith("Digests in 12 runs: samebits 1,")
+    assert lines[-1] == LOGITS
