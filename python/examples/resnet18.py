@@ -124,7 +124,8 @@ def main() -> int:
     runs = measure(model, image)
     # PyTorch's convolutions come from oneDNN, which has a setting of its own for an older CPU.
     older_cpu = {"SAMEBITS_ISA": "portable", "ATEN_CPU_CAPABILITY": "default", "ONEDNN_MAX_CPU_ISA": "SSE41"}
-    for settings in ({"ATEN_CPU_CAPABILITY": "default"}, older_cpu):
+    narrower = "avx2" if "avx2" in samebits.supported_isas() else "portable"
+    for settings in ({"SAMEBITS_ISA": narrower, "ATEN_CPU_CAPABILITY": "default"}, older_cpu):
         runs += measure_under(settings, sys.argv[1:])
     show_digests(runs)
     return 0 if same_classes and len({run.ours for run in runs}) == 1 else 1

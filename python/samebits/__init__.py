@@ -5,7 +5,7 @@ and three more that never change a bit:
 
 - `out`: a contiguous array to write the result into.
 - `threads`: the most threads to use. By default `SAMEBITS_THREADS`; else PyTorch's count for tensors, or every core.
-- `isa`: "avx2", "portable" or "auto". By default `SAMEBITS_ISA`; else the fastest that this CPU has.
+- `isa`: "avx512", "avx2", "portable" or "auto". By default `SAMEBITS_ISA`; else the fastest that this CPU has.
 
 `samebits.reference` runs the same operations on the plain reference code. `samebits.torch` has autograd and modules.
 """

@@ -380,4 +380,4 @@ def supported_isas() -> list[str]:
     >>> "portable" in samebits.supported_isas()
     True
     """
-    return [isa for isa in ("avx2", "portable") if _native.is_supported(isa)]
+    return [isa for isa in ("avx512", "avx2", "portable") if _native.is_supported(isa)]

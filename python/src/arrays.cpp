@@ -210,8 +210,9 @@ BasicInput<Element>::BasicInput(const Run& run, const char* name, nb::handle arr
 
 template <class Element>
 BasicOutput<Element>::BasicOutput(const Run& run, const Shape& shape, nb::handle out, const char* name) {
+  const std::int64_t count = element_count(shape);
   if (out.is_none()) {
-    if (run.returns_tensors && torch_state.exchange != nullptr && element_count(shape) > 0) {
+    if (run.returns_tensors && torch_state.exchange != nullptr && count > 0) {
       array_ = new_tensor<Element>(shape, memory_);
       return;
     }

@@ -26,7 +26,7 @@ class Residual(nn.Module):
         self.head = nn.Linear(3, 4)
 
     def forward(self, x, scale=None):
-        y = self.act(self.norm(self.conv(x)))
+        y = self.act(self.norm(self.conv(x))).clone()
         y += x
         y = self.pools(self.act(y if scale is None else y.exp()))
         return self.head(y.view(y.size(0), y.shape[1] ** 2 // 3))
@@ -102,7 +102,7 @@ def test_a_bare_layer_tied_weights_and_hooks_survive():
         ("randperm", lambda x, w: x[torch.randperm(2)]),
         ("interpolate", lambda x, w: F.interpolate(x, scale_factor=2, mode="bilinear")),
         ("numpy", lambda x, w: x.numpy()),
-        ("aten.sigmoid", lambda x, w: torch.ops.aten.sigmoid(x)),
+        ("sigmoid", lambda x, w: torch.ops.aten.sigmoid(x)),
     ],
 )
 def test_a_functional_call_is_found(operation, function, example):
@@ -200,7 +200,9 @@ def test_torchscript_hides_nothing():
         module, function = torch.jit.script(nn.Tanh()), torch.jit.trace(lambda x: x.tanh(), X)
     with pytest.raises(TypeError, match="0 is TorchScript"):
         convert(nn.Sequential(module))
-    assert len(holes_of(Calls(lambda x, w: function(x)), X)) == 1
+    assert holes_of(Calls(lambda x, w: function(x)), X) == [("tanh", "")]
+    with pytest.raises(HoleError, match="tanh"):
+        convert(Calls(lambda x, w: function(x)))(X)
 
 
 def test_going_back_to_training_mode_is_refused_unless_allowed():

@@ -5,6 +5,7 @@ step. Some that look so are not: `maximum` and `amax` pick between +0.0 and -0.0
 may fuse, and `sqrt` may come from a vector library that does not round correctly.
 """
 
+import functools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -18,7 +19,7 @@ DESCRIBING = frozenset(
 
 _EXACT = DESCRIBING | frozenset(
     """
-    as_strided as_tensor broadcast_tensors broadcast_to cat channel_shuffle chunk clone concat concatenate contiguous
+    alias as_strided as_tensor broadcast_tensors broadcast_to cat channel_shuffle chunk clone concat concatenate contiguous
     copy cpu deepcopy detach diagonal expand expand_as flatten flip fliplr flipud gather getattr getitem hstack
     index_select iter masked_fill masked_select moveaxis movedim narrow pad permute pixel_shuffle pixel_unshuffle repeat
     repeat_interleave reshape reshape_as roll rot90 select split split_with_sizes squeeze stack swapaxes swapdims t
@@ -33,6 +34,8 @@ _EXACT = DESCRIBING | frozenset(
 
     abs clamp clamp_max clamp_min clip hardtanh leaky_relu mul multiply neg negative pos relu relu6 square threshold
     true_divide
+
+    lift_fresh slice to_copy unsafe_view
 
     assert format hash register_hook repr requires_grad retain_grad setattr
     """.split()  # noqa: SIM905
@@ -54,12 +57,13 @@ _OPERATORS = {"truediv": "div", "get": "getattr", "set": "setattr", "float": "it
 }
 
 
+@functools.lru_cache(maxsize=1024)
 def name_of(operation: Any) -> str:
     """One name for an operation as a function, a method, an operator, or in place."""
     if isinstance(operation, str):
         name = operation
     elif type(operation).__module__ == "torch._ops":
-        return str(operation)
+        name = str(getattr(operation, "overloadpacket", operation)).removeprefix("aten.")
     else:
         name = getattr(operation, "__name__", type(operation).__name__)
     if name == "float":

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, ParamSpec, TypeAlias, TypeVar, cast
 import torch
 from torch import nn
 from torch.overrides import TorchFunctionMode, handle_torch_function, has_torch_function
+from torch.utils._python_dispatch import TorchDispatchMode, _get_current_dispatch_mode
 
 from samebits.torch import _exact
 
@@ -92,6 +93,7 @@ class Watch(TorchFunctionMode):
 
     def __init__(self, model: nn.Module, allow: Iterable[Allowance]) -> None:
         self.holes: dict[Hole, None] = {}  # A set that keeps its order.
+        self.compiled_calls = _CompiledCalls(self)
         self._model = model
         self._classes = tuple(entry for entry in allow if isinstance(entry, type))
         self._names = {entry for entry in allow if isinstance(entry, str)}
@@ -101,13 +103,17 @@ class Watch(TorchFunctionMode):
         self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: dict[str, Any] | None = None
     ) -> Any:
         kwargs = kwargs or {}
-        result = func(*args, **kwargs)
-        # A converted model inside a watched one answers for itself.
-        if func not in _our_functions and _innermost.get() is self:
-            name = _exact.name_of(func)
-            if not _exact.is_exact(name, args, kwargs) and not _exact.is_integer_work(name, args, kwargs, result):
-                self.report(name)
+        result = self.compiled_calls.run_unseen(func, args, kwargs)
+        if func not in _our_functions:
+            self.judge(_exact.name_of(func), args, kwargs, result)
         return result
+
+    def judge(self, name: str, args: Sequence[Any], kwargs: dict[str, Any], result: Any) -> None:
+        if _exact.is_exact(name, args, kwargs) or _exact.is_integer_work(name, args, kwargs, result):
+            return
+        # A converted model inside a watched one answers for itself.
+        if _innermost.get() is self:
+            self.report(name)
 
     def report(self, operation: str, advice: str | None = None) -> bool:
         """Records a hole at the caller's place, unless it is allowed. Returns whether it is."""
@@ -136,11 +142,44 @@ class Watch(TorchFunctionMode):
         source = ""
         for frame, line in traceback.walk_stack(inspect.currentframe()):
             file = frame.f_code.co_filename
-            if not modules and not source and not file.startswith(_LIBRARY_DIRECTORIES):
+            owner = frame.f_locals.get("self") if "self" in frame.f_code.co_varnames[:1] else None
+            in_innermost = not modules or owner is modules[0][1]
+            if in_innermost and not source and not file.startswith(_LIBRARY_DIRECTORIES):
                 source = f"{os.path.basename(file)}:{line}"
-            if "self" in frame.f_code.co_varnames[:1] and id(owner := frame.f_locals.get("self")) in self._module_names:
+            if id(owner) in self._module_names:
                 modules.append((self._module_names[id(owner)], cast(nn.Module, owner)))
         return modules, source
+
+
+class _CompiledCalls(TorchDispatchMode):
+    """Sees the operations that never pass through Python: those of TorchScript functions and C++ extensions."""
+
+    def __init__(self, watch: Watch) -> None:
+        super().__init__()
+        self._watch = watch
+        self._looking = True
+
+    def __torch_dispatch__(
+        self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: dict[str, Any] | None = None
+    ) -> Any:
+        with torch._C.DisableTorchFunction():
+            result = func(*args, **(kwargs or {}))
+            if self._looking:
+                self._watch.judge(_exact.name_of(func), args, kwargs or {}, result)
+        return result
+
+    def run_unseen(self, func: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        """Runs a call that is judged as a whole. Leaving the stack meanwhile spares each of its steps a detour."""
+        on_top = _get_current_dispatch_mode() is self
+        if on_top:
+            torch._C._pop_torch_dispatch_stack(None)
+        was_looking, self._looking = self._looking, False
+        try:
+            return func(*args, **kwargs)
+        finally:
+            self._looking = was_looking
+            if on_top:
+                torch._C._push_on_torch_dispatch_stack(self)
 
 
 _innermost: ContextVar[Watch | None] = ContextVar("watch", default=None)
@@ -152,7 +191,7 @@ def watch(model: nn.Module, allow: Iterable[Allowance] = ()) -> Iterator[Watch]:
     mode = Watch(model, tuple(allow))
     token = _innermost.set(mode)
     try:
-        with mode:
+        with mode.compiled_calls, mode:
             yield mode
     finally:
         _innermost.reset(token)
