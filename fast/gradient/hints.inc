@@ -10,10 +10,11 @@ SAMEBITS_INLINE Element* in_register(Element* pointer) {
   return pointer;
 }
 
-// Has `value` computed here. GCC would put off a chain of additions until after the shuffles that could hide it.
+// Has `value` computed here. GCC would put off a chain of additions until after the shuffles that could hide it,
+// and would load a value again for each use.
 SAMEBITS_INLINE void settle([[maybe_unused]] Floats& value) {
 #if defined(__x86_64__)
-  asm volatile("" : "+x"(value));
+  asm volatile("" : "+v"(value));
 #endif
 }
 

@@ -95,12 +95,18 @@ struct OuterProductJob {
   // Of the copied `dy`. An odd number of lines, so that a column of it spreads over the cache's sets.
   static constexpr std::int64_t kDyPitch = kMostRows + gradient::kScratchLine;
   static constexpr std::int64_t kLevelsInChunk = 5;
+  static constexpr std::int64_t kMostRowsAtOnce = 2;
 
   gradient::Tiling tiling;
   const float* input;
   const float* dy;
   // Scratch holds a chunk of the input, a chunk of `dy`, the stack within a chunk, and a stack of chunks for each row.
   std::int64_t stack_pitch;  // 0 if there is one chunk, so that each row is done before the next begins.
+
+  std::int64_t scratch_floats() const {
+    return kImagesPerChunk * (kMostColumns + kDyPitch) + kLevelsInChunk * kMostRowsAtOnce * kMostColumns +
+           index::round_up(tiling.rows.size, kMostRowsAtOnce) * stack_pitch;
+  }
 };
 
 // The weight gradient of a convolution. A task goes through its images in chunks of consecutive positions: some whole
@@ -108,9 +114,11 @@ struct OuterProductJob {
 struct WeightJob {
   static constexpr std::int64_t kChunkPositions = 256;
   static constexpr std::int64_t kMostColumns = 576;
-  static constexpr std::int64_t kTileColumns = 6;
   // A register tile, and the transpose of the results, may reach this far past a block's last column.
-  static constexpr std::int64_t kColumnSlack = 8;
+  static constexpr std::int64_t kColumnSlack = 16;
+
+  // A panel is the rows of a register tile. With 16 lanes, two vectors reach 72 GFLOP/s and one reaches 100 (Zen 4).
+  static constexpr int panel_vectors(std::int64_t lanes) { return lanes < 16 ? 2 : 1; }
 
   // weight_grad_outputs: a matrix for each group, a row for each output channel, a column for each of its weights.
   // weight_grad_planes: one matrix, a row for each kernel plane, a column for each tap.
@@ -132,7 +140,7 @@ struct WeightJob {
   std::int64_t image_pitch;
   std::int64_t channel_pitch;
 
-  // Scratch holds one panel of `dy`, the patches, and a stack for each panel. A panel is the rows of a register tile.
+  // Scratch holds one panel of `dy`, the patches, and a stack for each panel.
   std::int64_t panel_rows;
   std::int64_t patch_floats;
   std::int64_t level_pitch;

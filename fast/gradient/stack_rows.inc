@@ -2,6 +2,9 @@
 
 namespace {
 
+// Images whose subtree is added up in registers.
+constexpr int kImagesAtOnce = 8;
+
 // Rows are padded to whole vectors.
 struct RowStack {
   float* first;
@@ -10,12 +13,17 @@ struct RowStack {
   SAMEBITS_INLINE float* level(int depth) const { return first + depth * pitch; }
 };
 
-// Terms that are the elements of some rows.
+SAMEBITS_INLINE Floats add_to(const float* waiting, Floats sum) { return load(waiting) + sum; }
+SAMEBITS_INLINE void put(float* target, Floats sum) { store(target, sum); }
+
+// Terms that are the elements of some rows. Every kind of terms can `move` along its rows, and read a level of its
+// stack as terms.
 struct RowTerms {
   StridedRows rows;
 
   SAMEBITS_INLINE Floats at(int row, std::int64_t column) const { return load(rows[row] + column); }
   SAMEBITS_INLINE void move(std::int64_t columns) { rows.first += columns; }
+  static SAMEBITS_INLINE RowTerms of_level(const float* level) { return {{level, 0}}; }
 };
 
 // The same for rows that end after `count` floats.
@@ -25,10 +33,11 @@ struct ShortRowTerms {
 
   SAMEBITS_INLINE Floats at(int row, std::int64_t column) const { return load_first(rows[row] + column, count); }
   SAMEBITS_INLINE void move(std::int64_t /*columns*/) {}  // They are one vector.
+  static SAMEBITS_INLINE RowTerms of_level(const float* level) { return RowTerms::of_level(level); }
 };
 
 template <int kLeaves, class Terms>
-SAMEBITS_INLINE Floats pair_tree(const Terms& terms, int first, std::int64_t column) {
+SAMEBITS_INLINE auto pair_tree(const Terms& terms, int first, std::int64_t column) {
   if constexpr (kLeaves == 1) {
     return terms.at(first, column);
   } else {
@@ -41,11 +50,11 @@ SAMEBITS_INLINE void push_with_carries(Terms terms, const RowStack stack, int to
   float* target = stack.level(top - kCarries);
   for (const float* const end = target + columns; target < end; target = in_register(target + kWidth)) {
     SAMEBITS_UNROLL for (int column = 0; column < kWidth; column += kLanes) {
-      Floats sum = pair_tree<kLeaves>(terms, 0, column);
+      auto sum = pair_tree<kLeaves>(terms, 0, column);
       SAMEBITS_UNROLL for (int above = kCarries - 1; above >= 0; --above) {
-        sum = load(target + above * stack.pitch + column) + sum;
+        sum = add_to(target + above * stack.pitch + column, sum);
       }
-      store(target + column, sum);
+      put(target + column, sum);
     }
     terms.move(kWidth);
   }
@@ -59,7 +68,7 @@ SAMEBITS_INLINE void push_terms(const Terms& terms, const RowStack stack, const 
   if (step.top == step.into + 1) return push_with_carries<kLeaves, kWidth, 1>(terms, stack, step.top, columns);
   push_with_carries<kLeaves, kWidth, 2>(terms, stack, step.top, columns);
   for (int top = step.top - 2; top > step.into; --top) {
-    push_with_carries<1, kWidth, 1>(RowTerms{{stack.level(top), 0}}, stack, top, columns);
+    push_with_carries<1, kWidth, 1>(Terms::of_level(stack.level(top)), stack, top, columns);
   }
 }
 

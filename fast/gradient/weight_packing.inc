@@ -24,13 +24,25 @@ struct LanePlanes {
     const std::int64_t pitch = cells.cell_pitch;
     for (std::int64_t row = 0; row < cells.rows; ++row, target += cells.row_pitch) {
       const std::int64_t first = row * cells.row_step;
-      for (std::int64_t cell = 0; cell < last; cell += 4)
-        copy_four(sources, first + cell, target + cell * pitch, pitch);
-      copy_four(sources, first + last, target + last * pitch, pitch);
+      std::int64_t cell = 0;
+      for (; cell + kLanes <= cells.columns; cell += kLanes)
+        copy_square(sources, first + cell, target + cell * pitch, pitch);
+      for (; cell < last; cell += 4) copy_four(sources, first + cell, target + cell * pitch, pitch);
+      if (cell < cells.columns) copy_four(sources, first + last, target + last * pitch, pitch);
     }
   }
 
  private:
+  // Reading more of a line at once matters where the planes lie a multiple of 4 KiB apart and evict each other.
+  static SAMEBITS_INLINE void copy_square(const float* const* sources, std::int64_t at, float* target,
+                                          std::int64_t pitch) {
+    Floats square[kLanes];
+    SAMEBITS_UNROLL for (int lane = 0; lane < kLanes; ++lane) square[lane] = load(sources[lane] + at);
+    transpose(square);
+    SAMEBITS_UNROLL for (int cell = 0; cell < kLanes; ++cell, target = in_register(target + pitch))
+        store(target, square[cell]);
+  }
+
   static SAMEBITS_INLINE void copy_four(const float* const* sources, std::int64_t at, float* target,
                                         std::int64_t pitch) {
     Floats four[4];

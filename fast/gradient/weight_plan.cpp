@@ -13,6 +13,8 @@ constexpr std::int64_t kPatchFloats = 48 << 10;
 constexpr std::int64_t kMostRows = 64;
 constexpr std::int64_t kFewestRows = 32;
 constexpr std::int64_t kFewestColumns = 72;
+// Tiles of 6 and of 9 columns both divide this.
+constexpr std::int64_t kWholeTiles = 18;
 // Storing and merging a subtree's own gradient costs about as much as 20 positions.
 constexpr std::int64_t kFewestPositionsPerSubtree = 512;
 // A strided copy goes cell by cell, at a quarter of the speed.
@@ -42,23 +44,19 @@ bool is_single_projection(const ConvGeometry& layer) {
 
 void run_outer_products(const Call& call, const float* input, const float* dy, const ConvGeometry& layer, int workers,
                         float* output) {
+  constexpr std::int64_t kRowsAtOnce = OuterProductJob::kMostRowsAtOnce;
   OuterProductJob job;
   job.input = input;
   job.dy = dy;
   Tiling& tiling = job.tiling;
   tiling.images = {layer.images, layer.images};
-  tiling.rows = even_blocks(layer.group_outputs, OuterProductJob::kMostRows, 1);
+  tiling.rows = even_blocks(layer.group_outputs, OuterProductJob::kMostRows, kRowsAtOnce);
   tiling.columns = even_blocks(layer.group_inputs * layer.taps(), OuterProductJob::kMostColumns, kScratchLine);
   share_images(tiling, workers, kFewestPositionsPerSubtree);
-  share_blocks(tiling, tiling.rows, workers, kFewestRows / 2, 1);
+  share_blocks(tiling, tiling.rows, workers, kFewestRows / 2, kRowsAtOnce);
   const std::int64_t chunks = index::ceil_div(tiling.images.size, OuterProductJob::kImagesPerChunk);
   job.stack_pitch = chunks > 1 ? (PairTree::most_waiting(chunks) + 1) * OuterProductJob::kMostColumns : 0;
-  const std::int64_t chunk_floats =
-      OuterProductJob::kImagesPerChunk * (OuterProductJob::kMostColumns + OuterProductJob::kDyPitch);
-  run_tiled(call, kernels::weight_grad_rows, job, workers,
-            chunk_floats + OuterProductJob::kLevelsInChunk * OuterProductJob::kMostColumns +
-                tiling.rows.size * job.stack_pitch,
-            output);
+  run_tiled(call, kernels::weight_grad_rows, job, workers, job.scratch_floats(), output);
 }
 
 // Compares the kernels in half cycles for each position of a group. A vector's product takes one, a tile takes at
@@ -121,23 +119,22 @@ bool reads_padding(const ChunkAxis& axis) {
 }
 
 void plan_outputs(WeightJob& job, std::int64_t lanes, int workers) {
-  constexpr std::int64_t kTileColumns = WeightJob::kTileColumns;
   job.cell_pitch = 1;
-  job.panel_rows = 2 * lanes;
+  job.panel_rows = WeightJob::panel_vectors(lanes) * lanes;
   job.reads_in_place = !reads_padding(job.height) && !reads_padding(job.width);
   choose_chunk(job);
   const std::int64_t columns_in_cache = std::max<std::int64_t>(kPatchFloats / job.channel_pitch, 1) * job.taps();
-  const std::int64_t most_columns = std::clamp(columns_in_cache, kTileColumns, WeightJob::kMostColumns);
+  const std::int64_t most_columns = std::clamp(columns_in_cache, kWholeTiles, WeightJob::kMostColumns);
 
   Tiling& tiling = job.tiling;
   tiling.matrices = job.groups;
   tiling.rows = even_blocks(job.group_outputs, kMostRows, job.panel_rows);
-  tiling.columns = even_blocks(job.group_inputs * job.taps(), most_columns / kTileColumns * kTileColumns, kTileColumns);
+  tiling.columns = even_blocks(job.group_inputs * job.taps(), most_columns / kWholeTiles * kWholeTiles, kWholeTiles);
   share_images(tiling, workers, index::ceil_div(kFewestPositionsPerSubtree, job.positions()));
-  share_blocks(tiling, tiling.columns, workers, kFewestColumns, kTileColumns);
+  share_blocks(tiling, tiling.columns, workers, kFewestColumns, kWholeTiles);
   share_blocks(tiling, tiling.rows, workers, kFewestRows, job.panel_rows);
   if (tiling.tasks() < workers) share_blocks(tiling, tiling.rows, workers, job.panel_rows, job.panel_rows);
-  if (tiling.tasks() < workers) share_blocks(tiling, tiling.columns, workers, kTileColumns, kTileColumns);
+  if (tiling.tasks() < workers) share_blocks(tiling, tiling.columns, workers, kWholeTiles, kWholeTiles);
 
   // A block of columns may begin and end in the middle of a channel.
   const std::int64_t channels = std::min(job.group_inputs, index::ceil_div(tiling.columns.size, job.taps()) + 1);
@@ -203,10 +200,12 @@ void run_weight_grad(const Call& call, const float* input, const float* dy, cons
 
   const bool by_planes = prefers_planes(job, call.lanes());
   const int workers = call.workers_for(by_planes ? 2 * nanoseconds : nanoseconds);
-  (by_planes ? plan_planes : plan_outputs)(job, call.lanes(), workers);
+  const Kernel<WeightJob>& kernel = by_planes                           ? kernels::weight_grad_planes
+                                    : job.group_outputs <= call.lanes() ? kernels::weight_grad_few_outputs
+                                                                        : kernels::weight_grad_outputs;
+  (by_planes ? plan_planes : plan_outputs)(job, call.lanes(kernel), workers);
   const std::int64_t scratch_floats = lay_out_scratch(job);
-  run_tiled(call, by_planes ? kernels::weight_grad_planes : kernels::weight_grad_outputs, job, workers, scratch_floats,
-            output);
+  run_tiled(call, kernel, job, workers, scratch_floats, output);
 }
 
 }  // namespace samebits::fast::gradient

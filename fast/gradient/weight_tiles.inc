@@ -166,11 +166,15 @@ void add_chunk_to_tile(const ChunkTerms& terms, const std::int64_t* tap_offsets,
   add_chunk(terms, tap_offsets, stack);
 }
 
-// Covers a panel with tiles of `kColumns`, and its last columns with tiles of 3 if that wastes less.
-template <int kColumns, int kVectors, bool kSharedInput>
+// As many as there are registers for: vector ones for the sums, and general ones for the columns' pointers.
+constexpr int tile_columns(int vectors) { return vectors == 1 ? 9 : 6; }
+
+// Covers a panel with full tiles, and its last columns with tiles of 3 if that wastes less.
+template <int kVectors, bool kSharedInput>
 void add_chunk_to_panel(const ChunkTerms& terms, const std::int64_t* tap_offsets, std::int64_t columns, float* stack,
                         std::span<Lookahead> lookaheads) {
   constexpr int kRows = kVectors * kLanes;
+  constexpr int kColumns = tile_columns(kVectors);
   std::int64_t column = 0;
   for (; columns - column > kColumns - 3; column += kColumns) {
     for (Lookahead& lookahead : lookaheads) lookahead.take_turn();

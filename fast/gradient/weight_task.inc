@@ -49,10 +49,10 @@ class WeightTask {
   }
 
   // Adds the packed chunk to the panel of these rows of the block. After the last chunk, writes them.
-  template <int kColumns, int kVectors, bool kSharedInput>
+  template <int kVectors, bool kSharedInput>
   void add_to_panel(std::int64_t panel, const Range rows) {
     float* const stack = stacks_ + panel * job_.stack_pitch;
-    add_chunk_to_panel<kColumns, kVectors, kSharedInput>(terms, tap_offsets_, block.columns.size(), stack, lookaheads);
+    add_chunk_to_panel<kVectors, kSharedInput>(terms, tap_offsets_, block.columns.size(), stack, lookaheads);
     if (!traversal_.finished()) return;
     const std::int64_t pitch = job_.tiling.columns.count;
     write_panel(stack, kVectors * kLanes, rows.size(), block.columns.size(), block.output + rows.begin * pitch, pitch);
@@ -91,15 +91,6 @@ class WeightTask {
   Traversal traversal_;
   std::int64_t tap_offsets_[WeightJob::kMostColumns + WeightJob::kColumnSlack];
 };
-
-// The planes of `dy` for a vector of output channels. Lanes past `end` repeat the last one, and are never written out.
-LanePlanes output_planes(const WeightJob& job, std::int64_t first, std::int64_t end) {
-  LanePlanes source;
-  for (int lane = 0; lane < kLanes; ++lane) {
-    source.planes[lane] = job.dy + index::smaller(first + lane, end - 1) * job.positions();
-  }
-  return source;
-}
 
 // What packing a chunk reads of `dy` for these output channels.
 Stripes dy_stripes(const WeightJob& job, const Chunk& chunk, const Range outputs) {
@@ -140,67 +131,3 @@ std::array<Lookahead, 2> look_ahead(const WeightJob& job, const WeightTask& task
 }
 
 }  // namespace
-
-// Lanes are output channels of one group, which share each `x`.
-void weight_grad_outputs(const WeightJob& job, std::int64_t task_number, float* scratch) {
-  WeightTask task(job, task_number, scratch);
-  const Block& block = task.block;
-  const Range channels{block.columns.begin / job.taps(), index::ceil_div(block.columns.end, job.taps())};
-  const std::int64_t first_input = block.matrix * job.group_inputs + channels.begin;
-  const float* const input = job.input + first_input * job.input_plane();
-  const std::int64_t tiles = index::ceil_div(block.rows.size(), job.panel_rows) *
-                             index::larger<std::int64_t>(block.columns.size() / WeightJob::kTileColumns, 1);
-  const std::int64_t first_output = block.matrix * job.group_outputs + block.rows.begin;
-  Patches patches(job, channels.size(), task.patches);
-  do {
-    const Chunk& chunk = task.chunk;
-    task.lookaheads = look_ahead(job, task, {first_input, first_input + channels.size()},
-                                 {first_output, first_output + block.rows.size()}, tiles);
-    if (job.reads_in_place) {
-      task.terms.input = input + chunk.images.begin * job.image_pitch +
-                         job.height.origin(chunk.rows.begin) * job.row_pitch + job.width.origin(chunk.columns.begin);
-    } else {
-      patches.pack(chunk, SinglePlane{input, job.height.patch.segments * job.width.patch.segments == 1});
-    }
-    for (std::int64_t panel = 0; panel * job.panel_rows < block.rows.size(); ++panel) {
-      const Range rows = index::tile_of(block.rows.size(), job.panel_rows, panel);
-      const std::int64_t pitch = index::round_up<std::int64_t>(rows.size(), kLanes);
-      for (std::int64_t row = 0; row < pitch; row += kLanes) {
-        pack_dy(job, chunk, output_planes(job, first_output + rows.begin + row, first_output + rows.end), task.dy + row,
-                pitch);
-      }
-      if (pitch > kLanes) {
-        task.add_to_panel<WeightJob::kTileColumns, 2, true>(panel, rows);
-      } else {
-        task.add_to_panel<9, 1, true>(panel, rows);
-      }
-    }
-  } while (task.next_chunk());
-}
-
-// Lanes are kernel planes, each with a plane of `dy` and a plane of the input to itself: for groups with few outputs.
-void weight_grad_planes(const WeightJob& job, std::int64_t task_number, float* scratch) {
-  WeightTask task(job, task_number, scratch);
-  const Range planes = task.block.rows;
-  LanePlanes dy;
-  LanePlanes input;
-  for (int lane = 0; lane < kLanes; ++lane) {
-    const std::int64_t plane = index::smaller(planes.begin + lane, planes.end - 1);
-    dy.planes[lane] = job.dy + plane / job.group_inputs * job.positions();
-    input.planes[lane] =
-        job.input + index::input_channel_of(job.group_inputs, job.group_outputs, plane) * job.input_plane();
-  }
-  const Range outputs{planes.begin / job.group_inputs, index::ceil_div(planes.end, job.group_inputs)};
-  const std::int64_t first_input = index::input_channel_of(job.group_inputs, job.group_outputs, planes.begin);
-  const std::int64_t last_input = index::input_channel_of(job.group_inputs, job.group_outputs, planes.end - 1);
-  const Range inputs{first_input, index::larger(first_input, last_input) + 1};
-  Patches patches(job, 1, task.patches);
-  do {
-    task.lookaheads = look_ahead(job, task, inputs, outputs, 3);
-    for (Lookahead& lookahead : task.lookaheads) lookahead.take_turn();
-    patches.pack(task.chunk, input);
-    for (Lookahead& lookahead : task.lookaheads) lookahead.take_turn();
-    pack_dy(job, task.chunk, dy, task.dy, kLanes);
-    task.add_to_panel<9, 1, false>(0, {0, planes.size()});
-  } while (task.next_chunk());
-}
