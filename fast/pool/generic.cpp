@@ -34,7 +34,10 @@ PoolTileAxis tile_axis(const Axis& axis, const Range& windows) {
 class PlacedTile final : public PoolTile {
  public:
   PlacedTile(const Geometry& geometry, const Layouts& layouts, const Tile& tile, std::int64_t element_bytes)
-      : layouts_(layouts), tile_(tile), element_bytes_(element_bytes) {
+      : tile_(tile),
+        element_bytes_(element_bytes),
+        input_(layouts.input, tile.planes.begin),
+        output_(layouts.output, tile.planes.begin) {
     rows = tile_axis(geometry.rows, tile.rows);
     columns = tile_axis(geometry.columns, tile.columns);
     const Range inner = index::clipped(index::inner_windows(geometry.columns, geometry.columns.windows), tile.columns);
@@ -44,8 +47,8 @@ class PlacedTile final : public PoolTile {
 
   bool next_plane() override {
     if (tile_.planes.size() == 0) return false;
-    input_ = {layouts_.input, tile_.planes.begin};
-    output_ = {layouts_.output, tile_.planes.begin};
+    input_.move_to(tile_.planes.begin);
+    output_.move_to(tile_.planes.begin);
     ++tile_.planes.begin;
     return true;
   }
@@ -55,7 +58,6 @@ class PlacedTile final : public PoolTile {
   }
 
  private:
-  const Layouts& layouts_;
   Tile tile_;
   std::int64_t element_bytes_;
   PlaneRows<const char> input_;

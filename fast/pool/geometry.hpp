@@ -16,10 +16,10 @@ struct Axis : index::PoolAxis<std::int64_t> {
   std::int64_t coordinate(std::int64_t window, std::int64_t tap = 0) const {
     return index::tap_coordinate(*this, window, tap);
   }
-  bool is_inner(std::int64_t window) const { return coordinate(window) >= 0 && coordinate(window) + span() <= extent; }
-  // Most windows are inner ones, which need no division.
+  // The constant lets the compiler drop the divisions.
   Range taps(std::int64_t window) const {
-    return is_inner(window) ? Range{0, kernel} : index::taps_inside(*this, window);
+    if (dilation > 1) return index::taps_inside(*this, window);
+    return index::taps_inside<std::int64_t>({extent, kernel, stride, 1, pad_before, pad_after}, window);
   }
   // This axis's factor of an average's count.
   std::int64_t counted_taps(std::int64_t window, Divisor divisor) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 
 #include "fast/pool/geometry.hpp"
@@ -29,6 +30,21 @@ struct PoolJob {
   const pool::Layouts& layouts;
   pool::Fold fold;
   pool::Tiling tiling = {};
+  std::int64_t input_ahead = 0;   // How far ahead to prefetch, in floats.
+  std::int64_t output_ahead = 0;  // Likewise.
+  std::int64_t block_rows = 0;    // The output rows that a strip runs down.
+  bool shares_lines = false;      // Whether windows overlap down the plane.
+
+  // Indices come only with an output in one piece, and lie as its elements do.
+  const float* dense_output() const { return reinterpret_cast<const float*>(layouts.output.data); }
+};
+
+struct IndexCheckJob {
+  const std::int64_t* indices;
+  std::int64_t count;
+  std::int64_t task_size;
+  std::int64_t plane_cells;
+  std::atomic<bool>& stray;  // Set if an index is neither -1 nor within a plane.
 };
 
 struct MaxPoolGradJob {

@@ -40,16 +40,18 @@ Layouts checked_layouts(const detail::PoolOperand& input, const detail::PoolOper
 template <class Element>
 class PlaneRows {
  public:
-  PlaneRows() = default;
   PlaneRows(const Layout& layout, std::int64_t plane) : layout_(&layout), channel_(plane) {
     if (layout.is_banded()) {
-      const std::int64_t image = plane / layout.channels;
-      channel_ = plane % layout.channels;
-      band_ = image_begin_ = layout.bands.data() + layout.first_band[image];
-      image_end_ = layout.bands.data() + layout.first_band[image + 1];
-      here_ = *band_;
+      enter_image(plane);
     } else {
       here_ = {layout.data, {0, layout.height}};
+    }
+  }
+
+  void move_to(std::int64_t plane) {
+    channel_ = plane - first_plane_;
+    if (channel_ < 0 || channel_ >= layout_->channels) [[unlikely]] {
+      enter_image(plane);
     }
   }
 
@@ -69,7 +71,19 @@ class PlaneRows {
   bool has_memory_before() const { return channel_ > 0; }
   bool has_memory_after() const { return channel_ + 1 < layout_->channels; }
 
+  // The planes that share its bands, from this one on.
+  std::int64_t planes_left() const { return layout_->channels - channel_; }
+
  private:
+  void enter_image(std::int64_t plane) {
+    const std::int64_t image = plane / layout_->channels;
+    first_plane_ = image * layout_->channels;
+    channel_ = plane - first_plane_;
+    band_ = image_begin_ = layout_->bands.data() + layout_->first_band[image];
+    image_end_ = layout_->bands.data() + layout_->first_band[image + 1];
+    here_ = *band_;
+  }
+
   void seek(std::int64_t row) {
     band_ += row < here_.rows.begin ? -1 : 1;
     if (row < band_->rows.begin || row >= band_->rows.end) {
@@ -79,6 +93,7 @@ class PlaneRows {
   }
 
   const Layout* layout_;
+  std::int64_t first_plane_ = 0;  // Of the image.
   std::int64_t channel_;
   PlacedBand here_;
   const PlacedBand* band_ = nullptr;

@@ -1,0 +1,200 @@
+// The gradients. Each cell of `dx` adds its windows' shares from +0.0, in row-major window order.
+namespace {
+
+// `count` copies of a value that fills a vector.
+SAMEBITS_INLINE void fill_cells(float* target, std::int64_t count, Floats value) {
+  if (count < kLanes) return store_first(target, value, count);
+  for (std::int64_t at = 0; at + kLanes < count; at += kLanes) store(target + at, value);
+  store(target + count - kLanes, value);
+}
+
+// Lays one row of shares out under its windows' first taps, which start at `target`. The cells between stay +0.0.
+// With `repeat > 1`, each share is laid under all of its window's taps.
+SAMEBITS_INLINE void lay_out_shares(const float* dy, std::int64_t count, const float* column_factors, float row_factor,
+                                    std::int64_t stride, std::int64_t repeat, float* target) {
+  for (std::int64_t at = 0; at < count; at += kLanes) {
+    const std::int64_t lanes = std::min<std::int64_t>(count - at, kLanes);
+    const Floats values = lanes == kLanes ? load(dy + at) : load_first(dy + at, lanes);
+    const Floats shares = values / (load(column_factors + at) * row_factor);
+    float* const first = target + at * stride;
+    if (stride == 1) {
+      store(first, shares);
+    } else if (stride == 2) {
+      const Floats second = repeat == 2 ? shares : Floats{};
+      store(first, interleave_low(shares, second));
+      store(first + kLanes, interleave_high(shares, second));
+    } else if (repeat == 1) {
+      for (std::int64_t lane = 0; lane < lanes; ++lane) first[lane * stride] = shares[lane];
+    } else {
+      for (std::int64_t lane = 0; lane < lanes; ++lane)
+        fill_cells(first + lane * stride, repeat, broadcast(shares[lane]));
+    }
+  }
+}
+
+// The share rows that one row of `dx` adds, and how each is walked: from the last tap to the first, which is from the
+// leftmost window to the rightmost.
+struct Sources {
+  const float* const* begin;
+  const float* const* end;
+  std::int64_t taps;
+  std::int64_t dilation;
+};
+
+// The vectors of a row of `dx` from `first` on; the last steps back to fit.
+template <int kVectors>
+SAMEBITS_INLINE void add_shares(const Sources& sources, std::int64_t first, std::int64_t width, float* dx,
+                                std::int64_t ahead) {
+  const std::int64_t last =
+      std::max<std::int64_t>(index::stepped_back<std::int64_t>(width, kLanes, first + (kVectors - 1) * kLanes), 0) -
+      first;
+  Floats sums[kVectors] = {};
+  for (const float* const* row = sources.begin; row != sources.end; ++row) {
+    const float* shares = *row + first;
+    std::int64_t taps = sources.taps;
+    do {
+      SAMEBITS_UNROLL for (int at = 0; at < kVectors; ++at) sums[at] +=
+          load(shares + (at + 1 < kVectors ? at * kLanes : last));
+      shares += sources.dilation;
+    } while (--taps > 0);
+  }
+  SAMEBITS_UNROLL for (int at = 0; at < kVectors; ++at) {
+    if (at * kLanes % 16 == 0) prefetch(dx + first, ahead + at * kLanes);
+    if (at + 1 < kVectors) store(dx + first + at * kLanes, canonical(sums[at]));
+  }
+  store_first(dx + first + last, canonical(sums[kVectors - 1]),
+              kVectors > 1 ? kLanes : std::min<std::int64_t>(width, kLanes));
+}
+
+SAMEBITS_INLINE void add_row_of_shares(const Sources& sources, std::int64_t width, float* dx, std::int64_t ahead) {
+  std::int64_t first = 0;
+  for (; width - first > 5 * kLanes; first += 4 * kLanes) add_shares<4>(sources, first, width, dx, ahead);
+  switch (index::ceil_div<std::int64_t>(width - first, kLanes)) {
+    case 1:
+      return add_shares<1>(sources, first, width, dx, ahead);
+    case 2:
+      return add_shares<2>(sources, first, width, dx, ahead);
+    case 3:
+      return add_shares<3>(sources, first, width, dx, ahead);
+    case 4:
+      return add_shares<4>(sources, first, width, dx, ahead);
+    default:
+      return add_shares<5>(sources, first, width, dx, ahead);
+  }
+}
+
+}  // namespace
+
+void pool_check_indices(const IndexCheckJob& job, std::int64_t task, float*) {
+  const Range range = index::tile_of(job.count, job.task_size, task);
+  using Words = std::uint64_t __attribute__((vector_size(sizeof(Floats))));
+  constexpr std::int64_t kWords = kLanes / 2;
+  // An index is in range if neither `index + 1` nor `last - index` has its sign bit set.
+  const auto last = static_cast<std::uint64_t>(job.plane_cells - 1);
+  Words signs{};
+  std::int64_t at = range.begin;
+  for (; at + kWords <= range.end; at += kWords) {
+    Words indices;
+    std::memcpy(&indices, job.indices + at, sizeof indices);
+    prefetch(reinterpret_cast<const float*>(job.indices + at), 1024);
+    signs |= (indices + 1) | (last - indices);
+  }
+  bool stray = lane_bits(Ints(Longs(signs) < 0)) != 0;
+  for (; at < range.end; ++at) stray |= job.indices[at] < -1 || job.indices[at] >= job.plane_cells;
+  if (stray) job.stray.store(true, std::memory_order_relaxed);
+}
+
+// Neighbouring windows often select the same cell, so the additions go one at a time. A task owns the cells `columns`
+// of its planes, and passes over the indices of others.
+void pool_scatter(const MaxPoolGradJob& job, std::int64_t task, float*) {
+  const Tile tile = job.tiling.tile(task);
+  const auto owned = static_cast<std::uint64_t>(tile.columns.size());
+  const std::int64_t windows = job.plane_windows;
+  // Clearing the next plane a little at each step hides the wait for its memory behind the additions.
+  const std::int64_t pace =
+      index::ceil_div(tile.columns.size(), std::max<std::int64_t>(windows / 4, 1) * kLanes) * kLanes;
+  fill_cells(job.dx + tile.planes.begin * job.plane_cells + tile.columns.begin, tile.columns.size(), Floats{});
+  for (std::int64_t plane = tile.planes.begin; plane < tile.planes.end; ++plane) {
+    float* const dx = job.dx + plane * job.plane_cells + tile.columns.begin;
+    const float* const dy = job.dy + plane * windows;
+    const std::int64_t* const indices = job.indices + plane * windows;
+    const auto add = [&](std::int64_t window) __attribute__((always_inline)) {
+      const auto cell = static_cast<std::uint64_t>(indices[window] - tile.columns.begin);
+      if (cell >= owned) return;
+      const float sum = dx[cell] + dy[window];
+      dx[cell] = sum;
+      if (__builtin_isnan(sum)) [[unlikely]] {
+        dx[cell] = canonical(sum);
+      }
+    };
+    std::int64_t uncleared = plane + 1 < tile.planes.end ? tile.columns.size() : 0;
+    float* next = uncleared > 0 ? dx + job.plane_cells : dx;
+    std::int64_t window = 0;
+    for (; window + 4 <= windows; window += 4) {
+      SAMEBITS_UNROLL for (int step = 0; step < 4; ++step) add(window + step);
+      if (uncleared < pace) continue;
+      prefetch(next, 512);
+      for (std::int64_t at = 0; at < pace; at += kLanes) store(next + at, Floats{});
+      next += pace;
+      uncleared -= pace;
+    }
+    for (; window < windows; ++window) add(window);
+    fill_cells(next, uncleared, Floats{});
+  }
+}
+
+// Lanes go across a row of `dx`. The shares are first laid out with +0.0 between them, so that each tap is a plain
+// load; a sum from +0.0 is never -0.0, so those zeros change nothing.
+void pool_spread(const AvgPoolGradJob& job, std::int64_t task, float* scratch) {
+  const Tile tile = job.tiling.tile(task);
+  const Axis rows = job.geometry.rows;
+  const Axis columns = job.geometry.columns;
+  const SpreadWorkspace space(job, scratch);
+  const Range down = index::windows_spanning(rows, rows.windows, tile.rows);
+  const Range across = index::windows_spanning(columns, columns.windows, tile.columns);
+  std::fill_n(space.shares, down.size() * space.pitch, 0.0F);
+  list_count_factors(rows, down, job.divisor, space.row_factors);
+  list_count_factors(columns, across, job.divisor, space.column_factors);
+  std::fill_n(space.column_factors + across.size(), kLanes, 1.0F);
+
+  // A share row starts at the leftmost first tap of a window that can reach the tile.
+  const std::int64_t origin = tile.columns.begin - (columns.span() - 1);
+  const bool apart = columns.dilation == 1 && columns.kernel <= columns.stride;
+  const float** source = space.sources;
+  for (std::int64_t row = tile.rows.begin; row < tile.rows.end; ++row) {
+    const Range windows = index::windows_spanning(rows, rows.windows, {row, row + 1});
+    for (std::int64_t window = windows.begin; window < windows.end; ++window) {
+      if (rows.dilation > 1 && (row - rows.coordinate(window)) % rows.dilation != 0) continue;
+      *source++ = space.shares + (window - down.begin) * space.pitch + (apart ? columns.span() - 1 : 0);
+    }
+    space.source_ends[row - tile.rows.begin] = source;
+  }
+
+  for (std::int64_t plane = tile.planes.begin; plane < tile.planes.end; ++plane) {
+    for (std::int64_t at = 0; at < down.size() && across.size() > 0; ++at) {
+      const float* const dy = job.dy + (plane * rows.windows + down.begin + at) * columns.windows + across.begin;
+      lay_out_shares(dy, across.size(), space.column_factors, space.row_factors[at], columns.stride,
+                     apart ? columns.kernel : 1,
+                     space.shares + at * space.pitch + (columns.coordinate(across.begin) - origin));
+    }
+    Sources sources{nullptr, space.sources, apart ? 1 : columns.kernel, columns.dilation};
+    float* dx = job.dx + (plane * rows.extent + tile.rows.begin) * columns.extent + tile.columns.begin;
+    for (std::int64_t at = 0; at < tile.rows.size(); ++at) {
+      sources.begin = std::exchange(sources.end, space.source_ends[at]);
+      add_row_of_shares(sources, tile.columns.size(), dx + at * columns.extent, 512);
+    }
+  }
+}
+
+// A task owns the cells `columns` of its planes.
+void pool_spread_global(const AvgPoolGradJob& job, std::int64_t task, float*) {
+  const Tile tile = job.tiling.tile(task);
+  const std::int64_t cells = job.geometry.plane_cells();
+  for (std::int64_t plane = tile.planes.begin; plane < tile.planes.end; plane += kLanes) {
+    const std::int64_t count = std::min<std::int64_t>(tile.planes.end - plane, kLanes);
+    const Floats shares = canonical(Floats{} + load_first(job.dy + plane, count) / static_cast<float>(cells));
+    for (std::int64_t lane = 0; lane < count; ++lane) {
+      fill_cells(job.dx + (plane + lane) * cells + tile.columns.begin, tile.columns.size(), broadcast(shares[lane]));
+    }
+  }
+}

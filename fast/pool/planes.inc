@@ -1,0 +1,289 @@
+// Any window, with lanes across planes, or across stretches of one plane's rows where planes are few.
+//
+// Each input row is transposed into a padded row of vectors. Every cell is then a whole vector, so stride, dilation
+// and narrow planes cost nothing more. The row is folded left to right into a ring of lines, the lines top to bottom,
+// and the results are transposed back.
+namespace {
+
+// Lane `j` takes the plane `plane(j)`, and there the `rows` output rows from `first_row(j)`.
+struct LaneShares {
+  Tile tile;
+  std::int64_t rows;
+
+  bool are_stretches() const { return rows < tile.rows.size(); }
+  std::int64_t plane(int lane) const { return std::min(tile.planes.begin + lane, tile.planes.end - 1); }
+  std::int64_t first_row(int lane) const {
+    return tile.rows.begin + index::stepped_back(tile.rows.size(), rows, lane * rows);
+  }
+};
+
+// One row for each lane. Row numbers are those of lane 0; a lane that starts `n` outputs lower is `n * step` rows
+// lower.
+template <class Element>
+class LaneRows {
+ public:
+  LaneRows(const Layout& layout, std::int64_t plane, std::int64_t step, Element* padding)
+      : plane_(layout, plane),
+        height_(layout.height),
+        width_(layout.row_bytes / std::int64_t{sizeof(Element)}),
+        step_(step),
+        padding_(padding) {}
+
+  void forget() { valid_ = {0, 0}; }
+  Element* const* starts() const { return starts_; }
+
+  // How far the row is past `starts()`, which are at `column`.
+  SAMEBITS_INLINE std::int64_t offset_of(const LaneShares& shares, std::int64_t row, std::int64_t column) {
+    if (row < valid_.begin || row >= valid_.end) seek(shares, row, column);
+    return (row - valid_.begin) * width_;
+  }
+
+ private:
+  void seek(const LaneShares& shares, std::int64_t row, std::int64_t column) {
+    PlaneRows<Element> plane = plane_;
+    std::int64_t following = height_;
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const std::int64_t own = row + (shares.first_row(lane) - shares.tile.rows.begin) * step_;
+      if (own < 0 || own >= height_) {
+        starts_[lane] = padding_;
+        following = 1;
+      } else {
+        plane.move_to(shares.plane(lane));
+        starts_[lane] = plane[own] + column;
+        following = std::min(following, plane.run().end - own);
+      }
+    }
+    plane_ = plane;
+    valid_ = {row, row + following};
+  }
+
+  PlaneRows<Element> plane_;
+  std::int64_t height_;
+  std::int64_t width_;
+  std::int64_t step_;
+  Element* padding_;
+  Element* starts_[kLanes];
+  Range valid_{0, 0};
+};
+
+// Calls `body(first, size)` for groups of four that cover `count`, the last stepping back, or else for ones.
+template <class Body>
+SAMEBITS_INLINE void in_fours(std::int64_t count, const Body& body) {
+  if (count < 4) {
+    for (std::int64_t at = 0; at < count; ++at) body(at, std::integral_constant<int, 1>());
+  } else {
+    for (std::int64_t at = 0; at < count; at += 4) {
+      body(index::stepped_back<std::int64_t>(count, 4, at), std::integral_constant<int, 4>());
+    }
+  }
+}
+
+// The inverse of `load_four_columns`, or of `load_column`, with each lane's values handed to `put(lane, values)`.
+template <int kColumns, class Put>
+SAMEBITS_INLINE void hand_out_columns(Floats* columns, const Put& put) {
+  if constexpr (kColumns == 4) transpose_quads(columns);
+  SAMEBITS_UNROLL for (int lane = 0; lane < kLanes; ++lane) {
+    if constexpr (kColumns == 4) {
+      const Floats both = columns[lane % 4];
+      put(lane, lane < 4 ? __builtin_shufflevector(both, both, 0, 1, 2, 3)
+                         : __builtin_shufflevector(both, both, kLanes - 4, kLanes - 3, kLanes - 2, kLanes - 1));
+    } else {
+      put(lane, FourFloats{columns[0][lane]});
+    }
+  }
+}
+
+class PlaneFolder {
+ public:
+  PlaneFolder(const PoolJob& job, const Tile& tile, float* scratch)
+      : job_(job),
+        space_(job, kLanes, scratch),
+        spanned_(index::cells_spanned(job.geometry.columns, tile.columns)),
+        inside_(index::clipped(spanned_, {0, job.geometry.columns.extent})),
+        input_(job.layouts.input, tile.planes.begin, job.geometry.rows.stride, space_.padding_row),
+        output_(job.layouts.output, tile.planes.begin, 1, nullptr) {
+    const float pad = job.fold.average ? Sum::kPad : Maximum::kPad;
+    std::fill_n(space_.staged, spanned_.size() * kLanes, pad);
+    std::fill_n(space_.padding_row, inside_.size(), pad);
+    if (job.fold.average) {
+      list_count_factors(job.geometry.columns, tile.columns, job.fold.divisor, space_.column_factors);
+    }
+  }
+
+  void take(const LaneShares& shares) {
+    shares_ = shares;
+    input_.forget();
+    output_.forget();
+    fold_part(job_, *this);
+  }
+
+  const Tile& tile() const { return shares_.tile; }
+
+  template <class F>
+  [[gnu::noinline]] Doubts fold() {
+    using State = typename F::State;
+    const Axis axis = job_.geometry.rows;
+    const std::int64_t slots = space_.ring_lines;
+    const std::int64_t count = shares_.tile.columns.size();
+    std::int64_t* const row_in_slot = space_.row_in_slot;
+    const auto** const lines = reinterpret_cast<const State**>(space_.lines);
+    std::fill_n(row_in_slot, slots, std::numeric_limits<std::int64_t>::min());
+    Doubts doubts;
+    for (std::int64_t at = 0; at < shares_.rows; ++at) {
+      const std::int64_t window = shares_.tile.rows.begin + at;
+      const Range taps = shares_.are_stretches() ? Range{0, axis.kernel} : axis.taps(window);
+      for (std::int64_t tap = taps.begin; tap < taps.end; ++tap) {
+        const std::int64_t row = axis.coordinate(window, tap);
+        const std::int64_t slot = job_.shares_lines ? row & (slots - 1) : tap;
+        State* const line = reinterpret_cast<State*>(space_.ring) + slot * count;
+        if (std::exchange(row_in_slot[slot], row) != row) {
+          stage<F::kMissesNan>(row, doubts);
+          fold_line<F>(row, line);
+        }
+        lines[tap - taps.begin] = line;
+      }
+      fold_lines<F>(at, lines, taps.size(), doubts);
+    }
+    return doubts;
+  }
+
+ private:
+  template <bool kWatch>
+  SAMEBITS_INLINE void stage(std::int64_t row, Doubts& doubts) {
+    if (inside_.size() == 0) return;
+    const std::int64_t offset = input_.offset_of(shares_, row, inside_.begin);
+    const float* rows[kLanes];
+    SAMEBITS_UNROLL for (int lane = 0; lane < kLanes; ++lane) rows[lane] = input_.starts()[lane];
+    Floats* const staged = reinterpret_cast<Floats*>(space_.staged) + (inside_.begin - spanned_.begin);
+    // The next planes, from end to end, at the pace at which these are read.
+    const float* const upcoming = rows[0];
+    const std::int64_t ahead = job_.input_ahead + offset * kLanes;
+    Ints nan = doubts.nan;
+    in_fours(
+        inside_.size(), [&](std::int64_t at, auto group) __attribute__((always_inline)) {
+          constexpr int kSize = decltype(group)::value;
+          Floats columns[kSize];
+          if constexpr (kSize == 4) {
+            load_four_columns(rows, offset + at, columns);
+            prefetch(upcoming, ahead + at * kLanes);
+            if constexpr (kLanes == 8) prefetch(upcoming, ahead + at * kLanes + 16);
+          } else {
+            columns[0] = load_column(rows, offset + at);
+          }
+          SAMEBITS_UNROLL for (int column = 0; column < kSize; ++column) {
+            staged[at + column] = columns[column];
+            if (kWatch && column % 2 == 0) nan |= either_is_nan(columns[column], columns[(column + 1) % kSize]);
+          }
+        });
+    doubts.nan = nan;
+  }
+
+  template <class F>
+  SAMEBITS_INLINE void fold_line(std::int64_t row, typename F::State* line) const {
+    const Axis axis = job_.geometry.columns;
+    const auto* const staged = reinterpret_cast<const Floats*>(space_.staged);
+    Ints first{};
+    if constexpr (F::kLocates) {
+      for (int lane = 0; lane < kLanes; ++lane) {
+        const std::int64_t own = row + (shares_.first_row(lane) - shares_.tile.rows.begin) * job_.geometry.rows.stride;
+        first[lane] = static_cast<std::int32_t>(own * axis.extent + spanned_.begin);
+      }
+    }
+    in_fours(
+        shares_.tile.columns.size(), [&](std::int64_t at, auto group) __attribute__((always_inline)) {
+          constexpr int kSize = decltype(group)::value;
+          typename F::State states[kSize];
+          const Floats* cells = staged + at * axis.stride;
+          const auto cell = [&](int window) __attribute__((always_inline)) {
+            return F::cell(cells[window * axis.stride], first + broadcast_int(cells - staged + window * axis.stride));
+          };
+          SAMEBITS_UNROLL for (int window = 0; window < kSize; ++window) states[window] = F::start(cell(window));
+          for (std::int64_t tap = 1; tap < axis.kernel; ++tap) {
+            cells += axis.dilation;
+            SAMEBITS_UNROLL for (int window = 0; window < kSize; ++window) states[window] =
+                F::next(states[window], cell(window));
+          }
+          SAMEBITS_UNROLL for (int window = 0; window < kSize; ++window) line[at + window] = states[window];
+        });
+  }
+
+  SAMEBITS_INLINE Floats row_factors(std::int64_t row) const {
+    const Axis& axis = job_.geometry.rows;
+    Floats factors = broadcast(count_factor(axis, shares_.tile.rows.begin + row, job_.fold.divisor));
+    for (int lane = 1; lane < kLanes && shares_.are_stretches(); ++lane) {
+      factors[lane] = count_factor(axis, shares_.first_row(lane) + row, job_.fold.divisor);
+    }
+    return factors;
+  }
+
+  template <class F>
+  SAMEBITS_INLINE void fold_lines(std::int64_t row, const typename F::State* const* lines, std::int64_t line_count,
+                                  Doubts& doubts) {
+    const std::int64_t offset = output_.offset_of(shares_, shares_.tile.rows.begin + row, shares_.tile.columns.begin);
+    float* targets[kLanes];
+    SAMEBITS_UNROLL for (int lane = 0; lane < kLanes; ++lane) targets[lane] = output_.starts()[lane];
+    const Floats row_factor = F::kAverages ? row_factors(row) : Floats{};
+    const float* const column_factors = space_.column_factors;
+    const std::int64_t ahead = job_.output_ahead + offset * kLanes;
+    in_fours(
+        shares_.tile.columns.size(), [&](std::int64_t at, auto group) __attribute__((always_inline)) {
+          constexpr int kSize = decltype(group)::value;
+          typename F::State states[kSize];
+          SAMEBITS_UNROLL for (int window = 0; window < kSize; ++window) states[window] = F::padding();
+          for (std::int64_t line = 0; line < line_count; ++line) {
+            SAMEBITS_UNROLL for (int window = 0; window < kSize; ++window) {
+              states[window] = F::next(states[window], lines[line][at + window]);
+            }
+          }
+          Floats columns[kSize];
+          SAMEBITS_UNROLL for (int window = 0; window < kSize; ++window) {
+            columns[window] =
+                F::result(states[window], F::kAverages ? row_factor * column_factors[at + window] : Floats{});
+          }
+          prefetch(targets[0], ahead + at * kLanes);
+          if constexpr (kLanes == 8) prefetch(targets[0], ahead + at * kLanes + 16);
+          hand_out_columns<kSize>(
+              columns, [&](int lane, FourFloats values) __attribute__((always_inline)) {
+                std::memcpy(targets[lane] + offset + at, &values, kSize * sizeof(float));
+              });
+          if constexpr (F::kLocates) {
+            SAMEBITS_UNROLL for (int window = 0; window < kSize; ++window) {
+              doubts.unplaced |= states[window].position;
+              columns[window] = Floats(states[window].position);
+            }
+            hand_out_columns<kSize>(
+                columns, [&](int lane, FourFloats positions) __attribute__((always_inline)) {
+                  const FourFloats wide[] = {__builtin_shufflevector(positions, FourFloats{}, 0, 4, 1, 5),
+                                             __builtin_shufflevector(positions, FourFloats{}, 2, 6, 3, 7)};
+                  std::memcpy(job_.fold.indices + (targets[lane] + offset + at - job_.dense_output()), wide,
+                              kSize * sizeof(std::int64_t));
+                });
+          }
+        });
+  }
+
+  const PoolJob& job_;
+  const PlaneWorkspace space_;
+  const Range spanned_;  // The columns of the staged row.
+  const Range inside_;   // Those that are not padding.
+  LaneRows<const float> input_;
+  LaneRows<float> output_;
+  LaneShares shares_{};
+};
+
+}  // namespace
+
+void pool_planes(const PoolJob& job, std::int64_t task, float* scratch) {
+  const Tile tile = job.tiling.tile(task);
+  const Axis& axis = job.geometry.rows;
+  PlaneFolder folder(job, tile, scratch);
+  const std::int64_t stretch = index::ceil_div<std::int64_t>(tile.rows.size(), kLanes);
+  for (Range planes{0, tile.planes.begin}; planes.end < tile.planes.end;) {
+    // Too few planes to fill the lanes go one by one, in stretches, if fewer rows are read that way.
+    const std::int64_t left = std::min<std::int64_t>(tile.planes.end - planes.end, kLanes);
+    const bool in_stretches = left < kLanes && left * index::cells_spanned(axis, {0, stretch}).size() <
+                                                   index::cells_spanned(axis, tile.rows).size();
+    planes = {planes.end, planes.end + (in_stretches ? 1 : left)};
+    folder.take({{planes, tile.rows, tile.columns}, in_stretches ? stretch : tile.rows.size()});
+  }
+}

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+
+#include "fast/pool/job.hpp"
+
+// How each kernel divides its scratch memory. The plan makes one over no memory to learn the size.
+namespace samebits::fast::pool {
+
+class Workspace {
+ public:
+  std::int64_t floats() const { return used_; }
+
+ protected:
+  explicit Workspace(float* scratch) : scratch_(scratch) {}
+
+  // Each part starts a cache line.
+  template <class Element>
+  Element* take(std::int64_t count) {
+    Element* const part = scratch_ == nullptr ? nullptr : reinterpret_cast<Element*>(scratch_ + used_);
+    used_ += index::round_up<std::int64_t>(count * (sizeof(Element) / sizeof(float)), 16);
+    return part;
+  }
+
+ private:
+  float* scratch_;
+  std::int64_t used_ = 0;
+};
+
+inline std::int64_t cells_under(const Axis& axis, std::int64_t windows) {
+  return index::cells_spanned(axis, {0, windows}).size();
+}
+
+struct StripWorkspace : Workspace {
+  StripWorkspace(const PoolJob& job, float* scratch) : Workspace(scratch) {
+    const std::int64_t block = cells_under(job.geometry.rows, job.block_rows);
+    rows = take<const float*>(block);
+    row_factors = take<float>(job.tiling.each.rows);
+    column_factors = take<float>(job.tiling.each.columns);
+    spare_rows = take<float>((job.layouts.input.is_banded() ? block : 2) *
+                             cells_under(job.geometry.columns, job.tiling.each.columns));
+  }
+
+  const float** rows;
+  float* row_factors;
+  float* column_factors;
+  float* spare_rows;
+};
+
+// Lines that windows share are kept by their row number, in a power of two of slots; others by their tap.
+inline std::int64_t ring_lines_of(const PoolJob& job) {
+  const Axis& rows = job.geometry.rows;
+  return job.shares_lines ? static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(rows.span())))
+                          : rows.kernel;
+}
+
+struct PlaneWorkspace : Workspace {
+  PlaneWorkspace(const PoolJob& job, std::int64_t lanes, float* scratch)
+      : Workspace(scratch), ring_lines(ring_lines_of(job)) {
+    const std::int64_t windows = job.tiling.each.columns;
+    const std::int64_t cells = cells_under(job.geometry.columns, windows);
+    staged = take<float>(cells * lanes);
+    ring = take<float>(ring_lines * windows * lanes * (job.fold.indices != nullptr ? 2 : 1));
+    row_in_slot = take<std::int64_t>(ring_lines);
+    lines = take<const void*>(job.geometry.rows.kernel);
+    column_factors = take<float>(windows);
+    padding_row = take<float>(cells);
+  }
+
+  std::int64_t ring_lines;
+  float* staged;
+  float* ring;
+  std::int64_t* row_in_slot;
+  const void** lines;
+  float* column_factors;
+  float* padding_row;
+};
+
+// Global pooling keeps this many lines, and as many totals, between its sweeps.
+inline constexpr std::int64_t kGlobalLines = 1024;
+inline constexpr std::int64_t kGlobalScratchFloats = 2 * (kGlobalLines + 8);
+inline constexpr std::int64_t kGlobalAheadFloats = 512;
+
+// The most windows whose span can meet `cells` consecutive cells.
+inline std::int64_t windows_over(const Axis& axis, std::int64_t cells) {
+  return std::min(axis.windows, index::ceil_div(cells + axis.span() - 1, axis.stride));
+}
+
+struct SpreadWorkspace : Workspace {
+  SpreadWorkspace(const AvgPoolGradJob& job, float* scratch) : Workspace(scratch) {
+    const Geometry& geometry = job.geometry;
+    const Box& cells = job.tiling.each;
+    const std::int64_t share_rows = windows_over(geometry.rows, cells.rows);
+    // A span on either side of the tile, and room for the last two vectors.
+    pitch = index::round_up<std::int64_t>(cells.columns + 2 * geometry.columns.span() + 16, 8);
+    shares = take<float>(share_rows * pitch);
+    row_factors = take<float>(share_rows);
+    column_factors = take<float>(windows_over(geometry.columns, cells.columns) + 8);
+    sources = take<const float*>(cells.rows * std::min(geometry.rows.kernel, windows_over(geometry.rows, 1)));
+    source_ends = take<const float**>(cells.rows);
+  }
+
+  std::int64_t pitch;
+  float* shares;
+  float* row_factors;
+  float* column_factors;
+  const float** sources;       // For each row of the tile, the share rows that it adds.
+  const float*** source_ends;  // Where each row's list ends.
+};
+
+}  // namespace samebits::fast::pool
