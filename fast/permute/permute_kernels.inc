@@ -105,30 +105,60 @@ SAMEBITS_INLINE void interleave_block(const float* const* rows, std::int64_t row
       store_quad<kFloats>(columns[column + lane] + row, block[lane % 4], lane / 4);
 }
 
-// kRows rows of at least kLanes columns. In a dense output three words are stored as four, since the next column
-// overwrites the surplus.
+// kRows rows of at least kLanes columns.
 template <int kRows, class Columns>
 SAMEBITS_INLINE void transpose_few_rows(const PermuteJob& job, const Tile& tile, std::int64_t row, Columns& columns) {
   const float* rows[4];
   SAMEBITS_UNROLL for (int lane = 0; lane < 4; ++lane) rows[lane] =
       tile.input + job.row_inputs[row + std::min(lane, kRows - 1)];
   const std::int64_t width = tile.columns;
-  std::int64_t column = 0;
-  if (kRows == 3 && job.dense_output) {
-    for (; column + kLanes < width; column += kLanes) {
-      interleave_block<4>(rows, row, column, columns);
-      columns.built(kRows * kLanes);
-    }
-  }
-  for (; column < width; column += kLanes) {
+  for (std::int64_t column = 0; column < width; column += kLanes) {
     interleave_block<kRows>(rows, row, index::stepped_back<std::int64_t>(width, kLanes, column), columns);
     columns.built(kRows * kLanes);
+  }
+}
+
+// kChannels rows, whose columns adjoin in the output in stretches of at least kLanes.
+template <int kChannels, class Columns>
+SAMEBITS_INLINE void interleave_rows(const PermuteJob& job, const Tile& tile, std::int64_t stretch, Columns& columns) {
+  for (std::int64_t first = 0; first < tile.columns; first += stretch) {
+    const float* planes[kChannels];
+    SAMEBITS_UNROLL for (int row = 0; row < kChannels; ++row) planes[row] = tile.input + job.row_inputs[row] + first;
+    float* const target = columns[first];
+    for (std::int64_t begin = 0; begin < stretch; begin += kLanes) {
+      const std::int64_t column = index::stepped_back<std::int64_t>(stretch, kLanes, begin);
+      interleave_channels<kChannels>(planes, column, target + column * kChannels);
+      columns.built(kChannels * kLanes);
+    }
+  }
+}
+
+// kChannels columns, whose rows adjoin in the input in stretches of at least kLanes.
+template <int kChannels, class Columns>
+SAMEBITS_INLINE void separate_columns(const PermuteJob& job, const Tile& tile, std::int64_t stretch, Columns& columns) {
+  for (std::int64_t first = 0; first < tile.rows; first += stretch) {
+    float* planes[kChannels];
+    SAMEBITS_UNROLL for (int column = 0; column < kChannels; ++column) planes[column] = columns[column] + first;
+    const float* source = tile.input + job.row_inputs[first];
+    for (std::int64_t begin = 0; begin < stretch; begin += kLanes) {
+      const std::int64_t row = index::stepped_back<std::int64_t>(stretch, kLanes, begin);
+      separate_channels<kChannels>(source + row * kChannels, planes, row);
+      columns.built(kChannels * kLanes);
+    }
   }
 }
 
 struct Transpose {
   template <class Columns>
   static void fill(const PermuteJob& job, const Tile tile, Columns columns) {
+    if (const std::int64_t stretch = std::min(job.adjoining_rows, tile.rows); stretch >= kLanes) {
+      if (tile.columns == 2) return separate_columns<2>(job, tile, stretch, columns);
+      if (tile.columns == 3) return separate_columns<3>(job, tile, stretch, columns);
+    }
+    if (const std::int64_t stretch = std::min(job.adjoining_columns, tile.columns); stretch >= kLanes) {
+      if (tile.rows == 2) return interleave_rows<2>(job, tile, stretch, columns);
+      if (tile.rows == 3) return interleave_rows<3>(job, tile, stretch, columns);
+    }
     if (tile.rows >= kLanes && tile.columns >= 4) return transpose_blocks(job, tile, columns);
     if (tile.rows >= kLanes && tile.columns >= 2) return transpose_few_columns(job, tile, columns);
     if (tile.columns < kLanes || tile.rows == 1) return copy_words(job, tile, 0, columns);

@@ -178,13 +178,15 @@ void shape_tiles(const LoopNest& nest, std::int64_t cell, AxisRoles& roles, Perm
 // Chooses whether tiles go straight to the output or through a stage.
 void route_tiles(std::int64_t floats, PermutePlan& plan) {
   PermuteJob& job = plan.job;
-  const auto steps_by = [](const LoopNest& nest, std::int64_t stride) {
-    return nest.rank() == 1 && nest[0].stride == stride;
+  const auto adjoining = [](const LoopNest& nest, const TileSide& across, std::int64_t stride) {
+    return across.is_whole() && nest.innermost().stride == stride ? nest.innermost().extent : 1;
   };
   const std::int64_t row_floats = job.columns.per_tile * job.cell.per_tile;
   const std::int64_t column_floats = job.rows.per_tile * job.cell.per_tile;
-  job.dense_input = job.columns.is_whole() && steps_by(plan.row_nest, row_floats);
-  job.dense_output = job.columns.per_tile == 1 || (job.rows.is_whole() && steps_by(plan.column_nest, column_floats));
+  job.adjoining_rows = adjoining(plan.row_nest, job.columns, row_floats);
+  job.adjoining_columns = adjoining(plan.column_nest, job.rows, column_floats);
+  job.dense_input = job.adjoining_rows == job.rows.per_tile;
+  job.dense_output = job.adjoining_columns == job.columns.per_tile;
   job.streaming = floats >= kStreamFromFloats && job.kernel != &kernels::permute_gather &&
                   (job.dense_output || column_floats >= 4 * kLineFloats);
   const bool columns_collide =
@@ -192,6 +194,7 @@ void route_tiles(std::int64_t floats, PermutePlan& plan) {
   if (job.streaming || (columns_collide && floats >= kStageFromFloats)) {
     // An odd number of lines, so that the stage's own columns do not collide.
     job.stage_pitch = job.dense_output ? column_floats : index::round_up(column_floats, 2 * kLineFloats) + kLineFloats;
+    if (!job.dense_output) job.adjoining_columns = 1;
   }
   // The conveyor starts empty in each task, so its tasks are longer.
   job.tiles_per_task =

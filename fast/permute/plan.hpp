@@ -52,10 +52,12 @@ struct PermuteJob {
   const std::int64_t* row_inputs = nullptr;      // Where each row of a tile starts in the input.
   const std::int64_t* column_outputs = nullptr;  // Where each column of a tile starts in the output.
 
-  bool dense_input = false;      // A tile's rows follow each other in the input without a gap.
-  bool dense_output = false;     // A tile's columns follow each other in the output without a gap.
-  bool streaming = false;        // The output is larger than the cache, and is stored past it.
-  std::int64_t stage_pitch = 0;  // If not 0, tiles are built in scratch memory, with columns this far apart.
+  std::int64_t adjoining_rows = 1;     // Rows follow each other in the input in stretches of this many.
+  std::int64_t adjoining_columns = 1;  // And so do columns where they are built.
+  bool dense_input = false;            // A tile's rows follow each other in the input without a gap.
+  bool dense_output = false;           // A tile's columns follow each other in the output without a gap.
+  bool streaming = false;              // The output is larger than the cache, and is stored past it.
+  std::int64_t stage_pitch = 0;        // If not 0, tiles are built in scratch memory, with columns this far apart.
 
   std::int64_t tiles = 1;
   std::int64_t tiles_per_task = 1;

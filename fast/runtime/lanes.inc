@@ -41,10 +41,13 @@ SAMEBITS_INLINE float canonical(float value) {
   return __builtin_isnan(value) ? __builtin_bit_cast(float, kCanonicalNanBits) : value;
 }
 
-// Asks for the cache line `floats_ahead` past `source`, which need not lie inside any buffer.
+// Asks for the cache line `floats_ahead` past `source`, which need not lie inside any buffer. kFar stops it at the
+// second-level cache, which can wait for more lines at once.
+template <bool kFar = false>
 SAMEBITS_INLINE void prefetch(const float* source, std::int64_t floats_ahead) {
   __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(source) +
-                                                   static_cast<std::uintptr_t>(floats_ahead) * sizeof(float)));
+                                                   static_cast<std::uintptr_t>(floats_ahead) * sizeof(float)),
+                     0, kFar ? 1 : 3);
 }
 
 // Rows that lie a fixed number of floats apart.

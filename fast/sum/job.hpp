@@ -61,6 +61,8 @@ struct SumJob {
 
 // sum_runs adds this many runs before it takes their pair tree: a power of two.
 inline constexpr std::int64_t kRunsPerBlock = 1024;
+// An output with more runs than sum_streams takes makes long streams by itself.
+inline constexpr std::int64_t kMostStreamedRuns = 128;
 // Rows that are added side by side: enough independent chains to hide an addition's latency.
 inline constexpr std::int64_t kRowsAtOnce = 16;
 

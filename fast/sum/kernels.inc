@@ -2,5 +2,6 @@
 SAMEBITS_KERNEL(sum, sum_columns, SumJob)
 SAMEBITS_KERNEL(sum, sum_rows, SumJob)
 SAMEBITS_KERNEL(sum, sum_runs, SumJob)
+SAMEBITS_KERNEL(sum, sum_streams, SumJob)
 SAMEBITS_KERNEL(sum, sum_lanes, SumJob)
 SAMEBITS_KERNEL(sum, sum_segments, SegmentJob)

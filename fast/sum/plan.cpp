@@ -13,6 +13,9 @@ constexpr std::int64_t kFloatsPerNanosecond = 12;
 constexpr std::int64_t kTaskFloats = 1 << 15;
 // A strip of sums this long stays in the first-level cache while rows stream past it.
 constexpr std::int64_t kStripFloats = 4096;
+// The hardware fetches whole narrow rows for each thread that reads a part: two take 970 us for [65536, 64], and one
+// 540 (Zen 4).
+constexpr std::int64_t kNarrowestStripFloats = 256;
 constexpr std::int64_t kMostPackedFloats = 1 << 16;
 // A sum is still finding its binade before this, and a wave would guess wrong.
 constexpr std::int64_t kWavesFromTerms = 1 << 19;
@@ -34,6 +37,12 @@ bool split_axes(const Shape& shape, std::uint64_t added_axes, SumJob& job) {
 bool prefers_lanes(const SumJob& job) {
   if (job.outputs == 1) return true;
   return job.piece.extent >= 4096 && job.outputs <= (job.terms >= (1 << 20) ? 7 : 3);
+}
+
+// Shorter runs are bound by arithmetic, and longer ones are streams already.
+bool prefers_streams(const SumJob& job, std::int64_t runs) {
+  return job.pieces.rank() == 0 && job.terms % job.group == 0 && job.group >= 128 && job.group <= 8192 &&
+         runs <= kMostStreamedRuns && job.outputs >= 3 * kRowsAtOnce;
 }
 
 bool prefers_runs(const SumJob& job, std::int64_t runs) {
@@ -68,6 +77,15 @@ Choice plan_runs(SumJob& job, int workers) {
   return {&kernels::sum_runs, job.pieces.rank() == 0 ? 0 : kRowsAtOnce * job.group};
 }
 
+// A task has an odd number of runs for each lane, which deals out evenly.
+Choice plan_streams(SumJob& job, int workers, std::int64_t runs) {
+  const std::int64_t task_runs = std::min(kRunsPerBlock, job.outputs * runs / (workers == 1 ? 1 : 2 * workers));
+  const std::int64_t share = std::max<std::int64_t>((task_runs / kRowsAtOnce - 1) | 1, 3);
+  job.slots = job.outputs;
+  job.slots_per_task = std::max<std::int64_t>(share * kRowsAtOnce / runs, 1);
+  return {&kernels::sum_streams, 0};
+}
+
 Choice plan_slots(SumJob& job, int workers, std::int64_t lanes, bool adds_innermost) {
   std::int64_t fewest_slots = kRowsAtOnce / lanes;
   if (adds_innermost) {
@@ -81,6 +99,7 @@ Choice plan_slots(SumJob& job, int workers, std::int64_t lanes, bool adds_innerm
     const std::int64_t rows =
         std::max(index::ceil_div<std::int64_t>(8, per_row), kStripFloats / (job.columns * job.piece.extent));
     job.slots_per_task = std::min(rows * per_row, kStripFloats / lanes);
+    fewest_slots = std::min(per_row, kNarrowestStripFloats / lanes);
   }
   job.slots_per_task = std::min(job.slots_per_task, job.slots);
   share_out(job, workers, fewest_slots, index::ceil_div<std::int64_t>(64, job.group));
@@ -110,9 +129,11 @@ void run_sum(const Call& call, const ConstView& input, std::uint64_t added_axes,
   }
 
   const std::int64_t runs = index::ceil_div(job.terms, job.group);
-  const Choice choice = adds_innermost && runs > 1 && prefers_runs(job, runs)
-                            ? plan_runs(job, workers)
-                            : plan_slots(job, workers, call.lanes(), adds_innermost);
+  const Choice choice = [&] {
+    if (adds_innermost && prefers_streams(job, runs)) return plan_streams(job, workers, runs);
+    if (adds_innermost && runs > 1 && prefers_runs(job, runs)) return plan_runs(job, workers);
+    return plan_slots(job, workers, call.lanes(), adds_innermost);
+  }();
   const Scratch parts(job.parts > 1 ? job.parts * job.outputs : 0);
   if (job.parts > 1) job.output = parts.data();
   call.run(*choice.kernel, job,

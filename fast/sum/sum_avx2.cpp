@@ -3,7 +3,9 @@
 
 SAMEBITS_AVX2_BEGIN
 namespace samebits::fast::avx2 {
+#include "fast/sum/chains.inc"
 #include "fast/sum/lane_kernels.inc"
-#include "fast/sum/sum_kernels.inc"
+#include "fast/sum/output_kernels.inc"
+#include "fast/sum/run_kernels.inc"
 }  // namespace samebits::fast::avx2
 SAMEBITS_AVX2_END

@@ -53,6 +53,17 @@ PROPERTY(PermuteEquivalence, TensorsOfManyTilesAndWorkers, 14) {
   count_kind("2 workers or more", outcome.trace.threads >= 2);
 }
 
+// Images with a few channels, pixel shuffles and their inverses: narrow tiles, and short cells.
+PROPERTY(PermuteEquivalence, ShortAxesBetweenLongOnes, 120) {
+  const Extents shape{draw(1, 3), draw(1, 19), draw(1, 3), draw(7, 26), draw_one_in(5) ? draw(5, 17) : draw(2, 4)};
+  const Extents planes_first{0, 2, 4, 1, 3};
+  const Extents planes_last{0, 3, 1, 4, 2};
+  const Operand x(shape, distinct_words(element_count(shape)));
+  const Extents axes = draw_bool() ? planes_first : draw_permutation(5);
+  REQUIRE(!compare_permute(x, axes).rejected);
+  REQUIRE(!compare_permute({reference::permute(x.plain, planes_first).shape, x.plain.values}, planes_last).rejected);
+}
+
 // The mirror needs seconds for each tensor past the cache, so these are compared with an odometer, which the next
 // property holds to the mirror.
 reference::Tensor odometer_permute(const reference::Tensor& x, const Extents& axes) {

@@ -54,6 +54,7 @@ PROPERTY(SumEquivalence, EveryKernelOnSevenWorkers, 1) {
   };
   check("sum_runs", {1'700'000 + extra}, {0}, 100);
   check("sum_rows", {31, 19 + extra, 1'700'000 / 31 / (19 + extra) + 1}, {0, 2}, 256);
+  check("sum_streams", {4400 + extra, 390}, {1}, 130);
   check("sum_columns", {341, 5000 + extra}, {0}, 7);
 }
 
@@ -62,6 +63,19 @@ PROPERTY(SumEquivalence, RowsAPowerOfTwoApartAndManyShortRuns, 20) {
   const SumSpec spec{draw_from({Axes{1}, Axes{0}, Axes{0, 1}}), false, SumOrder::grouped,
                      draw_from<std::int64_t>({2, 9, 200, 512})};
   REQUIRE(!compare_sum(x, spec).rejected);
+}
+
+PROPERTY(SumEquivalence, DenseRowsOfWholeRuns, 12) {
+  const std::int64_t group = draw_from<std::int64_t>({128, 131, 512});
+  const std::int64_t runs = draw_from({1, 2, 3, 19});
+  const Operand x({draw(48, runs == 19 ? 56 : 120), runs * (runs == 19 ? 128 : group)});
+  const SumSpec spec{Axes{1}, false, runs == 1 ? SumOrder::strict : SumOrder::grouped, x.plain.shape[1] / runs};
+  REQUIRE(ran(compare_sum(x, spec).trace, "sum_streams"));
+}
+
+PROPERTY(SumEquivalence, RowsLongEnoughForTheLongerStagger, 1) {
+  const Operand x({17, 16384}, draw_values(ValueKind::wide_range, 17 * 16384));
+  REQUIRE(ran(compare_sum(x, {Axes{1}}).trace, "sum_rows"));
 }
 
 PROPERTY(SumEquivalence, FewOutputsOfManyPieces, 30) {
