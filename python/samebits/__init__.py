@@ -33,6 +33,7 @@ from samebits._functions import (
     sum,
     supported_isas,
 )
+from samebits._training import cross_entropy_with_grad, exp, log, mean_loss, random_permutation, random_uniform, sgd_step
 
 __version__: str = _native.VERSION
 
@@ -58,4 +59,11 @@ __all__ = [
     "reference",
     "sum",
     "supported_isas",
+    "cross_entropy_with_grad",
+    "exp",
+    "log",
+    "mean_loss",
+    "random_permutation",
+    "random_uniform",
+    "sgd_step",
 ]

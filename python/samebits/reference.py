@@ -11,7 +11,7 @@ import functools
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from samebits import _functions, _native
+from samebits import _functions, _native, _training
 from samebits._functions import digest
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -42,6 +42,14 @@ max_pool2d_grad = _on_reference(_functions.max_pool2d_grad)
 permute = _on_reference(_functions.permute)
 sum = _on_reference(_functions.sum)
 
+cross_entropy_with_grad = _on_reference(_training.cross_entropy_with_grad)
+exp = _on_reference(_training.exp)
+log = _on_reference(_training.log)
+mean_loss = _on_reference(_training.mean_loss)
+random_permutation = _on_reference(_training.random_permutation)
+random_uniform = _on_reference(_training.random_uniform)
+sgd_step = _on_reference(_training.sgd_step)
+
 __all__ = [
     "avg_pool2d",
     "avg_pool2d_grad",
@@ -59,4 +67,11 @@ __all__ = [
     "max_pool2d_grad",
     "permute",
     "sum",
+    "cross_entropy_with_grad",
+    "exp",
+    "log",
+    "mean_loss",
+    "random_permutation",
+    "random_uniform",
+    "sgd_step",
 ]

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "samebits/error.hpp"
 #include "samebits/options.hpp"
 #include "samebits/partial.hpp"
 #include "samebits/tensor.hpp"

@@ -22,6 +22,9 @@ from samebits.torch._modules import (
     Linear,
     MaxPool2d,
 )
+from samebits.torch._exchange import DisagreementError
+from samebits.torch._parallel import DataParallel, Step
+from samebits.torch._training import SGD, ShuffledBatches, cross_entropy, initialize, linear_schedule
 
 __all__ = [
     "AdaptiveAvgPool2d",
@@ -44,4 +47,12 @@ __all__ = [
     "linear",
     "max_pool2d",
     "sum",
+    "DataParallel",
+    "Step",
+    "DisagreementError",
+    "SGD",
+    "ShuffledBatches",
+    "cross_entropy",
+    "initialize",
+    "linear_schedule",
 ]

@@ -1,0 +1,58 @@
+"""The short form of training_matrix.py, and the example's checkpoints."""
+
+import importlib.util
+import re
+from unittest import mock
+
+import pytest
+import torch
+from training_runs import DIGEST, EXAMPLE, PLAIN_CPU, resume, stop_after_a_checkpoint
+
+
+@pytest.fixture(scope="module")
+def example():
+    spec = importlib.util.spec_from_file_location("train_digits", EXAMPLE)
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def test_it_learns_and_gives_the_manuals_digest(example, capsys, tmp_path):
+    with mock.patch("sys.argv", ["train_digits.py", "--checkpoint", str(tmp_path / "digits.pt")]):
+        example.main()
+        *progress, accuracy, digest = capsys.readouterr().out.splitlines()
+        example.main()
+    assert len(progress) == example.EPOCHS
+    assert float(re.search(r"([\d.]+)%", accuracy)[1]) >= 97
+    assert digest == DIGEST
+    assert capsys.readouterr().out.splitlines()[1:] == [accuracy, digest]
+    assert [path.name for path in tmp_path.iterdir()] == ["digits.pt"]
+
+
+def test_killed_on_the_plainest_kernels_it_resumes_on_three_processes_to_the_same_digest(tmp_path):
+    stop_after_a_checkpoint(tmp_path / "digits.pt", "--micro-batch", 5, OMP_NUM_THREADS="3", **PLAIN_CPU)
+    assert resume(tmp_path / "digits.pt", processes=3) == DIGEST
+
+
+def test_a_failed_write_leaves_the_last_checkpoint_whole(example, tmp_path):
+    path, run = tmp_path / "digits.pt", example.Run(100, epochs=1)
+    run.save(path)
+    before = path.read_bytes()
+    run.step = 1
+    with mock.patch("os.fsync", side_effect=OSError("disk full")), pytest.raises(SystemExit, match="disk full"):
+        run.save(path)
+    assert path.read_bytes() == before
+    assert list(tmp_path.iterdir()) == [path]
+
+
+def test_another_file_is_not_taken_for_this_runs_checkpoint(example, tmp_path):
+    path, run = tmp_path / "digits.pt", example.Run(100, epochs=1)
+    example.Run(100, epochs=2).save(path)
+    with pytest.raises(SystemExit, match="a schedule of 2"):
+        run.load(path)
+    path.write_bytes(path.read_bytes()[:100])
+    with pytest.raises(SystemExit, match="cannot be read"):
+        run.load(path)
+    torch.save({"format": "samebits train_digits 2"}, path)
+    with pytest.raises(SystemExit, match="has the format"):
+        run.load(path)
