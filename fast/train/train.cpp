@@ -46,7 +46,7 @@ void check_loss_shapes(const Shape& logits, const Shape& labels, std::int64_t ba
     refuse(ErrorCode::shape_mismatch, "labels has shape ", labels, "; logits of shape ", logits, " need [", logits[0],
            "]");
   }
-  require_range("batch", batch, logits[0], kMaxElements);
+  require_range("batch", batch, logits[0] > 0 ? 1 : 0, kMaxElements);
 }
 
 void check_labels(const ConstIndexView& labels, std::int64_t classes) {

@@ -90,7 +90,7 @@ CrossEntropy cross_entropy(const Tensor& logits, const Indices& labels, std::int
   const std::int64_t images = logits.shape[0];
   const std::int64_t classes = logits.shape[1];
   check_shape_is("labels", labels.shape, {images});
-  check_range("batch", batch, images, std::int64_t{1} << 40);
+  check_range("batch", batch, images == 0 ? 0 : 1, std::int64_t{1} << 40);
   const DefaultFloatMode mode;
   CrossEntropy result{zeros({images}), zeros(logits.shape)};
   for (std::int64_t image = 0; image < images; ++image) {

@@ -28,7 +28,8 @@ SAMEBITS_API Tensor log(const ConstView& input, const Options& options = {});
 
 /// Softmax cross-entropy of `logits` `[N, C]` against `labels` `[N]`, for `N` of the `batch` images of a batch.
 /// `losses` `[N]` receives each image's own loss, and `gradient` `[N, C]` that of the whole batch's mean loss.
-/// Throws Error for a label outside `[0, C)` or a `batch` below `N`.
+/// A `batch` of 1 gives the gradient of each image's own loss. Throws Error for a label outside `[0, C)`, or for
+/// images with a `batch` below 1.
 SAMEBITS_API void cross_entropy(const ConstView& logits, const ConstIndexView& labels, std::int64_t batch,
                                 const View& losses, const View& gradient, const Options& options = {});
 

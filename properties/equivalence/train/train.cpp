@@ -123,7 +123,7 @@ TEST(CrossEntropy, RefusesBadArgumentsAndWritesNothing) {
   EXPECT_EQ(refusal(ErrorCode::invalid_argument, IndexTensor::of({2}, {0, 3}), 2, gradient),
             "labels[1] is 3; it must be from 0 to 2");
   refusal(ErrorCode::invalid_argument, IndexTensor({2}, -1), 2, gradient);
-  refusal(ErrorCode::invalid_argument, IndexTensor({2}), 1, gradient);
+  refusal(ErrorCode::invalid_argument, IndexTensor({2}), 0, gradient);
   refusal(ErrorCode::shape_mismatch, IndexTensor({3}), 3, gradient);
   refusal(ErrorCode::overlap, IndexTensor({2}), 2, logits);
   require_error(ErrorCode::invalid_argument, [] { cross_entropy(Tensor({2, 0}), IndexTensor({2}), 2); });
