@@ -11,3 +11,5 @@ test-training: python-build ## Train the digits example in every way that must g
 
 bench-training: python-build ## Time a training step beside eager PyTorch and DistributedDataParallel
 	$(RUN_PYTHON) python/benchmarks/training.py $(TRAINING_FLAGS)
+
+bench-networks: bench-training

@@ -107,7 +107,10 @@ def main() -> None:
 
     os.environ["GLOO_SOCKET_IFNAME"] = "lo0" if sys.platform == "darwin" else "lo"
     print(f"A training step at batch {arguments.batch}, PyTorch {torch.__version__}: best (median) milliseconds\n")
-    print("| Processes x threads | Peer | samebits | Peer's time | Ratio | Target |\n|---|---|---|---|---|---|", flush=True)
+    print(
+        "| Processes x threads | Peer | samebits | Peer's time | Ratio | Target |\n|---|---|---|---|---|---|",
+        flush=True,
+    )
     for ranks in arguments.processes:
         with tempfile.TemporaryDirectory() as directory:
             torch.multiprocessing.spawn(measure, (ranks, arguments, os.path.join(directory, "store")), ranks)

@@ -33,7 +33,15 @@ from samebits._functions import (
     sum,
     supported_isas,
 )
-from samebits._training import cross_entropy_with_grad, exp, log, mean_loss, random_permutation, random_uniform, sgd_step
+from samebits._training import (
+    cross_entropy_with_grad,
+    exp,
+    log,
+    mean_loss,
+    random_permutation,
+    random_uniform,
+    sgd_step,
+)
 
 __version__: str = _native.VERSION
 
@@ -46,24 +54,24 @@ __all__ = [
     "conv2d_bias_grad",
     "conv2d_input_grad",
     "conv2d_weight_grad",
+    "cross_entropy_with_grad",
     "default_isa",
     "default_threads",
     "digest",
+    "exp",
     "linear",
     "linear_bias_grad",
     "linear_input_grad",
     "linear_weight_grad",
+    "log",
     "max_pool2d",
     "max_pool2d_grad",
-    "permute",
-    "reference",
-    "sum",
-    "supported_isas",
-    "cross_entropy_with_grad",
-    "exp",
-    "log",
     "mean_loss",
+    "permute",
     "random_permutation",
     "random_uniform",
+    "reference",
     "sgd_step",
+    "sum",
+    "supported_isas",
 ]

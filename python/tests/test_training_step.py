@@ -31,7 +31,10 @@ def test_exp_log_and_the_loss_equal_the_reference(isa, x):
     labels = np.arange(len(x)) % x.shape[1]
     for name, arguments in (("exp", (x.T,)), ("log", (x,)), ("mean_loss", (x[:, 0],))):
         assert digest(getattr(samebits, name)(*arguments, isa=isa)) == digest(getattr(reference, name)(*arguments))
-    ours, plain = samebits.cross_entropy_with_grad(x, labels, 77, isa=isa), reference.cross_entropy_with_grad(x, labels, 77)
+    ours, plain = (
+        samebits.cross_entropy_with_grad(x, labels, 77, isa=isa),
+        reference.cross_entropy_with_grad(x, labels, 77),
+    )
     assert list(map(digest, ours)) == list(map(digest, plain))
 
 

@@ -94,7 +94,9 @@ def test_a_loss_of_ones_own_merges_the_same_way():
         with model.step(7) as step:
             for part in step.slices(micro_batch):
                 logits = model(images[part])
-                step.backward(sb.sum((logits - 1).square(), 1) + sb.cross_entropy(logits, labels[part], reduction="none"))
+                step.backward(
+                    sb.sum((logits - 1).square(), 1) + sb.cross_entropy(logits, labels[part], reduction="none")
+                )
         return model, step.loss
 
     assert outcome(*run(None)) == outcome(*run(1)) == outcome(*run(3))

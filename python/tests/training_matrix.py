@@ -9,7 +9,9 @@ def test_processes(processes):
     assert run(processes=processes)[-1] == DIGEST
 
 
-@pytest.mark.parametrize(("threads", "micro_batch", "processes"), [(1, 1, None), (2, 7, None), (5, 32, None), (2, 5, 2)])
+@pytest.mark.parametrize(
+    ("threads", "micro_batch", "processes"), [(1, 1, None), (2, 7, None), (5, 32, None), (2, 5, 2)]
+)
 def test_threads_and_micro_batches(threads, micro_batch, processes):
     counts = {"OMP_NUM_THREADS": str(threads), "SAMEBITS_THREADS": str(threads)}
     assert run("--micro-batch", micro_batch, processes=processes, **counts)[-1] == DIGEST

@@ -15,7 +15,13 @@ DIGEST = re.search(r"\b[0-9a-f]{64}\b", (Path(__file__).parents[2] / "docs" / "t
 
 
 def start(*arguments, processes=None, script=EXAMPLE, **environment):
-    launcher = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1", f"--nproc-per-node={processes}"]
+    launcher = [
+        "-m",
+        "torch.distributed.run",
+        "--standalone",
+        "--local-addr=127.0.0.1",
+        f"--nproc-per-node={processes}",
+    ]
     loopback = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
     command = [sys.executable, *(launcher if processes else []), script, *map(str, arguments)]
     return subprocess.Popen(command, env=os.environ | loopback | environment, stdout=subprocess.PIPE, text=True)

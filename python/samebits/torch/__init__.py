@@ -2,6 +2,7 @@
 
 from samebits.torch._convert import convert
 from samebits.torch._digests import first_difference, layer_digests
+from samebits.torch._exchange import DisagreementError
 from samebits.torch._functional import (
     adaptive_avg_pool2d,
     avg_pool2d,
@@ -22,37 +23,36 @@ from samebits.torch._modules import (
     Linear,
     MaxPool2d,
 )
-from samebits.torch._exchange import DisagreementError
 from samebits.torch._parallel import DataParallel, Step
 from samebits.torch._training import SGD, ShuffledBatches, cross_entropy, initialize, linear_schedule
 
 __all__ = [
+    "SGD",
     "AdaptiveAvgPool2d",
     "AvgPool2d",
     "BatchNorm2d",
     "Conv2d",
+    "DataParallel",
+    "DisagreementError",
     "GlobalAvgPool2d",
     "Hole",
     "HoleError",
     "Linear",
     "MaxPool2d",
+    "ShuffledBatches",
+    "Step",
     "adaptive_avg_pool2d",
     "avg_pool2d",
     "batch_norm",
     "conv2d",
     "convert",
+    "cross_entropy",
     "first_difference",
     "global_avg_pool2d",
+    "initialize",
     "layer_digests",
     "linear",
+    "linear_schedule",
     "max_pool2d",
     "sum",
-    "DataParallel",
-    "Step",
-    "DisagreementError",
-    "SGD",
-    "ShuffledBatches",
-    "cross_entropy",
-    "initialize",
-    "linear_schedule",
 ]

@@ -148,7 +148,7 @@ class DataParallel(nn.Module):
         """One step over a global batch of `batch` images. At the end of the block every rank has its whole gradient.
 
         `share` is this rank's consecutive images, of any number; by default the ranks take even shares in order. Each
-        `.grad` is replaced, not added to. If the ranks disagree or one of them raises, all raise and no `.grad` changes.
+        `.grad` is replaced, not added to. If the ranks disagree or one of them raises, all raise and none changes.
         """
         if self._step is not None:
             raise RuntimeError("a step is already open; steps do not nest")
@@ -208,7 +208,11 @@ class DataParallel(nn.Module):
         announced = self._agree("a step", facts, done.images[1:], own_uses)
         ranges = [Images(done.images.batch, begin, end) for begin, end, _ in announced]
         require_partition(ranges)
-        uses = {rank: [Use(*use) for use in said["uses"]] for rank, (begin, end, said) in enumerate(announced) if begin < end}
+        uses = {
+            rank: [Use(*use) for use in said["uses"]]
+            for rank, (begin, end, said) in enumerate(announced)
+            if begin < end
+        }
         require_same("the layers that ran", uses)
         self._last_uses = next(iter(uses.values()), [])
         return ranges, self._last_uses

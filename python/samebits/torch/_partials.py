@@ -45,7 +45,9 @@ class Pass:
         )
         shape = list(call.input_shape)
         if len(shape) < (4 if call.window else 2) or shape[0] != self.images.size:
-            refuse([f"{self._names[trained[0]]}: its input {shape} must have one entry for each image on its first axis"])
+            refuse(
+                [f"{self._names[trained[0]]}: its input {shape} must have one entry for each image on its first axis"]
+            )
         group, rows = (call.window.group, 1) if call.window else (1, math.prod(shape[1:-1]))
         results: list[tuple[Use, Tensor]] = []
         self._calls.append(results)

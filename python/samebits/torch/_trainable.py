@@ -17,7 +17,8 @@ from samebits.torch._convert import _WatchedForward
 
 # Autograd's nodes, by their names without "Backward" and a number.
 _CELL_BY_CELL = frozenset(
-    "Abs Add Clamp ClampMax ClampMin Div Hardtanh LeakyRelu MaskedFill Mul Neg Pow Relu Rsub Sub Threshold Where".split()  # noqa: SIM905
+    """Abs Add Clamp ClampMax ClampMin Div Hardtanh LeakyRelu MaskedFill Mul Neg Pow Relu Rsub Sub Threshold
+    Where""".split()  # noqa: SIM905
 )
 _ALONG_AXES = frozenset("Cat Flip Roll Select Slice Split SplitWithSizes Stack Transpose Unbind".split())  # noqa: SIM905
 _OTHER_MOVES = frozenset(

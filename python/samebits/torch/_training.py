@@ -19,7 +19,9 @@ def require_integer(name: str, value: int, lowest: int, highest: int = 2**40) ->
     if isinstance(value, bool) or not hasattr(value, "__index__"):
         raise TypeError(f"{name} is {value!r}; it must be an integer")
     if not lowest <= value <= highest:
-        raise ValueError(f"{name} is {value}; it must be " + (f"at least {lowest}" if value < lowest else f"at most {highest}"))
+        raise ValueError(
+            f"{name} is {value}; it must be " + (f"at least {lowest}" if value < lowest else f"at most {highest}")
+        )
     return value.__index__()
 
 
