@@ -3,7 +3,7 @@
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 BUILD := build/release
 BUILD_PACKAGES := g++ cmake ninja-build pkg-config libtbb-dev libcli11-dev libfmt-dev nlohmann-json3-dev libssl-dev
-TEST_PACKAGES := $(BUILD_PACKAGES) libgtest-dev librapidcheck-dev libeigen3-dev libz3-dev libdnnl-dev python3-numpy
+TEST_PACKAGES := $(BUILD_PACKAGES) libgtest-dev librapidcheck-dev libeigen3-dev libz3-dev libdnnl-dev python3-numpy doxygen
 SOAK ?= 20
 
 .PHONY: all demo test test-build soak clean help

@@ -23,8 +23,10 @@ void report_lost_input(int) {
 int audit(const Arguments& arguments) {
   AuditRequest request = arguments.audit;
   request.json = arguments.json;
-  std::ostringstream complaint;
-  const int status = run_audit(request, std::cout, complaint);
+  std::stringstream report, complaint;
+  const int status = run_audit(request, report, complaint);
+  // Both quote the documents and the arguments.
+  for (std::string line; std::getline(report, line);) std::cout << printable(line) << '\n';
   if (const std::string line = complaint.str(); !line.empty()) {
     std::cerr << printable(line.substr(0, line.size() - 1)) << '\n';
   }

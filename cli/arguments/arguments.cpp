@@ -23,7 +23,8 @@ Tensors are NumPy .npy files; - is standard input or output. Lists may be typed 
 constexpr const char* kSumHelp = R"(Add all elements, or those along some axes.
 
 The strict order has the bits of a plain loop, and its drift: 512 x 512 values of 0.1 add up to 26149.62.
-The grouped order gives 26214.4 to within 0.1, and is faster. Pick it unless you must match a plain loop.)";
+The grouped order gives 26214.4 to within 0.1, and is faster. Pick it unless you must match a plain loop.
+)";
 
 // One subcommand, whose flags fill in `arguments`.
 class Subcommand {
@@ -111,8 +112,8 @@ class Subcommand {
     Options& options = arguments_.options;
     value("--threads", "N", threads_help,
           [&options](const Flag& flag) { options.threads = static_cast<int>(parse_number(flag, 1, kMaxThreads)); });
-    value("--isa", "auto|avx2|portable", isa_help, [&options](const Flag& flag) {
-      parse_choice(flag, {"auto", "avx2", "portable"});
+    value("--isa", "ISA", isa_help, [&options](const Flag& flag) {
+      parse_choice(flag, {"auto", "avx512", "avx2", "portable"});
       options.isa = parse_isa(flag.text);
       if (!is_supported(options.isa)) refuse_flag(flag, "this CPU does not have it");
     });
@@ -120,7 +121,7 @@ class Subcommand {
 
   void machine() {
     machine("The most threads to use (default: SAMEBITS_THREADS, or all cores)",
-            "The kernels to use (default: SAMEBITS_ISA, or the fastest)");
+            "auto, avx512, avx2 or portable (default: SAMEBITS_ISA, or the fastest)");
   }
 
   void engines() {
@@ -270,7 +271,8 @@ void add_tools(CLI::App& app, Arguments& a) {
 
   Subcommand verify(app, a, Command::verify, "verify", "Check every operation, kernel and thread count", "--small");
   verify.toggle("--small", "Only the fixed cases, against their recorded digests: for slow or emulated CPUs", a.small);
-  verify.machine("Only this thread count (default: 1, 2, 3 and 7)", "Only these kernels (default: all that can run)");
+  verify.machine("Only this thread count (default: 1, 2, 3 and 7)",
+                 "Only avx512, avx2 or portable (default: all that can run)");
   verify.json();
 
   Subcommand audit(app, a, Command::audit, "audit", "Trace each definition of the specification to code and tests",

@@ -47,7 +47,7 @@ std::string json_report(const Map& map, const std::optional<std::string>& spec_d
                     {"spec", text_or_null(spec_dir.value_or(""))},
                     {"definitions", definitions},
                     {"problems", problems}};
-  return report.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+  return report.dump(-1, ' ', true, Json::error_handler_t::replace) + '\n';
 }
 
 }  // namespace samebits::cli::audit

@@ -145,7 +145,6 @@ int run_computation(const Computation& computation, const Arguments& arguments, 
   report.title = computation.title;
   report.from_reference = arguments.use_reference;
   report.runs = arguments.repeat;
-  report.isa = arguments.options.isa == Isa::automatic ? default_isa() : arguments.options.isa;
   Options options = arguments.options;
   options.trace = &report.trace;
 

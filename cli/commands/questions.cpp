@@ -53,10 +53,9 @@ int run_info(const Arguments& arguments, std::ostream& out) {
   const Options& chosen = arguments.options;
   InfoReport report{.cpu = cpu_name(),
                     .memory_bytes = memory_bytes(),
-                    .supported = {Isa::avx2, Isa::portable},
+                    .supported = supported_isas(),
                     .isa = chosen.isa == Isa::automatic ? default_isa() : chosen.isa,
                     .threads = chosen.threads == 0 ? default_threads() : chosen.threads};
-  std::erase_if(report.supported, [](Isa isa) { return !is_supported(isa); });
   out << (arguments.json ? to_json(report) : to_text(report));
   return kDone;
 }

@@ -13,8 +13,8 @@ namespace {
 
 std::vector<Variant> variants_for(const Options& only) {
   std::vector<Variant> variants;
-  for (const Isa isa : {Isa::avx2, Isa::portable}) {
-    if (!is_supported(isa) || (only.isa != Isa::automatic && only.isa != isa)) continue;
+  for (const Isa isa : supported_isas()) {
+    if (only.isa != Isa::automatic && only.isa != isa) continue;
     for (const int threads : only.threads == 0 ? std::vector{1, 2, 3, 7} : std::vector{only.threads}) {
       variants.push_back({isa, threads});
     }
@@ -109,10 +109,12 @@ class RowCheck {
 
 void list_kernels(const Trace& trace, VerifyReport& report) {
   for (const KernelVariant& kernel : kernel_table()) {
-    const auto uses_it = [&](const Variant& variant) { return variant.isa == kernel.isa; };
+    const auto is_among = [&](const std::vector<const KernelVariant*>& rows) {
+      return std::count(rows.begin(), rows.end(), &kernel) > 0;
+    };
+    const auto uses_it = [&](const Variant& variant) { return is_among(kernels_under(variant.isa)); };
     if (std::none_of(report.variants.begin(), report.variants.end(), uses_it)) continue;
-    const bool reached = std::find(trace.kernels.begin(), trace.kernels.end(), &kernel) != trace.kernels.end();
-    (reached ? report.kernels_reached : report.kernels_not_reached)
+    (is_among(trace.kernels) ? report.kernels_reached : report.kernels_not_reached)
         .push_back(std::string(kernel.name) + '/' + std::string(to_string(kernel.isa)));
   }
 }

@@ -1,7 +1,5 @@
 #include "cli/engines/operations.hpp"
 
-#include <bit>
-
 #include "cli/engines/single.hpp"
 #include "reference/ops/ops.hpp"
 
@@ -9,46 +7,6 @@ namespace samebits::cli::bind {
 namespace {
 
 using reference::Progress;
-
-reference::NanRule plain_rule(NanPolicy nan) {
-  return nan == NanPolicy::ignore ? reference::NanRule::kIgnore : reference::NanRule::kPropagate;
-}
-
-reference::Divisor plain_rule(Divisor divisor) {
-  return divisor == Divisor::exclude_padding ? reference::Divisor::kExcludePadding
-                                             : reference::Divisor::kIncludePadding;
-}
-
-// A copy of `[N, C, H, W]` or `[C, H, W]`, cut into bands of `rows` rows.
-class Bands {
- public:
-  Bands(const ConstView& x, std::int64_t rows) : shape_(x.shape()) {
-    const std::int64_t channels = shape_.end()[-3], height = shape_.end()[-2], width = shape_.end()[-1];
-    cells_.reserve(x.size());  // So the bands never move.
-    for (const float* image = x.data(); image != x.data() + x.size(); image += channels * height * width) {
-      for (std::int64_t top = 0; top < height; top += rows) {
-        bands_.push_back({cells_.data() + cells_.size(), std::min(rows, height - top)});
-        for (std::int64_t channel = 0; channel < channels; ++channel) {
-          const float* first = image + (channel * height + top) * width;
-          cells_.insert(cells_.end(), first, first + bands_.back().rows * width);
-        }
-      }
-    }
-  }
-
-  ConstBandedView view() const { return {bands_, shape_}; }
-
- private:
-  Shape shape_;
-  std::vector<float> cells_;
-  std::vector<ConstBand> bands_;
-};
-
-// Any other order of the folds gives other bits, and no platform's NaN rules come into it.
-float mix_bits(float accumulator, float value) {
-  return std::bit_cast<float>((std::bit_cast<std::uint32_t>(accumulator) ^ std::bit_cast<std::uint32_t>(value) >> 1) *
-                              31);
-}
 
 ConstView images_of(const ConstView& batch, const ImageRange& images) {
   Shape shape = batch.shape();
@@ -88,83 +46,6 @@ Computation sum(const ConstView& x, const SumSpec& spec) {
       [=](const View& y, const Options& options) { samebits::sum(x, spec, y, options); },
       [=](const Progress& progress) { return reference::sum(plain(x), choice, progress); },
       x.size() / std::max<std::int64_t>(element_count(output), 1));
-}
-
-Computation max_pool(const ConstView& x, const MaxPoolSpec& spec) {
-  return single(
-      "max pooling", x.shape(), pool2d_shape(x.shape(), spec.window),
-      [=](const View& y, const Options& options) { max_pool2d(x, spec, y, options); },
-      [=](const Progress& progress) {
-        return reference::max_pool(plain(x), plain(spec.window), plain_rule(spec.nan), progress);
-      });
-}
-
-Computation max_pool_with_indices(const ConstView& x, const MaxPoolSpec& spec) {
-  Computation computation = max_pool(x, spec);
-  computation.has_indices = true;
-  computation.fast = [=](Result& result, const Options& options) {
-    max_pool2d_with_indices(x, spec, result.values, *result.indices, options);
-  };
-  computation.reference = [=, maxima = computation.reference](const Progress& progress) {
-    Result result = maxima(progress);
-    result.indices = from_plain(reference::max_pool_indices(plain(x), plain(spec.window), plain_rule(spec.nan)));
-    return result;
-  };
-  return computation;
-}
-
-Computation avg_pool(const ConstView& x, const AvgPoolSpec& spec) {
-  return single(
-      "average pooling", x.shape(), pool2d_shape(x.shape(), spec.window),
-      [=](const View& y, const Options& options) { avg_pool2d(x, spec, y, options); },
-      [=](const Progress& progress) {
-        return reference::average_pool(plain(x), plain(spec.window), plain_rule(spec.divisor), progress);
-      });
-}
-
-Computation banded_max_pool(const ConstView& x, const MaxPoolSpec& spec, std::int64_t band_rows) {
-  Computation computation = max_pool(x, spec);
-  computation.fast = [spec, bands = std::make_shared<Bands>(x, band_rows)](Result& result, const Options& options) {
-    max_pool2d(bands->view(), spec, result.values.view(), options);
-  };
-  return computation;
-}
-
-Computation banded_avg_pool(const ConstView& x, const AvgPoolSpec& spec, std::int64_t band_rows) {
-  Computation computation = avg_pool(x, spec);
-  computation.fast = [spec, bands = std::make_shared<Bands>(x, band_rows)](Result& result, const Options& options) {
-    avg_pool2d(bands->view(), spec, result.values.view(), options);
-  };
-  return computation;
-}
-
-Computation generic_pool(const ConstView& x, const PoolWindow& window, float pad) {
-  return single(
-      "generic pooling", x.shape(), pool2d_shape(x.shape(), window),
-      [=](const View& y, const Options& options) { pool2d(x, window, &mix_bits, pad, y, options); },
-      [=](const Progress& progress) { return reference::pool2d(plain(x), plain(window), &mix_bits, pad, progress); });
-}
-
-Computation max_pool_grad(const ConstView& x, const ConstView& dy, const MaxPoolSpec& spec) {
-  return single(
-      "max pooling gradient", x.shape(), x.shape(),
-      [=](const View& dx, const Options& options) {
-        max_pool2d_grad(dy, max_pool2d_with_indices(x, spec, options).indices, dx, options);
-      },
-      [=](const Progress& progress) {
-        const auto indices = reference::max_pool_indices(plain(x), plain(spec.window), plain_rule(spec.nan), progress);
-        return reference::max_pool_gradient(plain(dy), indices, x.shape().to_vector());
-      });
-}
-
-Computation avg_pool_grad(const ConstView& dy, const AvgPoolSpec& spec, const Shape& input) {
-  return single(
-      "average pooling gradient", dy.shape(), input,
-      [=](const View& dx, const Options& options) { avg_pool2d_grad(dy, spec, dx, options); },
-      [=](const Progress& progress) {
-        return reference::average_pool_gradient(plain(dy), input.to_vector(), plain(spec.window),
-                                                plain_rule(spec.divisor), progress);
-      });
 }
 
 Computation conv(const ConstView& x, const ConstView& weight, const OptionalBias& bias, const ConvWindow& window) {
@@ -260,6 +141,16 @@ Computation linear_weight_grad_in_parts(const ConstView& x, const ConstView& dy,
   return in_parts(bind::linear_weight_grad(x, dy), part_images, [=](const ImageRange& images, const Options& options) {
     return linear_weight_grad_partial(images_of(x, images), images_of(dy, images), images, options);
   });
+}
+
+Computation batch_norm(const ConstView& x, const BatchNormSpec& spec) {
+  return single(
+      "batch normalisation", x.shape(), batch_norm_shape(x.shape(), spec),
+      [=](const View& y, const Options& options) { samebits::batch_norm(x, spec, y, options); },
+      [=](const Progress&) {
+        return reference::batch_norm(plain(x), plain(spec.mean), plain(spec.variance), plain(spec.weight),
+                                     plain(spec.bias), spec.epsilon);
+      });
 }
 
 }  // namespace samebits::cli::bind

@@ -38,6 +38,8 @@ Computation linear_bias_grad(const ConstView& dy);
 Computation linear_weight_grad(const ConstView& x, const ConstView& dy);
 Computation linear_weight_grad_in_parts(const ConstView& x, const ConstView& dy, std::int64_t part_images);
 
+Computation batch_norm(const ConstView& x, const BatchNormSpec& spec);
+
 Computation exp(const ConstView& x);
 Computation log(const ConstView& x);
 // Image `i` has the label `7 * i % C`. The result is flat: the losses, the gradient, and the mean loss.

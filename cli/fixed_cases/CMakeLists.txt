@@ -2,7 +2,8 @@
 file(GLOB engines CONFIGURE_DEPENDS ../engines/*.cpp)
 add_library(samebits_cases STATIC cases.cpp inputs.cpp ${engines})
 target_link_libraries(samebits_cases PUBLIC samebits::samebits samebits_reference)
-# These only hand arguments on, so optimising them would only slow the build.
+# These only hand arguments on, so optimising them would only slow the build. Not so pooling.cpp: it instantiates the
+# reference's templates, and the linker may pick its copies for the reference itself.
 set_source_files_properties(cases.cpp ../engines/operations.cpp ../engines/training.cpp
                             PROPERTIES COMPILE_OPTIONS -O0)
 

@@ -15,7 +15,8 @@ struct AxesCase {
 };
 
 std::vector<AxesCase> permute_cases(CaseSet set) {
-  if (set == CaseSet::layers) return {{{8, 64, 56, 56}, Axes{0, 2, 3, 1}}, {{2, 128, 12, 64}, Axes{0, 2, 1, 3}}};
+  if (set == CaseSet::layers)
+    return {{{8, 64, 56, 56}, Axes{0, 2, 3, 1}}, {{2, 128, 12, 64}, Axes{0, 2, 1, 3}}, {{4096, 3, 3}, Axes{0, 2, 1}}};
   return {{{2, 19, 13, 11}, Axes{0, 2, 3, 1}, special}, {{67, 131}, Axes{1, 0}},
           {{3, 10, 4, 24}, Axes{0, 2, 1, 3}},           {{2, 17, 23, 3}, Axes{0, -1, 1, 2}},
           {{2, 3, 2, 3, 2, 3}, Axes{5, 3, 1, 4, 2, 0}}, {{4, 0, 3}, Axes{2, 1, 0}}};
@@ -132,6 +133,19 @@ std::vector<Linear> linear_layers(Cases& cases, const Shape& large) {
   return {linear(13, 67, 35), linear(1, 50, 21), linear(6, 19, 17, special), linear(5, 3, 9, tiny)};
 }
 
+void add_batch_norms(Cases& cases) {
+  const auto add = [&](const Shape& shape, Fill fill, bool affine) {
+    BatchNormSpec spec{cases.input('m', {shape[1]}), cases.input('v', {shape[1]}, positive)};
+    if (affine) spec.weight = cases.input('w', {shape[1]});
+    if (affine) spec.bias = cases.input('b', {shape[1]});
+    cases.add(bind::batch_norm(cases.input('x', shape, fill), spec));
+  };
+  if (cases.set() == CaseSet::layers) return add({8, 64, 56, 56}, ordinary, true);
+  add({3, 5, 9, 19}, special, true);
+  add({13, 35}, ordinary, true);
+  add({2, 4, 11}, tiny, false);
+}
+
 std::vector<ConstView> matrices(Cases& cases) {
   if (cases.set() == CaseSet::layers) return {cases.input('x', {256, 1000})};
   return {cases.input('x', {37, 109}, special), cases.input('x', {19, 10}), cases.input('x', {3, 41}, tiny),
@@ -213,6 +227,7 @@ constexpr Operation kOperations[] = {
          cases.add(bind::linear_weight_grad_in_parts(l.x, l.dy, 5));
        }
      }},
+    {"batch_norm", add_batch_norms},
     {"exp",
      [](Cases& cases) {
        for (const ConstView& x : matrices(cases)) cases.add(bind::exp(x));

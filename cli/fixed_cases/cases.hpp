@@ -17,6 +17,7 @@ enum class CaseSet {
 
 enum class Fill {
   ordinary,  // Either sign, from 2^-7 to 2^9, with all fraction bits in use.
+  positive,  // Ordinary, without the sign.
   tiny,      // Subnormals and the least normal numbers.
   ties,      // Only zeros and ones of both signs, and -inf.
   special,   // Ordinary, with a few NaNs, infinities, zeros and largest numbers.

@@ -18,7 +18,7 @@ std::uint32_t bits_for(Fill fill, std::uint64_t random) {
   constexpr std::uint32_t kTies[] = {0x00000000, 0x80000000, 0x3f800000, 0xbf800000, 0xff800000};
   constexpr std::uint32_t kSpecials[] = {0x7fc00000, 0xffc12345, 0x7f800001, 0x7f800000,
                                          0xff800000, 0x00000000, 0x80000000, 0x7f7fffff};
-  const std::uint32_t sign_and_fraction = random & 0x807fffff;
+  const std::uint32_t sign_and_fraction = random & (fill == Fill::positive ? 0x007fffff : 0x807fffff);
   const std::uint32_t choice = random >> 32;
   if (fill == Fill::tiny) return sign_and_fraction | choice % 3 << 23;
   if (fill == Fill::ties) return kTies[choice % std::size(kTies)];

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/reports/reports.hpp"
+#include "cli/support/machine.hpp"
 
 namespace samebits::cli {
 namespace {
@@ -10,6 +11,12 @@ namespace {
 using Json = nlohmann::ordered_json;
 
 std::string printed(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace) + '\n'; }
+
+Json json_of(const std::vector<const KernelVariant*>& kernels) {
+  Json json = Json::object();
+  for (const KernelVariant* kernel : kernels) json[std::string(kernel->name)] = to_string(kernel->isa);
+  return json;
+}
 
 Json json_of(const Difference& difference) {
   Json json{{"same", difference.same()},
@@ -35,10 +42,8 @@ std::string to_json(const OperationReport& report) {
             {"engine", report.from_reference ? "reference" : "fast"}};
   if (report.indices_sha256) json["indices_sha256"] = *report.indices_sha256;
   if (!report.from_reference || report.check) {
-    json["isa"] = to_string(report.isa);
     json["threads"] = report.trace.threads;
-    json["kernels"] = Json::array();
-    for (const KernelVariant* kernel : report.trace.kernels) json["kernels"].push_back(kernel->name);
+    json["kernels"] = json_of(report.trace.kernels);
   }
   if (report.check) {
     Json& check = json["check"] = json_of(report.check->values);
@@ -69,9 +74,7 @@ std::string to_json(const InfoReport& report) {
             {"isa", to_string(report.isa)},
             {"threads", report.threads}};
   for (const Isa isa : report.supported) json["supported"].push_back(to_string(isa));
-  for (const KernelVariant& kernel : kernel_table()) {
-    if (kernel.isa == report.isa) json["kernels"].push_back(kernel.name);
-  }
+  json["kernels"] = json_of(kernels_under(report.isa));
   return printed(json);
 }
 

@@ -27,7 +27,6 @@ struct OperationReport {
   std::vector<float> values;  // Empty unless there are few.
   bool from_reference = false;
   Trace trace;  // Of the fast engine, if that ran.
-  Isa isa = Isa::automatic;
   double seconds = 0;
   std::int64_t runs = 1;
   std::optional<CheckReport> check;

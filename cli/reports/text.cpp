@@ -2,6 +2,8 @@
 #include <fmt/core.h>
 
 #include <bit>
+#include <functional>
+#include <utility>
 
 #include "cli/reports/reports.hpp"
 #include "cli/support/machine.hpp"
@@ -41,11 +43,15 @@ std::string nested(std::span<const float> values, const Shape& shape, std::size_
   return text + "]";
 }
 
+std::string name_and_isa(const KernelVariant& kernel) {
+  return fmt::format("{} ({})", kernel.name, to_string(kernel.isa));
+}
+
 std::string kernels_of(const OperationReport& report) {
   if (report.trace.kernels.empty()) return "none was needed";
   std::string names;
-  for (const KernelVariant* kernel : report.trace.kernels) append(names, kernel->name);
-  return fmt::format("{} ({}, {})", names, to_string(report.isa), counted(report.trace.threads, "thread"));
+  for (const KernelVariant* kernel : report.trace.kernels) append(names, name_and_isa(*kernel));
+  return names + " on " + counted(report.trace.threads, "thread");
 }
 
 std::string verdict_of(const CheckReport& check) {
@@ -66,15 +72,19 @@ std::string wrapped(std::string_view label, const std::vector<std::string>& item
   return text + line(label, list);
 }
 
-// The variants' columns, with a gap where the instruction set changes.
-template <class Cell>
-std::string variant_columns(const std::vector<Variant>& variants, const Cell& cell) {
+// A block of columns for each instruction set. `cell` is given the variant's position, and whether it starts a block.
+std::string variant_columns(const std::vector<Variant>& variants,
+                            const std::function<std::string(std::size_t, bool)>& cell) {
   std::string text;
-  for (std::size_t column = 0; column < variants.size(); ++column) {
-    const bool starts_isa = column == 0 || variants[column].isa != variants[column - 1].isa;
-    text += fmt::format("{}{:<5}", starts_isa ? "  " : "", cell(column, starts_isa));
+  for (std::size_t column = 0; column < variants.size();) {
+    std::string block;
+    for (const std::size_t first = column; column < variants.size() && variants[column].isa == variants[first].isa;
+         ++column) {
+      block += fmt::format("{:<3}", cell(column, column == first));
+    }
+    text += fmt::format("  {:<12}", block.erase(block.find_last_not_of(' ') + 1));
   }
-  return text.substr(0, text.find_last_not_of(' ') + 1) + '\n';
+  return text.erase(text.find_last_not_of(' ') + 1) + '\n';
 }
 
 std::string leading_columns(const VerifyReport& report, std::string_view operation, std::string_view cases,
@@ -134,33 +144,28 @@ std::string to_text(const InfoReport& report) {
   std::string supported;
   for (const Isa isa : report.supported) append(supported, to_string(isa));
   std::vector<std::string> kernels;
-  for (const KernelVariant& kernel : kernel_table()) {
-    if (kernel.isa == report.isa) kernels.emplace_back(kernel.name);
-  }
+  for (const KernelVariant* kernel : kernels_under(report.isa)) kernels.push_back(name_and_isa(*kernel));
   return line("version", version()) + line("cpu", report.cpu) + line("memory", bytes_text(report.memory_bytes)) +
          line("isa", fmt::format("{} (this CPU runs {})", to_string(report.isa), supported)) +
          line("threads", std::to_string(report.threads)) + wrapped("kernels", kernels);
 }
 
 std::string table_head(const VerifyReport& report) {
-  std::string isas;
-  std::size_t width = 0;
-  variant_columns(report.variants, [&](std::size_t column, bool starts_isa) {
-    if (starts_isa) isas = fmt::format("{:{}} {}", isas, width += 1, to_string(report.variants[column].isa));
-    width += starts_isa ? 6 : 5;
-    return "";
-  });
+  const auto isa = [&](std::size_t column, bool starts_block) {
+    return std::string(starts_block ? to_string(report.variants[column].isa) : "");
+  };
+  const auto threads = [&](std::size_t column, bool) { return std::to_string(report.variants[column].threads); };
   return fmt::format("samebits {} on {}\nEach instruction set and thread count against {}\n\n", version(), report.cpu,
                      report.small ? "the digests recorded from the reference" : "the reference, bit for bit") +
-         leading_columns(report, "", "", "", "", "") + isas + '\n' +
+         leading_columns(report, "", "", "", "", "") + variant_columns(report.variants, isa) +
          leading_columns(report, "operation", "cases", "largest input", "reference", "fast") +
-         variant_columns(report.variants, [&](std::size_t column, bool) { return report.variants[column].threads; });
+         variant_columns(report.variants, threads);
 }
 
 std::string table_row(const VerifyReport& report, const VerifyRow& row) {
   return leading_columns(report, row.operation, std::to_string(row.cases), to_string(row.largest_input),
                          duration(row.reference_seconds), duration(row.fast_seconds)) +
-         variant_columns(report.variants, [&](std::size_t column, bool) { return row.passed[column] ? "ok" : "FAIL"; });
+         variant_columns(report.variants, [&](std::size_t column, bool) { return row.passed[column] ? "ok" : "NO"; });
 }
 
 std::string table_foot(const VerifyReport& report) {

@@ -49,4 +49,22 @@ std::string cpu_name() {
   return system.machine;
 }
 
+std::vector<Isa> supported_isas() {
+  std::vector<Isa> isas{Isa::avx512, Isa::avx2, Isa::portable};
+  std::erase_if(isas, [](Isa isa) { return !is_supported(isa); });
+  return isas;
+}
+
+std::vector<const KernelVariant*> kernels_under(Isa isa) {
+  const auto table = kernel_table();
+  std::vector<const KernelVariant*> rows;
+  for (const KernelVariant& row : table) {
+    const auto is_its_build = [&](const KernelVariant& other) { return other.name == row.name && other.isa == isa; };
+    const bool stands_in =
+        isa == Isa::avx512 && row.isa == Isa::avx2 && std::none_of(table.begin(), table.end(), is_its_build);
+    if (row.isa == isa || stands_in) rows.push_back(&row);
+  }
+  return rows;
+}
+
 }  // namespace samebits::cli

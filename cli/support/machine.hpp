@@ -2,6 +2,9 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
+
+#include "samebits/options.hpp"
 
 namespace samebits::cli {
 
@@ -15,5 +18,11 @@ void require_memory(const std::string& what, std::int64_t bytes);
 std::string bytes_text(std::int64_t bytes);
 
 std::string cpu_name();
+
+// The instruction sets that this CPU runs, fastest first.
+std::vector<Isa> supported_isas();
+
+// For each kernel, the row of the kernel table that runs under `isa`.
+std::vector<const KernelVariant*> kernels_under(Isa isa);
 
 }  // namespace samebits::cli

@@ -1,0 +1,9 @@
+if(NOT TARGET samebits_command)
+  return()
+endif()
+include(${PROJECT_SOURCE_DIR}/cmake/PythonTests.cmake)
+
+samebits_add_properties(command_faults LIBRARIES samebits_commands)
+
+string(REGEX MATCH "-fsanitize" sanitized "${CMAKE_CXX_FLAGS}")
+samebits_add_python_tests(command SAMEBITS_SANITIZED=$<BOOL:${sanitized}>)

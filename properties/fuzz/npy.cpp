@@ -1,0 +1,54 @@
+// Any bytes are an array or a refusal, the same from a file and from a pipe, and what is written reads back.
+#include <sys/mman.h>
+
+#include "cli/npy/header.hpp"
+#include "cli/npy/read.hpp"
+#include "cli/support/refusal.hpp"
+#include "properties/fuzz/target.hpp"
+
+namespace samebits::properties {
+namespace {
+
+constexpr std::size_t kPipeBytes = 4096;
+
+// The array as the command would write it, or nothing if it is refused.
+std::string rewritten(const cli::Descriptor& source) try {
+  const cli::InputArray array = cli::read_npy("/proc/self/fd/" + std::to_string(source.number()), true);
+  const auto bytes = std::as_bytes(array.view().values());
+  std::string file = cli::header_bytes("<f4", array.shape);
+  for (const std::byte byte : bytes) file += static_cast<char>(byte);
+  return file;
+} catch (const cli::Refusal& refusal) {
+  claim(cli::printable(refusal.what()) == refusal.what(), "a message escapes the bytes that it quotes");
+  return "";
+}
+
+void fill(const cli::Descriptor& file, std::string_view bytes) {
+  claim(write(file.number(), bytes.data(), bytes.size()) == std::ssize(bytes), "the input can be written");
+}
+
+std::string through_file(std::string_view bytes) {
+  const cli::Descriptor file(memfd_create("input", 0));
+  fill(file, bytes);
+  return rewritten(file);
+}
+
+std::string through_pipe(std::string_view bytes) {
+  int ends[2];
+  claim(pipe(ends) == 0, "a pipe can be made");
+  fill(cli::Descriptor(ends[1]), bytes);
+  return rewritten(cli::Descriptor(ends[0]));
+}
+
+}  // namespace
+}  // namespace samebits::properties
+
+int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using namespace samebits::properties;
+  const std::string_view bytes(reinterpret_cast<const char*>(data), size);
+  const std::string array = through_file(bytes);
+  if (array.empty()) return 0;
+  claim(through_file(array) == array, "a written array reads back");
+  claim(size > kPipeBytes || through_pipe(bytes) == array, "a pipe gives the file's array");
+  return 0;
+}
