@@ -5,17 +5,16 @@ namespace {
 
 class DepthwiseRoute : public CellSums {
  public:
-  DepthwiseRoute(const ConvJob& job, const Task& task, float* scratch)
+  DepthwiseRoute(const Tiles& tiles, const ConvJob& job, const Task& task, float* scratch)
       : CellSums(job, task),
+        tiles_(tiles),
         rows_(job.rows, task.rows.cells, job.rows.origins[0]),
         columns_(job.columns, task.columns.cells, job.columns.origins[0]),
         sheet_(scratch),
         places_(reinterpret_cast<Place*>(scratch + job.places_at)),
         cells_(list_places(task.rows.cells, task.columns.cells, places_) - places_) {}
 
-  std::int64_t work(std::int64_t channels) const {
-    return cells_ * index::ceil_div<std::int64_t>(channels, 2 * kLanes);
-  }
+  std::int64_t work() const { return cells_ * kPanelChannels; }
 
   void fill_sheet(Range channels) const {
     if (rows_.entries.size() == 0 || columns_.entries.size() == 0) return;
@@ -43,11 +42,8 @@ class DepthwiseRoute : public CellSums {
             {task_.images.size(), job_.filters.targets * plane}};
   }
 
-  void add(Terms terms, std::int64_t row_phase, std::int64_t column_phase, std::int64_t channels, float* sums) const {
-    sums += sums_address(0, row_phase, column_phase);
-    for (std::int64_t channel = 0; channel < channels; channel += 2 * kLanes, terms.weights += 2 * kLanes) {
-      add_to_cells<Walk::depthwise, 2>(terms, sheet_ + channel, places_, cells_, sums + channel);
-    }
+  void add(const Terms& terms, std::int64_t row_phase, std::int64_t column_phase, float* sums) const {
+    tiles_.add_depthwise(terms, sheet_, places_, cells_, sums + sums_address(0, row_phase, column_phase));
   }
 
  private:
@@ -56,6 +52,7 @@ class DepthwiseRoute : public CellSums {
                                 job_.rows.source_extent, job_.columns.source_extent);
   }
 
+  const Tiles& tiles_;
   SheetPart rows_;
   SheetPart columns_;
   float* sheet_;
@@ -65,19 +62,23 @@ class DepthwiseRoute : public CellSums {
 
 }  // namespace
 
-void conv_depthwise(const ConvJob& job, std::int64_t number, float* scratch) {
+void run_depthwise(const Tiles& tiles, const ConvJob& job, std::int64_t number, float* scratch) {
   const Task task(job, number);
   if (!begin_task(job, task, scratch)) return;
-  const DepthwiseRoute route(job, task, scratch);
+  const DepthwiseRoute route(tiles, job, task, scratch);
   Lookahead ahead;
   for (std::int64_t panel = task.panels.begin; panel < task.panels.end; ++panel) {
     const Range channels = job.filters.panel_channels(panel);
     route.fill_sheet(channels);
-    if (job.looks_ahead) {
+    if (job.fetches_tensors) {
       if (panel + 1 < task.panels.end) ahead.sources = route.sources_patch(job.filters.panel_channels(panel + 1));
       ahead.targets = targets_patch(job, task, 0, channels);
-      ahead.pace(route.work(channels.size()) * job.filters.taps, 1);
+      ahead.pace(route.work() * job.filters.taps, 1);
     }
     add_chunk(job, task, route, {0, panel, {0, 1}}, ahead, scratch);
   }
+}
+
+void conv_depthwise(const ConvJob& job, std::int64_t task, float* scratch) {
+  run_depthwise(kTiles, job, task, scratch);
 }

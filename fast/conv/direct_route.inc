@@ -4,48 +4,15 @@
 
 namespace {
 
-template <int kChannels, int kVectors>
-SAMEBITS_INLINE void add_to_vectors(const Terms& terms, const float* weights, const float* sheets, float* sums,
-                                    std::int64_t run) {
-  Floats totals[kChannels][kVectors];
-  SAMEBITS_UNROLL for (int channel = 0; channel < kChannels; ++channel) {
-    SAMEBITS_UNROLL for (int v = 0; v < kVectors; ++v) {
-      totals[channel][v] = terms.resumed ? load(sums + channel * run + v * kLanes) : Floats{};
-    }
-  }
-  for (std::int64_t term = 0; term < terms.count; ++term, weights += terms.width) {
-    const float* sources = opaque(past(sheets, terms.offset_bytes[term]));
-    SAMEBITS_UNROLL for (int channel = 0; channel < kChannels; ++channel) {
-      const Floats weight = broadcast(weights[channel]);
-      SAMEBITS_UNROLL for (int v = 0; v < kVectors; ++v) totals[channel][v] += load(sources + v * kLanes) * weight;
-    }
-  }
-  SAMEBITS_UNROLL for (int channel = 0; channel < kChannels; ++channel) {
-    SAMEBITS_UNROLL for (int v = 0; v < kVectors; ++v) store(sums + channel * run + v * kLanes, totals[channel][v]);
-  }
-}
-
-// Tiles of `kVectors` from `begin` on, then smaller ones.
-template <int kChannels, int kVectors>
-void add_to_run(const Terms terms, const float* weights, const float* sheets, float* sums, std::int64_t begin,
-                std::int64_t run) {
-  for (; begin + kVectors * kLanes <= run; begin += kVectors * kLanes) {
-    terms.ahead->advance(terms.count * kChannels * kVectors * kLanes);
-    add_to_vectors<kChannels, kVectors>(terms, weights, sheets + begin, sums + begin, run);
-  }
-  if constexpr (kVectors > 1) {
-    if (begin < run) add_to_run<kChannels, (kVectors + 1) / 2>(terms, weights, sheets, sums, begin, run);
-  }
-}
-
 class DirectRoute {
  public:
-  DirectRoute(const ConvJob& job, const Task& task, float* scratch)
-      : job_(job),
+  DirectRoute(const Tiles& tiles, const ConvJob& job, const Task& task, float* scratch)
+      : tiles_(tiles),
+        job_(job),
         task_(task),
         sheets_(scratch),
         run_(index::round_up<std::int64_t>(
-            (task.rows.cells.size() - 1) * job.columns.entries + task.columns.cells.size(), kLanes)),
+            (task.rows.cells.size() - 1) * job.columns.entries + task.columns.cells.size(), tiles.lanes)),
         phase_floats_(job.filters.panel_width() * run_) {}
 
   std::int64_t sums_floats() const { return sums_address(task_.images.size(), 0, 0); }
@@ -53,16 +20,10 @@ class DirectRoute {
   // What the tiles report to the lookahead for one term.
   std::int64_t work(std::int64_t channels) const { return task_.images.size() * run_ * channels; }
 
-  void add(const Terms& terms, std::int64_t row_phase, std::int64_t column_phase, std::int64_t channels,
-           float* sums) const {
-    static constexpr decltype(&add_to_run<1, 1>) kAddToRun[] = {add_to_run<1, 8>, add_to_run<2, 4>, add_to_run<3, 3>,
-                                                                add_to_run<4, 2>};
+  void add(const Terms& terms, std::int64_t row_phase, std::int64_t column_phase, float* sums) const {
     for (std::int64_t image = 0; image < task_.images.size(); ++image) {
-      for (std::int64_t channel = 0; channel < channels; channel += 4) {
-        kAddToRun[std::min<std::int64_t>(channels - channel, 4) - 1](
-            terms, terms.weights + channel, sheets_ + image * job_.image_floats,
-            sums + sums_address(image, row_phase, column_phase) + channel * run_, 0, run_);
-      }
+      tiles_.add_to_run(terms, sheets_ + image * job_.image_floats, run_,
+                        sums + sums_address(image, row_phase, column_phase));
     }
   }
 
@@ -117,6 +78,7 @@ class DirectRoute {
     }
   }
 
+  const Tiles& tiles_;
   const ConvJob& job_;
   const Task& task_;
   const float* sheets_;
@@ -126,4 +88,8 @@ class DirectRoute {
 
 }  // namespace
 
-void conv_direct(const ConvJob& job, std::int64_t task, float* scratch) { run_task<DirectRoute>(job, task, scratch); }
+void run_direct(const Tiles& tiles, const ConvJob& job, std::int64_t task, float* scratch) {
+  run_task<DirectRoute>(tiles, job, task, scratch);
+}
+
+void conv_direct(const ConvJob& job, std::int64_t task, float* scratch) { run_direct(kTiles, job, task, scratch); }

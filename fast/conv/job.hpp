@@ -117,7 +117,9 @@ struct ConvJob {
   Cut groups;
   Cut panels;
   std::int64_t chunk_channels = 1;
-  bool looks_ahead = false;  // The tensors are too large to be in the cache already.
+  // Whether they are so large that the lookahead pays.
+  bool fetches_tensors = false;
+  bool fetches_weights = false;
 
   std::vector<Phase> phases;
   std::vector<std::int64_t> term_offset_bytes;  // From a cell's place in the sheets to what each term of a chunk reads.

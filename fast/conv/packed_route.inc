@@ -19,8 +19,11 @@ bool surely_finite(const float* weights, std::int64_t terms) {
 
 class PackedRoute : public CellSums {
  public:
-  PackedRoute(const ConvJob& job, const Task& task, float* scratch)
-      : CellSums(job, task), sheets_(scratch), places_(reinterpret_cast<Place*>(scratch + job.places_at)) {
+  PackedRoute(const Tiles& tiles, const ConvJob& job, const Task& task, float* scratch)
+      : CellSums(job, task),
+        tiles_(tiles),
+        sheets_(scratch),
+        places_(reinterpret_cast<Place*>(scratch + job.places_at)) {
     if (job.zones.empty()) {
       cells_ = list_places(task.rows.cells, task.columns.cells, places_) - places_;
     } else {
@@ -29,21 +32,16 @@ class PackedRoute : public CellSums {
   }
 
   // What the tiles report to the lookahead for one term.
-  std::int64_t work(std::int64_t channels) const {
-    return cells_ * index::ceil_div<std::int64_t>(channels, 2 * kLanes);
-  }
+  std::int64_t work(std::int64_t channels) const { return cells_ * index::round_up<std::int64_t>(channels, kLanes); }
 
-  void add(Terms terms, std::int64_t row_phase, std::int64_t column_phase, std::int64_t channels, float* sums) const {
+  void add(const Terms& terms, std::int64_t row_phase, std::int64_t column_phase, float* sums) const {
     sums += sums_address(0, row_phase, column_phase);
-    const bool by_zones = inner_cells_ < cells_ && zone_count_ > 0 && surely_finite(terms.weights, terms.count);
-    for (; channels > 0; channels -= 2 * kLanes, terms.weights += 2 * kLanes, sums += 2 * kLanes) {
-      if (channels <= kLanes) {
-        add_to_cells<Walk::all_terms, 1>(terms, sheets_, places_, cells_, sums);
-      } else if (by_zones) {
-        add_by_zones(terms, sums);
-      } else {
-        add_to_cells<Walk::all_terms, 2>(terms, sheets_, places_, cells_, sums);
-      }
+    if (terms.channels <= kLanes) {
+      kTiles.add_all_terms(terms, sheets_, places_, cells_, sums);  // Wide tiles would be half empty.
+    } else if (zone_count_ > 0 && inner_cells_ < cells_ && surely_finite(terms.weights, terms.count)) {
+      add_by_zones(terms, sums);
+    } else {
+      tiles_.add_all_terms(terms, sheets_, places_, cells_, sums);
     }
   }
 
@@ -89,17 +87,18 @@ class PackedRoute : public CellSums {
   }
 
   void add_by_zones(Terms terms, float* sums) const {
-    if (inner_cells_ > 0) add_to_cells<Walk::all_terms, 2>(terms, sheets_, places_, inner_cells_, sums);
+    if (inner_cells_ > 0) tiles_.add_all_terms(terms, sheets_, places_, inner_cells_, sums);
     const std::int64_t sources = terms.count / job_.filters.taps;
     const Place* places = places_ + inner_cells_;
     for (std::int64_t zone = 1; zone < zone_count_; places += zone_cells_[zone++]) {
       if (zone_cells_[zone] == 0) continue;
       terms.listed = job_.listed_terms.data() + job_.zones[zone].first_term;
       terms.count = sources * job_.zones[zone].taps;
-      add_to_cells<Walk::listed_terms, 2>(terms, sheets_, places, zone_cells_[zone], sums);
+      tiles_.add_listed_terms(terms, sheets_, places, zone_cells_[zone], sums);
     }
   }
 
+  const Tiles& tiles_;
   const float* sheets_;
   Place* places_;
   std::int64_t cells_ = 0;
@@ -110,4 +109,8 @@ class PackedRoute : public CellSums {
 
 }  // namespace
 
-void conv_packed(const ConvJob& job, std::int64_t task, float* scratch) { run_task<PackedRoute>(job, task, scratch); }
+void run_packed(const Tiles& tiles, const ConvJob& job, std::int64_t task, float* scratch) {
+  run_task<PackedRoute>(tiles, job, task, scratch);
+}
+
+void conv_packed(const ConvJob& job, std::int64_t task, float* scratch) { run_packed(kTiles, job, task, scratch); }

@@ -18,7 +18,8 @@ constexpr std::int64_t kDirectTaskCells = 4096;
 constexpr std::int64_t kDepthwiseTaskCells = 1024;
 constexpr std::int64_t kSheetFloats = 128 << 10;
 constexpr std::int64_t kSumFloats = 128 << 10;
-constexpr std::int64_t kCachedFloats = 128 << 10;
+constexpr std::int64_t kCachedTensorFloats = 2 << 20;
+constexpr std::int64_t kCachedWeightFloats = 128 << 10;
 constexpr std::int64_t kTasksPerWorker = 4;
 constexpr std::int64_t kZonedCycles = 100000;
 constexpr std::int64_t kFeedShare = 20;
@@ -53,8 +54,8 @@ class Planner {
     job.entry_floats = route == Route::depthwise ? kPanelChannels : 1;
     const std::int64_t image_floats =
         geometry.input_channels() * geometry.input_plane() + geometry.output_channels() * geometry.output_plane();
-    job.looks_ahead =
-        geometry.images * image_floats + job.filters.packed_address(job.filters.groups, 0, 0) > kCachedFloats;
+    job.fetches_tensors = geometry.images * image_floats > kCachedTensorFloats;
+    job.fetches_weights = job.filters.packed_address(job.filters.groups, 0, 0) > kCachedWeightFloats;
   }
 
   Work plan(double cycles, int workers) {
@@ -85,7 +86,7 @@ class Planner {
   std::int64_t panel_sums_floats() const {
     if (route_ != Route::direct) return task_cells() * phases() * kPanelChannels;
     const std::int64_t run = job_.rows.cells.largest() * columns_.entries_for(job_.columns.cells.largest());
-    return job_.images.largest() * phases() * filters().panel_width() * round_up<std::int64_t>(run, 8);
+    return job_.images.largest() * phases() * filters().panel_width() * round_up(run, kSlackFloats);
   }
 
   // A chunk's weights are read once for each tile, so with a single tile they need not stay in the cache.

@@ -6,27 +6,6 @@
 
 namespace {
 
-// The terms that one chunk adds to the sums of one phase and one panel.
-struct Terms {
-  const std::int64_t* offset_bytes;
-  const ListedTerm* listed = nullptr;  // For a zone, in place of the offsets.
-  const float* weights;
-  std::int64_t count;
-  std::int64_t width;  // Floats from a term's weights to the next's.
-  Lookahead* ahead;
-  bool resumed;  // Earlier chunks have left sums.
-};
-
-SAMEBITS_INLINE const float* past(const float* source, std::int64_t bytes) {
-  return reinterpret_cast<const float*>(reinterpret_cast<const char*>(source) + bytes);
-}
-
-// Keeps the compiler from deriving one pointer from another inside a loop, where every instruction counts.
-SAMEBITS_INLINE const float* opaque(const float* pointer) {
-  asm("" : "+r"(pointer));
-  return pointer;
-}
-
 // The first target that a task has in a channel.
 SAMEBITS_INLINE float* first_target(const ConvJob& job, const Task& task, std::int64_t image, std::int64_t channel) {
   return job.target + index::plane_address(image * job.filters.groups * job.filters.targets + channel,
@@ -49,24 +28,25 @@ Patch targets_patch(const ConvJob& job, const Task& task, std::int64_t group, Ra
 }
 
 // A worker's next task is most often the one with the next number.
-void look_ahead(const ConvJob& job, const Task& task, std::int64_t number, const Chunk& chunk, Lookahead& ahead) {
-  const Filters& filters = job.filters;
-  const bool last_chunk = chunk.sources.end == filters.sources;
-  const std::int64_t next_source = last_chunk ? 0 : chunk.sources.end;
-  const std::int64_t next_group = last_chunk ? chunk.group + 1 : chunk.group;
-  if (chunk.panel == task.panels.begin && next_group < task.groups.end) {
-    ahead.sources = sources_patch(job, task, next_group, next_source);
-  } else if (chunk.panel == task.panels.begin) {
+void aim_at_tensors(const ConvJob& job, const Task& task, std::int64_t number, const Chunk& chunk, Lookahead& ahead) {
+  const bool last_chunk = chunk.sources.end == job.filters.sources;
+  if (last_chunk) ahead.targets = targets_patch(job, task, chunk.group, job.filters.panel_channels(chunk.panel));
+  if (chunk.panel != task.panels.begin) return;
+  if (!last_chunk) {
+    ahead.sources = sources_patch(job, task, chunk.group, chunk.sources.end);
+  } else if (chunk.group + 1 < task.groups.end) {
+    ahead.sources = sources_patch(job, task, chunk.group + 1, 0);
+  } else {
     const Task next(job, number + 1);
     ahead.sources = sources_patch(job, next, next.groups.begin, 0);
   }
-  if (last_chunk) ahead.targets = targets_patch(job, task, chunk.group, filters.panel_channels(chunk.panel));
-  if (chunk.panel + 1 < task.panels.end) {
-    ahead.weights = weights_patch(filters, {chunk.group, chunk.panel + 1, chunk.sources});
-  } else if (!last_chunk) {
-    const Range sources{next_source, std::min(filters.sources, next_source + job.chunk_channels)};
-    ahead.weights = weights_patch(filters, {chunk.group, task.panels.begin, sources});
-  }
+}
+
+Patch next_weights(const ConvJob& job, const Task& task, const Chunk& chunk) {
+  if (chunk.panel + 1 < task.panels.end)
+    return weights_patch(job.filters, {chunk.group, chunk.panel + 1, chunk.sources});
+  const Range sources{chunk.sources.end, std::min(job.filters.sources, chunk.sources.end + job.chunk_channels)};
+  return sources.size() > 0 ? weights_patch(job.filters, {chunk.group, task.panels.begin, sources}) : Patch();
 }
 
 // Clears the padding. False if the task has no targets: its phases lie past the end of the last cell.
@@ -96,10 +76,10 @@ SAMEBITS_INLINE void add_chunk(const ConvJob& job, const Task& task, const Route
                       .weights = weights + slot * width,
                       .count = chunk.sources.size() * phase.taps,
                       .width = width,
+                      .channels = channels.size(),
                       .ahead = &ahead,
                       .resumed = resumed};
-    route.add(terms, phase.row - task.rows.phases.begin, phase.column - task.columns.phases.begin, channels.size(),
-              sums);
+    route.add(terms, phase.row - task.rows.phases.begin, phase.column - task.columns.phases.begin, sums);
   }
   if (chunk.sources.end == filters.sources) {
     route.write(sums, chunk.group * filters.targets + channels.begin, channels.size());
@@ -107,11 +87,11 @@ SAMEBITS_INLINE void add_chunk(const ConvJob& job, const Task& task, const Route
 }
 
 template <class Route>
-SAMEBITS_INLINE void run_task(const ConvJob& job, std::int64_t number, float* scratch) {
+SAMEBITS_INLINE void run_task(const Tiles& tiles, const ConvJob& job, std::int64_t number, float* scratch) {
   const Task task(job, number);
   if (!begin_task(job, task, scratch)) return;
   const Filters& filters = job.filters;
-  const Route route(job, task, scratch);
+  const Route route(tiles, job, task, scratch);
   Lookahead ahead;
   for (std::int64_t group = task.groups.begin; group < task.groups.end; ++group) {
     for (std::int64_t turn = 0; turn * job.chunk_channels < filters.sources; ++turn) {
@@ -119,8 +99,9 @@ SAMEBITS_INLINE void run_task(const ConvJob& job, std::int64_t number, float* sc
       fill_sheets(job, task, group, sources, scratch);
       for (std::int64_t panel = task.panels.begin; panel < task.panels.end; ++panel) {
         const Chunk chunk{group, panel, sources};
-        if (job.looks_ahead) {
-          look_ahead(job, task, number, chunk, ahead);
+        if (job.fetches_tensors) aim_at_tensors(job, task, number, chunk, ahead);
+        if (job.fetches_weights) ahead.weights = next_weights(job, task, chunk);
+        if (job.fetches_tensors || job.fetches_weights) {
           const std::int64_t work = route.work(filters.panel_channels(panel).size()) * sources.size() * filters.taps;
           ahead.pace(work, task.panels.end - panel);
         }

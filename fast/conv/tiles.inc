@@ -1,16 +1,22 @@
-// The inner loops of the routes whose lanes are target channels. A tile is a few cells, of any rows and images, by one
-// or two vectors of channels. Its sums stay in registers while a chunk's terms are added.
+// A tile's sums stay in registers while a chunk's terms are added to them, in order, each product rounded first.
 
 namespace {
 
-// Twelve sums, two weights, a source and a product fill the sixteen registers.
-constexpr int kTileCells = 6;
+SAMEBITS_INLINE const float* past(const float* source, std::int64_t bytes) {
+  return reinterpret_cast<const float*>(reinterpret_cast<const char*>(source) + bytes);
+}
 
-// Where a cell is in the sheets and among the sums.
-struct __attribute__((may_alias)) Place {
-  std::int32_t sheet;
-  std::int32_t sums;
-};
+// Keeps the compiler from deriving one pointer from another inside a loop, where every instruction counts.
+SAMEBITS_INLINE const float* opaque(const float* pointer) {
+  asm("" : "+r"(pointer));
+  return pointer;
+}
+
+// Where lanes are channels, a tile is a few cells, of any rows and images, by a strip of a panel. On AVX2 twelve sums,
+// two weights, a source and a product fill the registers. On AVX-512 twelve cells reach the peak, and eight 87% of it.
+constexpr int kStripVectors = std::min<int>(kPanelChannels / kLanes, 2);
+constexpr std::int64_t kStripChannels = kStripVectors * kLanes;
+constexpr int kTileCells = 12 / kStripVectors;
 
 enum class Walk {
   all_terms,     // A term is one source times each channel's weight.
@@ -31,20 +37,20 @@ SAMEBITS_INLINE void add_term(const float* const* sources, std::int64_t offset_b
   }
 }
 
-// The loops are unrolled by pragma: written out in the source, they make GCC spill the sums.
+// Each build says how far to unroll. That is left to a pragma: written out in the source, the loops spill the sums.
 template <Walk kWalk, int kCells, int kVectors>
 SAMEBITS_INLINE void add_terms(const Terms& terms, const float* const* sources, Floats (*totals)[kVectors]) {
   const float* weights = terms.weights;
   if constexpr (kWalk == Walk::listed_terms) {
     const ListedTerm* const end = terms.listed + terms.count;
-#pragma GCC unroll 2
+    SAMEBITS_UNROLL_TERMS
     for (const ListedTerm* term = terms.listed; term != end; ++term) {
       add_term<kWalk, kCells>(sources, term->offset_bytes, past(weights, term->weight_bytes), totals);
     }
   } else {
-    const std::int64_t width = kVectors > 1 ? kPanelChannels : terms.width;
+    const std::int64_t width = kVectors == kStripVectors ? kPanelChannels : terms.width;
     const std::int64_t* const end = terms.offset_bytes + terms.count;
-#pragma GCC unroll 4
+    SAMEBITS_UNROLL_TERMS
     for (const std::int64_t* offset = terms.offset_bytes; offset != end; ++offset, weights += width) {
       add_term<kWalk, kCells>(sources, *offset, weights, totals);
     }
@@ -54,7 +60,7 @@ SAMEBITS_INLINE void add_terms(const Terms& terms, const float* const* sources, 
 template <Walk kWalk, int kCells, int kVectors>
 void add_to_tiles(const Terms terms, const float* sheets, const Place* places, std::int64_t tiles, float* sums) {
   for (; tiles > 0; --tiles, places += kCells) {
-    terms.ahead->advance(terms.count * kCells);
+    terms.ahead->advance(terms.count * kCells * kVectors * kLanes);
     const float* sources[kCells];
     Floats totals[kCells][kVectors] = {};
     SAMEBITS_UNROLL for (int cell = 0; cell < kCells; ++cell) sources[cell] = opaque(sheets + places[cell].sheet);
@@ -72,17 +78,83 @@ void add_to_tiles(const Terms terms, const float* sheets, const Place* places, s
   }
 }
 
+using AddToTiles = decltype(&add_to_tiles<Walk::all_terms, 1, 1>);
+
+template <Walk kWalk, int kVectors, int... kIndices>
+constexpr std::array<AddToTiles, kTileCells> by_size(std::integer_sequence<int, kIndices...> /*unused*/) {
+  return {add_to_tiles<kWalk, kIndices + 1, kVectors>...};
+}
+
 // Cuts the cells into tiles of nearly equal size, since a small tile waits for its additions.
 template <Walk kWalk, int kVectors>
-void add_to_cells(const Terms& terms, const float* sheets, const Place* places, std::int64_t cells, float* sums) {
-  static constexpr decltype(&add_to_tiles<kWalk, 1, kVectors>) kBySize[kTileCells] = {
-      add_to_tiles<kWalk, 1, kVectors>, add_to_tiles<kWalk, 2, kVectors>, add_to_tiles<kWalk, 3, kVectors>,
-      add_to_tiles<kWalk, 4, kVectors>, add_to_tiles<kWalk, 5, kVectors>, add_to_tiles<kWalk, 6, kVectors>};
+void add_to_strip(const Terms& terms, const float* sheets, const Place* places, std::int64_t cells, float* sums) {
+  static constexpr auto kBySize = by_size<kWalk, kVectors>(std::make_integer_sequence<int, kTileCells>());
   const std::int64_t tiles = index::ceil_div<std::int64_t>(cells, kTileCells);
   const std::int64_t size = cells / tiles;
   const std::int64_t larger = cells % tiles;
   if (larger > 0) kBySize[size](terms, sheets, places, larger, sums);
   kBySize[size - 1](terms, sheets, places + index::share_begin(cells, tiles, larger), tiles - larger, sums);
 }
+
+template <Walk kWalk>
+void add_to_cells(Terms terms, const float* sheets, const Place* places, std::int64_t cells, float* sums) {
+  for (std::int64_t channel = 0; channel < terms.channels; channel += kStripChannels, terms.weights += kStripChannels) {
+    const float* strip = kWalk == Walk::depthwise ? sheets + channel : sheets;
+    if (kWalk == Walk::all_terms && terms.channels - channel <= kLanes) {
+      add_to_strip<Walk::all_terms, 1>(terms, strip, places, cells, sums + channel);
+    } else {
+      add_to_strip<kWalk, kStripVectors>(terms, strip, places, cells, sums + channel);
+    }
+  }
+}
+
+// Where lanes are cells, a tile is up to four channels by a few neighbouring vectors.
+template <int kChannels, int kVectors>
+SAMEBITS_INLINE void add_to_vectors(const Terms& terms, const float* weights, const float* sheets, float* sums,
+                                    std::int64_t run) {
+  Floats totals[kChannels][kVectors];
+  SAMEBITS_UNROLL for (int channel = 0; channel < kChannels; ++channel) {
+    SAMEBITS_UNROLL for (int v = 0; v < kVectors; ++v) {
+      totals[channel][v] = terms.resumed ? load(sums + channel * run + v * kLanes) : Floats{};
+    }
+  }
+  for (std::int64_t term = 0; term < terms.count; ++term, weights += terms.width) {
+    const float* sources = opaque(past(sheets, terms.offset_bytes[term]));
+    SAMEBITS_UNROLL for (int channel = 0; channel < kChannels; ++channel) {
+      const Floats weight = broadcast(weights[channel]);
+      SAMEBITS_UNROLL for (int v = 0; v < kVectors; ++v) totals[channel][v] += load(sources + v * kLanes) * weight;
+    }
+  }
+  SAMEBITS_UNROLL for (int channel = 0; channel < kChannels; ++channel) {
+    SAMEBITS_UNROLL for (int v = 0; v < kVectors; ++v) store(sums + channel * run + v * kLanes, totals[channel][v]);
+  }
+}
+
+// Tiles of `kVectors` from `begin` on, then smaller ones.
+template <int kChannels, int kVectors>
+void add_to_channels(const Terms terms, const float* weights, const float* sheets, float* sums, std::int64_t begin,
+                     std::int64_t run) {
+  for (; begin + kVectors * kLanes <= run; begin += kVectors * kLanes) {
+    terms.ahead->advance(terms.count * kChannels * kVectors * kLanes);
+    add_to_vectors<kChannels, kVectors>(terms, weights, sheets + begin, sums + begin, run);
+  }
+  if constexpr (kVectors > 1) {
+    if (begin < run) add_to_channels<kChannels, (kVectors + 1) / 2>(terms, weights, sheets, sums, begin, run);
+  }
+}
+
+void add_to_run(const Terms terms, const float* sheets, std::int64_t run, float* sums) {
+  constexpr bool kWide = kLanes == 16;  // With twice the registers.
+  static constexpr decltype(&add_to_channels<1, 1>) kByChannels[] = {add_to_channels<1, 8>, add_to_channels<2, 4>,
+                                                                     add_to_channels < 3,   kWide ? 4 : 3 >,
+                                                                     add_to_channels < 4,   kWide ? 4 : 2 > };
+  for (std::int64_t channel = 0; channel < terms.channels; channel += 4) {
+    const std::int64_t channels = std::min<std::int64_t>(terms.channels - channel, 4);
+    kByChannels[channels - 1](terms, terms.weights + channel, sheets, sums + channel * run, 0, run);
+  }
+}
+
+constexpr Tiles kTiles{kLanes, add_to_cells<Walk::all_terms>, add_to_cells<Walk::listed_terms>,
+                       add_to_cells<Walk::depthwise>, add_to_run};
 
 }  // namespace

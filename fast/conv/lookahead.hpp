@@ -1,9 +1,17 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <utility>
+
+#include "fast/index/partition.hpp"
+
 // Copying and writing wait for memory, and adding terms does not use it. So while a task adds terms it asks for the
 // cache lines that it will copy and write next, a few at a time.
+namespace samebits::fast {
 
-namespace {
-
-constexpr std::int64_t kLineFloats = 16;
+inline constexpr std::int64_t kLineFloats = 16;
 
 // One level of a loop over memory.
 struct Stride {
@@ -28,11 +36,15 @@ class Patch {
   std::int64_t lines() const { return lines_; }
 
   // For at most `lines()`.
-  SAMEBITS_INLINE void fetch(std::int64_t lines) {
+  [[gnu::always_inline]] void fetch(std::int64_t lines) {
     lines_ -= lines;
     while (lines > 0) {
       const std::int64_t end = std::min(run_lines_, line_ + lines);
-      for (std::int64_t line = line_; line < end; ++line) prefetch(first_, run_at_ + line * kLineFloats);
+      // On integers, since a run's last line may lie past its buffer.
+      const std::uintptr_t run = reinterpret_cast<std::uintptr_t>(first_) + run_at_ * sizeof(float);
+      for (std::int64_t line = line_; line < end; ++line) {
+        __builtin_prefetch(reinterpret_cast<const void*>(run + line * kLineFloats * sizeof(float)));
+      }
       lines -= end - line_;
       line_ = end;
       if (end == run_lines_) next_run();
@@ -40,7 +52,7 @@ class Patch {
   }
 
  private:
-  SAMEBITS_INLINE void next_run() {
+  [[gnu::always_inline]] void next_run() {
     line_ = 0;
     for (int level = 0; level < 3; ++level) {
       run_at_ += levels_[level].pitch;
@@ -64,20 +76,22 @@ class Lookahead {
   Patch weights;
   Patch sources;
 
-  // Spreads the targets, the weights and one of `shares` of the sources over this much work.
+  // Spreads the targets, the weights and one of `shares` of the sources over this much work: over its first three
+  // quarters, since the last lines need time to arrive and zones leave some work out.
   void pace(std::int64_t work, std::int64_t shares) {
     const std::int64_t lines = targets.lines() + weights.lines() + index::ceil_div(sources.lines(), shares);
-    work_per_burst_ = lines > 0 ? std::max<std::int64_t>(work * kBurstLines / lines, 1) : kNever;
+    work_per_burst_ = lines > 0 ? std::max<std::int64_t>(work * 3 / 4 * kBurstLines / lines, 1) : kNever;
     credit_ = 0;
   }
 
-  SAMEBITS_INLINE void advance(std::int64_t work) {
+  [[gnu::always_inline]] void advance(std::int64_t work) {
     credit_ += work;
     if (credit_ >= work_per_burst_) fetch();
   }
 
  private:
-  static constexpr std::int64_t kBurstLines = 8;
+  // Bursts of 32 lines hold up the tiles, and lose the 7% that the lookahead gains on 16 channels of 32x32.
+  static constexpr std::int64_t kBurstLines = 16;
   static constexpr std::int64_t kNever = std::numeric_limits<std::int64_t>::max();
 
   [[gnu::noinline]] void fetch() {
@@ -97,4 +111,4 @@ class Lookahead {
   std::int64_t credit_ = 0;
 };
 
-}  // namespace
+}  // namespace samebits::fast
