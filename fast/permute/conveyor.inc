@@ -75,11 +75,12 @@ class Conveyor {
   void finish_writing() { write_some(kMaxElements); }
 
  private:
+  // Into the second-level cache only, which takes a fifth off 200 MB (Zen 4).
   SAMEBITS_INLINE void fetch_some(std::int64_t floats) {
     while (floats > 0 && (incoming_.floats_left > 0 || incoming_.start_next_piece())) {
       const std::int64_t count = std::min(floats, incoming_.floats_left);
-      for (std::int64_t at = 0; at < count; at += kLineFloats) prefetch(incoming_.at, at);
-      if (count == incoming_.floats_left) prefetch(incoming_.at, count - 1);
+      for (std::int64_t at = 0; at < count; at += kLineFloats) prefetch<true>(incoming_.at, at);
+      if (count == incoming_.floats_left) prefetch<true>(incoming_.at, count - 1);
       incoming_.at += count;
       incoming_.floats_left -= count;
       floats -= count;
