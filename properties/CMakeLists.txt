@@ -8,6 +8,8 @@ target_link_libraries(samebits_properties PUBLIC GTest::gtest PRIVATE rapidcheck
 add_library(samebits_equivalence STATIC support/equivalence.cpp support/guarded_buffer.cpp)
 target_link_libraries(samebits_equivalence PUBLIC samebits_properties samebits::samebits samebits_reference)
 
+add_custom_target(equivalence_tests)
+
 # samebits_add_properties(NAME [LIBRARIES target...] [OPERATIONS operation...])
 #
 # Makes the C++ files of the calling directory into the test program `NAME_test`. With OPERATIONS it is an equivalence
@@ -22,6 +24,7 @@ function(samebits_add_properties name)
   add_test(NAME ${name} COMMAND ${name}_test)
   if(arg_OPERATIONS)
     target_link_libraries(${name}_test PRIVATE samebits_equivalence)
+    add_dependencies(equivalence_tests ${name}_test)
     list(JOIN arg_OPERATIONS "," operations)
     set_tests_properties(${name} PROPERTIES LABELS equivalence ENVIRONMENT "SAMEBITS_MUST_REACH=${operations}")
     set_property(GLOBAL APPEND PROPERTY samebits_checked_operations ${arg_OPERATIONS})
