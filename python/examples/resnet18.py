@@ -16,10 +16,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import skimage.data
-import skimage.io
 import timm
 import torch
+from skimage.data import chelsea
+from skimage.io import imread
 from torch import Tensor, nn
 
 import samebits
@@ -52,7 +52,7 @@ def prepare(pixels: Tensor, mean: Tensor, deviation: Tensor) -> Tensor:
 
 
 def read_pixels(path: Path | None) -> Tensor:
-    pixels = skimage.data.chelsea() if path is None else skimage.io.imread(path)
+    pixels = chelsea() if path is None else imread(path)
     if pixels.dtype != np.uint8 or pixels.ndim != 3 or pixels.shape[2] < 3:
         sys.exit(f"{path} holds {pixels.dtype} of shape {pixels.shape}; it must be an 8-bit colour image")
     return torch.from_numpy(pixels[:, :, :3])

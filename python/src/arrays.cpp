@@ -143,21 +143,28 @@ template <class Element>
 struct Gift {
   dlpack::ManagedTensor managed;
   BasicTensor<Element> elements;
-  Shape extents;
-  Dims strides;
+  std::vector<std::int64_t> extents_and_strides;
 };
 
 template <class Element>
 nb::object new_tensor(const Shape& shape, Memory& memory) {
-  std::unique_ptr<Gift<Element>> gift(new Gift<Element>{{}, BasicTensor<Element>::uninitialized(shape), shape, shape});
+  const std::size_t rank = shape.size();
+  std::unique_ptr<Gift<Element>> gift(
+      new Gift<Element>{{}, BasicTensor<Element>::uninitialized(shape), std::vector<std::int64_t>(2 * rank)});
+  std::int64_t* extents = gift->extents_and_strides.data();
+  std::int64_t* strides = std::copy(shape.begin(), shape.end(), extents);
   std::int64_t stride = 1;
-  for (std::size_t axis = shape.size(); axis-- > 0; stride *= shape[axis]) gift->strides[axis] = stride;
+  for (std::size_t axis = rank; axis-- > 0; stride *= shape[axis]) strides[axis] = stride;
   memory.data = gift->elements.data();
   memory.shape = shape;
 
   dlpack::ManagedTensor& managed = gift->managed;
-  managed.tensor = {memory.data,          {nb::device::cpu::value, 0}, static_cast<std::int32_t>(shape.size()),
-                    nb::dtype<Element>(), &gift->extents[0],           &gift->strides[0]};
+  managed.tensor = {.data = memory.data,
+                    .device = {nb::device::cpu::value, 0},
+                    .ndim = static_cast<std::int32_t>(rank),
+                    .dtype = nb::dtype<Element>(),
+                    .shape = extents,
+                    .strides = strides};
   managed.deleter = [](dlpack::ManagedTensor* self) { delete static_cast<Gift<Element>*>(self->context); };
   managed.context = gift.release();
   void* tensor = nullptr;

@@ -19,11 +19,12 @@ DESCRIBING = frozenset(
 
 _EXACT = DESCRIBING | frozenset(
     """
-    alias as_strided as_tensor broadcast_tensors broadcast_to cat channel_shuffle chunk clone concat concatenate contiguous
-    copy cpu deepcopy detach diagonal expand expand_as flatten flip fliplr flipud gather getattr getitem hstack
-    index_select iter masked_fill masked_select moveaxis movedim narrow pad permute pixel_shuffle pixel_unshuffle repeat
-    repeat_interleave reshape reshape_as roll rot90 select split split_with_sizes squeeze stack swapaxes swapdims t
-    tensor tensor_split tile transpose tril triu unbind unflatten unfold unsqueeze view view_as vstack where
+    alias as_strided as_tensor broadcast_tensors broadcast_to cat channel_shuffle chunk clone concat concatenate
+    contiguous copy cpu deepcopy detach diagonal expand expand_as flatten flip fliplr flipud gather getattr getitem
+    hstack index_select iter lift_fresh masked_fill masked_select moveaxis movedim narrow pad permute pixel_shuffle
+    pixel_unshuffle repeat repeat_interleave reshape reshape_as roll rot90 select slice split split_with_sizes squeeze
+    stack swapaxes swapdims t tensor tensor_split tile to_copy transpose tril triu unbind unflatten unfold unsafe_view
+    unsqueeze view view_as vstack where
 
     empty empty_like eye fill full full_like new_empty new_full new_ones new_tensor new_zeros ones ones_like zero zeros
     zeros_like
@@ -34,8 +35,6 @@ _EXACT = DESCRIBING | frozenset(
 
     abs clamp clamp_max clamp_min clip hardtanh leaky_relu mul multiply neg negative pos relu relu6 square threshold
     true_divide
-
-    lift_fresh slice to_copy unsafe_view
 
     assert format hash register_hook repr requires_grad retain_grad setattr
     """.split()  # noqa: SIM905

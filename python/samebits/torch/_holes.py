@@ -77,7 +77,7 @@ def ours(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Resul
     def operation(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
         arguments = (*args, *kwargs.values())
         if has_torch_function(arguments):
-            return cast(_Result, handle_torch_function(operation, arguments, *args, **kwargs))
+            return handle_torch_function(operation, arguments, *args, **kwargs)
         return function(*args, **kwargs)
 
     _our_functions.add(operation)

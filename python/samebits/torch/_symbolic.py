@@ -42,7 +42,7 @@ class _Explorer(GraphAppendingTracer):
         required = [each for each in parameters if each.default is each.empty and each.kind <= each.VAR_POSITIONAL]
         # A hook may fail on a proxy as a forward method may.
         with contextlib.suppress(Exception):
-            module(*(self.unknown() for _ in required[1:] or [None]))
+            module(*(self.unknown() for _ in range(max(len(required) - 1, 1))))
 
     def unknown(self) -> fx.Proxy:
         return self.proxy(self.graph.placeholder("unknown"))
