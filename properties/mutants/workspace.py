@@ -98,7 +98,7 @@ class Workspace:
                 status = subprocess.call(
                     ["sh", "-c", capped, "sh", *command],
                     cwd=self.build_directory,
-                    env=self.environment | environment,
+                    env={**self.environment, **environment},
                     stdout=sink,
                     stderr=sink,
                     timeout=WALL_SECONDS,
