@@ -8,13 +8,17 @@
 namespace samebits::properties {
 namespace {
 
-Outcome compare_bias(const Operand& dy, std::int64_t group) {
-  note("group " + std::to_string(group));
+Outcome compare_bias(const Operand& dy, std::int64_t group, const std::function<reference::Tensor()>& expected) {
   return require_equivalent({
-      .reference = [&] { return reference::bias_gradient(dy.plain, group); },
+      .reference = expected,
       .shape = [&] { return conv2d_bias_grad_shape(dy.plain.shape); },
       .fast = [&](const View& output, const Options& options) { conv2d_bias_grad(dy.view(), group, output, options); },
   });
+}
+
+Outcome compare_bias(const Operand& dy, std::int64_t group) {
+  note("group " + std::to_string(group));
+  return compare_bias(dy, group, [&] { return reference::bias_gradient(dy.plain, group); });
 }
 
 Outcome compare_weights(const Operand& x, const Operand& dy, const WeightGradSpec& spec,
@@ -90,8 +94,27 @@ Trace compare_wide_weights(const Layer& layer) {
   return outcome.trace;
 }
 
+Trace compare_wide_bias(const Extents& shape, std::int64_t group) {
+  note("group " + std::to_string(group));
+  const Widened dy(shape, 3);
+  const Outcome outcome = compare_bias(dy.wide, group, [&] {
+    const reference::Tensor narrow = reference::bias_gradient(dy.narrow, group);
+    reference::Tensor wide{{shape[1]}, {}};
+    for (const std::int64_t source : dy.sources) wide.values.push_back(narrow.values[source]);
+    return wide;
+  });
+  REQUIRE(!outcome.rejected);
+  return outcome.trace;
+}
+
+void count_bias_kernels(const Trace& trace) {
+  count_kind("lanes are runs", ran(trace, "bias_grad_runs"));
+  count_kind("lanes are channels", ran(trace, "bias_grad_channels"));
+}
+
 void count_kernels(const Trace& trace) {
   count_kind("lanes are outputs", ran(trace, "weight_grad_outputs"));
+  count_kind("lanes are a few outputs", ran(trace, "weight_grad_few_outputs"));
   count_kind("lanes are kernel planes", ran(trace, "weight_grad_planes"));
 }
 
@@ -108,36 +131,48 @@ PROPERTY(BiasGradientEquivalence, SmallTensorsOfAnyValues, 400) {
   count_value_kinds(dy.plain.values);
   count_kind("empty", dy.plain.values.empty());
   count_kind("one image without a batch axis", shape.size() == 3);
-  REQUIRE(!compare_bias(dy, group).rejected);
+  const Outcome outcome = compare_bias(dy, group);
+  REQUIRE(!outcome.rejected);
+  count_bias_kernels(outcome.trace);
 }
 
 // Covers: kernel_parameter_gradient.element, kernel_parameter_gradient.image_values
 // Covers: kernel_parameter_gradient.image_tail
 PROPERTY(BiasGradientEquivalence, TensorsOfManyTasksAndWorkers, 30) {
-  const Size2 plane =
-      draw_from<Size2>({1, 1, {draw(1, 9), draw(2, 9)}, {draw(20, 70), draw(20, 70)}, {3, draw(257, 700)}});
+  const Size2 plane = draw_from<Size2>({1,
+                                        1,
+                                        {draw(1, 9), draw(2, 9)},
+                                        {draw(20, 70), draw(20, 70)},
+                                        {3, draw(257, 700)},
+                                        {1, 3},
+                                        32,
+                                        {draw(91, 99), 99}});
   const std::int64_t positions = plane.height * plane.width;
   const std::int64_t images = draw(1, std::max<std::int64_t>(draw_bool() ? 3 : 8000 / positions, 1));
   const std::int64_t floats = draw_bool() ? 1'500'000 : draw(10'000, 600'000);
   const std::int64_t channels = std::clamp<std::int64_t>(floats / (images * positions), 1, 3000);
-  const std::int64_t group = draw_group(plane);
-  note("group " + std::to_string(group));
-  const Widened dy({images, channels, plane.height, plane.width}, 3);
-  const Outcome outcome = require_equivalent({
-      .reference =
-          [&] {
-            const reference::Tensor narrow = reference::bias_gradient(dy.narrow, group);
-            reference::Tensor wide{{channels}, {}};
-            for (const std::int64_t source : dy.sources) wide.values.push_back(narrow.values[source]);
-            return wide;
-          },
-      .shape = [&] { return conv2d_bias_grad_shape(dy.wide.plain.shape); },
-      .fast = [&](const View& output,
-                  const Options& options) { conv2d_bias_grad(dy.wide.view(), group, output, options); },
-  });
-  count_kind("7 workers", outcome.trace.threads == 7);
+  const Trace trace = compare_wide_bias({images, channels, plane.height, plane.width}, draw_group(plane));
+  count_bias_kernels(trace);
+  count_kind("7 workers", trace.threads == 7);
   count_kind("several blocks of channels", channels > (positions == 1 ? 1024 : 128));
   count_kind("images of one position", positions == 1);
+}
+
+PROPERTY(BiasGradientEquivalence, RunsThatAdjoin, 60) {
+  const Size2 plane = draw_from<Size2>({32, {draw(1, 90), 64}, {draw(1, 40), 36}});
+  const std::int64_t group = plane.width * draw_from<std::int64_t>({1, 1, 2, 8});
+  const std::int64_t channels = draw(1, 20);
+  const bool in_lanes =
+      ran(compare_wide_bias({draw(1, 3), channels, plane.height, plane.width}, group), "bias_grad_runs");
+  const std::int64_t runs = plane.height * plane.width / group;
+  count_kind("lanes that span channels", in_lanes && runs > 0 && runs < 16 && channels * runs > 16);
+  count_kind("more runs than a batch", in_lanes && runs > 64);
+}
+
+// Workers share one image by blocks of 16 channels, and the last block is narrower than a vector.
+PROPERTY(BiasGradientEquivalence, ALastBlockOfFewChannels, 3) {
+  const Trace trace = compare_wide_bias({1, 64 + draw(1, 7), 90, 90}, draw_from<std::int64_t>({kDefaultGroup, 19}));
+  REQUIRE(ran(trace, "bias_grad_channels") && trace.threads > 1);
 }
 
 PROPERTY(BiasGradientEquivalence, AnyRankAndGroupIsTakenOrRejectedAlike, 100) {
@@ -166,22 +201,25 @@ PROPERTY(WeightGradientEquivalence, SmallLayersOfAnyValues, 300) {
   count_kernels(outcome.trace);
 }
 
-PROPERTY(WeightGradientEquivalence, PlanesOfManyChunks, 100) {
+PROPERTY(WeightGradientEquivalence, PlanesOfManyChunks, 300) {
   const Size2 output = draw_from<Size2>(
       {{draw(1, 12), draw(1, 12)}, {draw(12, 40), draw(12, 40)}, {draw(1, 3), draw(250, 530)}, {draw(250, 300), 1}});
   Layer layer = draw_layer(output, {draw(1, 3), draw(1, 3)});
   layer.images = draw(1, std::clamp<std::int64_t>(1200 / layer.positions(), 2, 70));
   layer.spec.window.groups = draw_from<std::int64_t>({1, 1, 3});
   layer.group_inputs = draw(1, 4);
-  layer.group_outputs = draw_from<std::int64_t>({1, 2, draw(3, 25)});
+  layer.group_outputs = draw_from<std::int64_t>({1, 2, draw(3, 8), draw(9, 35)});
   count_kind("several images in a chunk", layer.images > 1 && layer.positions() <= 128);
   count_kind("a row of several chunks", output.width > 256);
   count_kind("a run of several chunks", layer.positions() > 256 && layer.spec.group > 512);
+  count_kind("a stride of 2", layer.spec.window.stride.width == 2);
+  count_kind("a stride with no tile of its own", layer.spec.window.stride.width == 3);
+  count_kind("taps too far apart for a dense patch", layer.spec.window.dilation.width == 23);
   count_kind("no padding", layer.spec.window.padding == Padding(0));
   count_kernels(compare_wide_weights(layer));
 }
 
-PROPERTY(WeightGradientEquivalence, LayersOfManyBlocksAndWorkers, 50) {
+PROPERTY(WeightGradientEquivalence, LayersOfManyBlocksAndWorkers, 100) {
   const std::int64_t kernel = draw_from<std::int64_t>({3, 3, 1, 2});
   Layer layer = draw_layer({draw(2, 20), draw(2, 20)}, kernel);
   const std::int64_t input_plane = layer.input.height * layer.input.width;
@@ -191,7 +229,7 @@ PROPERTY(WeightGradientEquivalence, LayersOfManyBlocksAndWorkers, 50) {
   if (draw_one_in(4)) {
     layer.spec.window.groups = std::min({kernel_planes, most_channels, std::int64_t{300}});
   } else {
-    layer.group_outputs = draw(5, 140);
+    layer.group_outputs = draw_one_in(3) ? draw(5, 8) : draw(9, 140);
     layer.group_inputs =
         std::clamp<std::int64_t>(kernel_planes / layer.group_outputs, 1, std::min<std::int64_t>(most_channels, 700));
   }
@@ -203,8 +241,8 @@ PROPERTY(WeightGradientEquivalence, LayersOfManyBlocksAndWorkers, 50) {
   count_kind("several blocks of columns", layer.group_inputs * layer.taps() > 576);
 }
 
-PROPERTY(WeightGradientEquivalence, KernelsOfMoreTapsThanABlock, 12) {
-  Layer layer{.images = draw(1, 2), .group_inputs = draw(1, 2), .group_outputs = draw_from<std::int64_t>({1, 16})};
+PROPERTY(WeightGradientEquivalence, KernelsOfMoreTapsThanABlock, 30) {
+  Layer layer{.images = draw(1, 2), .group_inputs = draw(1, 2), .group_outputs = draw_from<std::int64_t>({1, 8, 16})};
   layer.spec.kernel = {draw(24, 30), draw(25, 30)};
   layer.spec.window.padding = draw(0, 1);
   layer.output = {3, 4};
@@ -214,9 +252,9 @@ PROPERTY(WeightGradientEquivalence, KernelsOfMoreTapsThanABlock, 12) {
 }
 
 // The patch of a whole chunk would not fit in the cache, or in memory.
-PROPERTY(WeightGradientEquivalence, WindowsThatLieFarApart, 12) {
+PROPERTY(WeightGradientEquivalence, WindowsThatLieFarApart, 40) {
   const std::int64_t far = draw_from<std::int64_t>({40, 1 << 24});
-  Layer layer{.images = 2, .group_outputs = draw_from<std::int64_t>({1, 9}), .input = {draw(1, 50), draw(1, 50)}};
+  Layer layer{.images = 2, .group_outputs = draw_from<std::int64_t>({1, 8, 16}), .input = {draw(1, 50), draw(1, 50)}};
   layer.spec = {.kernel = {7, 5},
                 .window = {.stride = far, .padding = {7 * far, 8 * far}, .dilation = draw_from<std::int64_t>({1, 7})}};
   const Extents dy = reference::conv2d_shape(layer.input_shape(), {1, 1, 7, 5}, layer.window());
@@ -224,15 +262,26 @@ PROPERTY(WeightGradientEquivalence, WindowsThatLieFarApart, 12) {
   count_kernels(compare_wide_weights(layer));
 }
 
-PROPERTY(WeightGradientEquivalence, WindowsThatCoverTheImage, 40) {
+// The input and `dy` trade places.
+PROPERTY(WeightGradientEquivalence, ProjectionsToOnePlane, 100) {
+  const Size2 plane{draw(1, 20), draw(2, 20)};
+  Layer layer{.images = draw(1, 3), .group_inputs = draw(2, 40), .input = plane, .output = plane};
+  layer.spec = {.window = {.groups = draw(1, 3)}, .group = draw_group(plane)};
+  count_kernels(compare_wide_weights(layer));
+}
+
+PROPERTY(WeightGradientEquivalence, WindowsThatCoverTheImage, 100) {
   const Size2 kernel{draw(1, 3), draw(1, 3)};
-  Layer layer{.images = draw_from({draw(1, 40), draw(1000, 1100)}), .input = kernel, .spec = {.kernel = kernel}};
+  Layer layer{.images = draw_from<std::int64_t>({draw(1, 100), draw(1, 100), 32, draw(1000, 1100)}),
+              .input = kernel,
+              .spec = {.kernel = kernel}};
   layer.group_inputs = draw(1, 300 / layer.taps());
-  layer.group_outputs = draw(1, 80);
+  layer.group_outputs = layer.images <= 100 ? draw(1, 300) : draw(1, 40);
   const Trace trace = compare_wide_weights(layer);
   REQUIRE(ran(trace, "weight_grad_rows"));
   count_kind("7 workers", trace.threads == 7);
-  count_kind("several blocks each way", layer.group_outputs > 64 && layer.group_inputs * layer.taps() > 128);
+  count_kind("several blocks each way", layer.group_outputs > 256 && layer.group_inputs * layer.taps() > 128);
+  count_kind("one full chunk of images", layer.images == 32);
 }
 
 PROPERTY(WeightGradientEquivalence, AnyArgumentsAreTakenOrRejectedAlike, 500) {

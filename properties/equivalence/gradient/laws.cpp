@@ -101,6 +101,15 @@ void require_parts_make(const reference::Tensor& whole, std::int64_t batch,
     require_same_bits(others.back().subtrees().values(), direct.subtrees().values(), "neighbours merged");
     require_same_bits(finish_partials(others, options).values(), whole.values, "merged in two rounds");
 
+    PartialGradient so_far = part_for({batch, 0, 0}, options);
+    for (const ImageRange& images : ranges) {
+      const PartialGradient sent = part_for(images, options);
+      Tensor received(sent.subtrees().shape());
+      std::ranges::copy(sent.subtrees().values(), received.data());
+      so_far = merge_partials({so_far, {sent.shape(), images, sent.group(), std::move(received)}}, options);
+    }
+    require_same_bits(finish_partials({so_far}, options).values(), whole.values, "rebuilt and accumulated");
+
     Parts tails;
     for (const PartialGradient& part : all) tails.push_back(part.slice(cut, std::ssize(whole.values)));
     require_same_bits(finish_partials(tails, options).values(), std::span(whole.values).subspan(cut), "a slice");
