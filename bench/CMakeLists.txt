@@ -1,5 +1,5 @@
 if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
-  message(FATAL_ERROR "The benchmarks compare AVX2 kernels, so they need x86-64; this is ${CMAKE_SYSTEM_PROCESSOR}")
+  message(FATAL_ERROR "The benchmarks build their peers for AVX2, so they need x86-64; this is ${CMAKE_SYSTEM_PROCESSOR}")
 endif()
 
 find_package(benchmark REQUIRED)

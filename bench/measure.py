@@ -46,7 +46,7 @@ class Plan:
         if case.section in ("growth", "grown"):
             repetitions, contenders = min(repetitions, GROWTH_REPETITIONS), [OURS]
         elif case == PEAK:
-            repetitions *= 5
+            repetitions *= 4
         return f"{repetitions} {','.join(map(str, self.threads))} {','.join(contenders)} {case.line}"
 
 
@@ -87,6 +87,7 @@ def measure(plan: Plan, command: str = "") -> Run:
                 print(f"[{index + 1}/{len(cases)}] {case.line}", file=sys.stderr)
             print(plan.request(case), file=harness.stdin, flush=True)
             results.append(Result.from_json(case, answer(f"the case '{case.line}'")))
-    peers = {name: text for name, text in (versions["native"] | versions["python"]).items() if name in plan.contenders}
+    found = versions["native"] | versions["python"]
+    used = {name: text for name, text in found.items() if name in (OURS, *plan.contenders)}
     machine = cpu_name(), core_count(), last_level_cache_bytes()
-    return Run(results, list(plan.threads), *machine, peers, plan.repetitions, command)
+    return Run(results, list(plan.threads), *machine, used, plan.repetitions, command)

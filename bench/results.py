@@ -11,10 +11,12 @@ from typing import Any
 from bench.cases import PEAK, Case
 
 FORMAT_VERSION = 1
-OURS = "avx2"
+OURS = "auto"
 PEERS = ("eigen", "onednn", "pytorch", "numpy")
 CONTENDERS = {
     OURS: "samebits",
+    "avx512": "AVX-512",
+    "avx2": "AVX2",
     "portable": "portable",
     "banded": "banded",
     "reference": "reference",
@@ -69,6 +71,7 @@ class Footprint:
     threads: int
     workers: int
     scratch_bytes: int
+    kernels: list[str] = field(default_factory=list)  # Each as name/isa.
 
 
 @dataclass(frozen=True)
@@ -115,7 +118,7 @@ class Run:
     cpu: str = ""
     cores: int = 1
     cache_bytes: int = 0
-    peers: dict[str, str] = field(default_factory=dict)  # Versions and instruction sets.
+    versions: dict[str, str] = field(default_factory=dict)  # With instruction sets, by contender.
     repetitions: int = 1
     command: str = ""
 
@@ -132,10 +135,12 @@ class Run:
         by_case = {result.case: result for result in self.results}
         return [(small, by_case[small.case.grown()]) for small in self.section("growth")]
 
-    def peak_gflops(self, kind: str, threads: int) -> float | None:
-        """`kind` is fused or unfused. A peak is the best repetition, where every other figure is the median."""
-        for result in self.section(PEAK.section):
-            for timing in result.timings:
-                if (timing.contender, timing.threads) == (kind, threads):
-                    return result.gflops(min(timing.seconds))
-        return None
+    def peak_gflops(self, kind: str, threads: int, bits: str | None = None) -> float | None:
+        """`kind` is fused or unfused. A peak is the best repetition, at any register width unless one is named."""
+        rates = [
+            result.gflops(min(timing.seconds))
+            for result in self.section(PEAK.section)
+            for timing in result.timings
+            if (timing.contender, timing.threads) == (kind, threads) and bits in (None, timing.variant)
+        ]
+        return max(rates, default=None)

@@ -41,11 +41,11 @@ def thread_count(threads: int) -> str:
 
 
 def setting(run: Run) -> str:
-    peers = "; ".join(f"{CONTENDERS[name]} {version}" for name, version in run.peers.items())
+    versions = "; ".join(f"{CONTENDERS[name]} {version}" for name, version in run.versions.items())
     return (
         f"- Command: `{run.command}`, medians of up to {run.repetitions} repetitions.\n"
         f"- CPU: {run.cpu}, {run.cores} cores, {run.cache_bytes >> 20} MiB of last-level cache.\n"
-        f"- samebits: AVX2 without FMA. Peers: {peers}."
+        f"- Versions and instruction sets: {versions}."
     )
 
 
@@ -80,11 +80,16 @@ def miss_table(verdicts: Sequence[Verdict]) -> str:
 
 def peak_table(run: Run) -> str:
     rows = [
-        [str(threads), number(fused), number(unfused), number(peak_scale(run))]
+        [str(threads), bits, number(fused), number(unfused), number(peak_scale(run))]
         for threads in run.threads
-        if (fused := run.peak_gflops("fused", threads)) and (unfused := run.peak_gflops("unfused", threads))
+        for bits in ("256", "512")
+        if (fused := run.peak_gflops("fused", threads, bits)) and (unfused := run.peak_gflops("unfused", threads, bits))
     ]
-    return table([["Threads", "Fused GFLOP/s", "Unfused GFLOP/s", "Targets scaled by"], *rows]) if rows else ""
+    return (
+        table([["Threads", "Register bits", "Fused GFLOP/s", "Unfused GFLOP/s", "Targets scaled by"], *rows])
+        if rows
+        else ""
+    )
 
 
 def share_of_peak(run: Run, result: Result, threads: int) -> str:
@@ -92,16 +97,25 @@ def share_of_peak(run: Run, result: Result, threads: int) -> str:
     return f"{result.gflops(time.value) / peak:.0%}" if time and peak and result.case.family in LAYERS else ""
 
 
+def builds(result: Result, threads: int) -> str:
+    footprint = result.footprint(threads)
+    return ", ".join(sorted({kernel.partition("/")[2] for kernel in footprint.kernels})) if footprint else ""
+
+
 def case_table(run: Run, results: Sequence[Result]) -> str:
     rivals = [name for name in CONTENDERS if name != OURS]
     reordering = {timing.contender for result in results for timing in result.timings if timing.other_order}
     names = [CONTENDERS[name] + "†" * (name in reordering) for name in rivals]
-    rows = [["Case", "Threads", CONTENDERS[OURS], "Scaling", "Of peak", *names]]
+    rows = [["Case", "Threads", CONTENDERS[OURS], "Kernels", "Scaling", "Of peak", *names]]
     mixed = len({result.case.operation for result in results}) > 1
     for result in results:
         label = f"`{result.case.line if mixed else result.case.arguments}`"
         for threads in run.threads:
-            ours = [duration(result.time([OURS], threads)), with_spread(scaling(result, threads))]
+            ours = [
+                duration(result.time([OURS], threads)),
+                builds(result, threads),
+                with_spread(scaling(result, threads)),
+            ]
             speedups = [with_spread(result.speedup([name], threads)) for name in rivals]
             rows.append([label, str(threads), *ours, share_of_peak(run, result, threads), *speedups])
             label = ""

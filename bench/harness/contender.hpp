@@ -64,8 +64,9 @@ Entry eigen(const Problem& problem, int threads);
 Entry onednn(const Problem& problem, int threads);
 Entry onednn_channels_last(const Problem& problem, int threads);
 Entry memory_limit(const Problem& problem, int threads);
-Entry fused_peak(const Problem& problem, int threads);
-Entry unfused_peak(const Problem& problem, int threads);
+
+// `fused` and `unfused`, with a variant for each register width of this CPU.
+std::vector<Candidate> peak_candidates();
 
 std::string eigen_version();
 std::string onednn_version();

@@ -33,20 +33,28 @@ void read(const float* values, std::int64_t count) {
 }
 
 // Twelve sums are enough to hide the latency of either form. The barriers keep each product in the loop.
-template <bool kFused>
-void multiply_and_add(std::int64_t, std::int64_t products) {
-  constexpr int kSums = 12;
-  __m256 sums[kSums] = {}, left = _mm256_set1_ps(0.37F);
-  const __m256 right = _mm256_set1_ps(1.3F);
-  for (; products > 0; products -= kSums * 8) {
-#pragma GCC unroll 12
-    for (__m256& sum : sums) {
-      asm volatile("" : "+x"(left));
-      sum = kFused ? _mm256_fmadd_ps(left, right, sum) : _mm256_add_ps(sum, _mm256_mul_ps(left, right));
-    }
+// A macro, since the instruction set of a function cannot depend on a template's argument.
+#define BENCH_MULTIPLY_AND_ADD(name, isa, Vector, fused_multiply_add)                    \
+  template <bool kFused>                                                                 \
+  [[gnu::target(isa)]] void name(std::int64_t, std::int64_t products) {                  \
+    constexpr int kSums = 12, kLanes = sizeof(Vector) / sizeof(float);                   \
+    Vector sums[kSums] = {}, left = Vector{} + 0.37F;                                    \
+    const Vector right = Vector{} + 1.3F;                                                \
+    for (; products > 0; products -= kSums * kLanes) {                                   \
+      _Pragma("GCC unroll 12") for (Vector & sum : sums) {                               \
+        asm volatile("" : "+x"(left));                                                   \
+        sum = kFused ? fused_multiply_add(left, right, sum) : sum + left * right;        \
+      }                                                                                  \
+    }                                                                                    \
+    _Pragma("GCC unroll 12") for (const Vector& sum : sums) asm volatile("" ::"x"(sum)); \
   }
-#pragma GCC unroll 12
-  for (const __m256& sum : sums) asm volatile("" ::"x"(sum));
+
+BENCH_MULTIPLY_AND_ADD(multiply_and_add_256, "avx2,fma", __m256, _mm256_fmadd_ps)
+BENCH_MULTIPLY_AND_ADD(multiply_and_add_512, "avx512f", __m512, _mm512_fmadd_ps)
+
+Candidate peak(const char* name, const char* width, void (*loop)(std::int64_t, std::int64_t)) {
+  return {name, width, true,
+          [=](const Problem& problem, int threads) { return split(problem.steps(), threads, loop); }};
 }
 
 }  // namespace
@@ -59,12 +67,14 @@ Entry memory_limit(const Problem& problem, int threads) {
   });
 }
 
-Entry fused_peak(const Problem& problem, int threads) {
-  return split(problem.steps(), threads, multiply_and_add<true>);
-}
-
-Entry unfused_peak(const Problem& problem, int threads) {
-  return split(problem.steps(), threads, multiply_and_add<false>);
+std::vector<Candidate> peak_candidates() {
+  std::vector<Candidate> peaks{peak("fused", "256", multiply_and_add_256<true>),
+                               peak("unfused", "256", multiply_and_add_256<false>)};
+  if (__builtin_cpu_supports("avx512f")) {
+    peaks.push_back(peak("fused", "512", multiply_and_add_512<true>));
+    peaks.push_back(peak("unfused", "512", multiply_and_add_512<false>));
+  }
+  return peaks;
 }
 
 }  // namespace bench

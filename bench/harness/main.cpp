@@ -37,7 +37,7 @@ struct Request {
 
 std::vector<Candidate> line_up(const Request& request, const Problem& problem, std::optional<PythonPeers>& python) {
   if (problem.operation == Operation::peak) {
-    return {{"fused", "", true, fused_peak}, {"unfused", "", true, unfused_peak}};
+    return peak_candidates();
   }
   std::vector<Candidate> all = our_candidates();
   all.insert(all.end(), {{"reference", "", false, reference},
@@ -96,7 +96,9 @@ std::string answer(const Request& request, std::optional<PythonPeers>& python) {
   print_list(out, problem.operation == Operation::peak ? Extents{} : request.threads, [&](std::int64_t threads) {
     const Footprint footprint = measure_footprint(problem, static_cast<int>(threads));
     out << R"({"threads":)" << threads << R"(,"workers":)" << footprint.threads << R"(,"scratch_bytes":)"
-        << footprint.scratch_bytes << "}";
+        << footprint.scratch_bytes << R"(,"kernels":)";
+    print_list(out, footprint.kernels, [&](const std::string& kernel) { out << '"' << kernel << '"'; });
+    out << "}";
   });
   out << "}";
   return out.str();
@@ -109,8 +111,9 @@ int main(int count, char** arguments) {
   try {
     std::optional<bench::PythonPeers> python;
     if (count > 1) python.emplace(arguments[1]);
-    std::cout << R"({"native":{"eigen":")" << bench::eigen_version() << R"(","onednn":")" << bench::onednn_version()
-              << R"("},"python":)" << (python ? python->versions() : "{}") << "}" << std::endl;
+    std::cout << R"({"native":{"auto":")" << bench::our_version() << R"(","eigen":")" << bench::eigen_version()
+              << R"(","onednn":")" << bench::onednn_version() << R"("},"python":)"
+              << (python ? python->versions() : "{}") << "}" << std::endl;
     for (std::string line; std::getline(std::cin, line);) {
       std::cout << bench::answer(bench::Request(line), python) << std::endl;
     }

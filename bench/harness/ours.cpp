@@ -103,7 +103,7 @@ Entry pool_in_bands(const Problem& problem, int threads) {
   if (!problem.is_pooling()) return std::nullopt;
   const Layer& layer = problem.layer;
   const PoolWindow window = pool_window(layer);
-  const Options options{threads, Isa::avx2};
+  const Options options{threads};
   Extents rows;
   for (std::int64_t band = 0; band < layer.images * kBandsPerImage; ++band) {
     rows.push_back(layer.height * (band + 1) / kBandsPerImage - layer.height * band / kBandsPerImage);
@@ -117,30 +117,46 @@ Entry pool_in_bands(const Problem& problem, int threads) {
   return Contender{timer(call), Agreement::same_bits, [y, &problem] { y.write(problem.output); }};
 }
 
+std::vector<const KernelVariant*> kernels_run(const Problem& problem, int threads, Isa isa) {
+  Trace trace;
+  solve(problem, {threads, isa, nullptr, &trace})->time(0, 1);
+  return trace.kernels;
+}
+
+Entry unless_automatic(const Problem& problem, int threads, Isa isa) {
+  if (!is_supported(isa) || isa == default_isa()) return std::nullopt;
+  if (kernels_run(problem, threads, isa) == kernels_run(problem, threads, Isa::automatic)) return std::nullopt;
+  return solve(problem, {threads, isa});
+}
+
 }  // namespace
 
 std::vector<Candidate> our_candidates() {
   std::set<Isa> sets;
   for (const KernelVariant& kernel : kernel_table()) sets.insert(kernel.isa);
-  std::vector<Candidate> candidates;
+  std::vector<Candidate> candidates{{"auto", "", true, ours}, {"banded", "", true, pool_in_bands}};
   for (const Isa isa : sets) {
-    candidates.push_back({std::string(to_string(isa)), "", true, [isa](const Problem& problem, int threads) {
-                            return solve(problem, {threads, isa});
-                          }});
+    const auto prepare = [isa](const Problem& problem, int threads) { return unless_automatic(problem, threads, isa); };
+    candidates.push_back({std::string(to_string(isa)), "", true, prepare});
   }
-  candidates.push_back({"banded", "", true, pool_in_bands});
   return candidates;
 }
 
-Contender ours(const Problem& problem, int threads) { return solve(problem, {threads, Isa::avx2}).value(); }
+Contender ours(const Problem& problem, int threads) { return solve(problem, {threads}).value(); }
+
+std::string our_version() { return std::string(version()) + ", " + std::string(to_string(default_isa())); }
 
 Footprint measure_footprint(const Problem& problem, int threads) {
   Trace trace;
-  const Entry traced = solve(problem, {threads, Isa::avx2, nullptr, &trace});
+  const Entry traced = solve(problem, {threads, Isa::automatic, nullptr, &trace});
   trace.kernels.reserve(kernel_table().size());
   const auto measure = [&] { return most_heap_bytes([&] { traced->time(0, 1); }); };
   const std::int64_t scratch_bytes = std::async(std::launch::async, measure).get();
-  return {trace.threads, scratch_bytes};
+  Footprint footprint{trace.threads, scratch_bytes};
+  for (const KernelVariant* kernel : trace.kernels) {
+    footprint.kernels.push_back(std::string(kernel->name) + "/" + std::string(to_string(kernel->isa)));
+  }
+  return footprint;
 }
 
 }  // namespace bench

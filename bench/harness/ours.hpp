@@ -4,19 +4,23 @@
 
 namespace bench {
 
-// The library on each instruction set of the kernel table, named after it, and its banded route.
+// The library as `auto`, its banded route, and each instruction set of the kernel table that would run other kernels.
 std::vector<Candidate> our_candidates();
 
-// The library on its AVX2 kernels, which the targets are about.
+// The library on the kernels that it picks itself, which the targets are about.
 Contender ours(const Problem& problem, int threads);
+
+// With the instruction set that it picks.
+std::string our_version();
 
 // What one call of the library takes besides time.
 struct Footprint {
-  int threads = 0;                 // The most workers that it was split over.
-  std::int64_t scratch_bytes = 0;  // The most memory that it held at once, for all workers.
+  int threads = 0;                        // The most workers that it was split over.
+  std::int64_t scratch_bytes = 0;         // The most memory that it held at once, for all workers.
+  std::vector<std::string> kernels = {};  // Each as `name/isa`.
 };
 
-// Solves the problem once on the AVX2 kernels, from a new thread, which has kept no scratch memory yet.
+// Solves the problem once, from a new thread, which has kept no scratch memory yet.
 Footprint measure_footprint(const Problem& problem, int threads);
 
 }  // namespace bench

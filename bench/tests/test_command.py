@@ -25,7 +25,7 @@ class Command(unittest.TestCase):
         self.assertIn("`99,7 axes=0`", done.stdout, done.stderr)
         (result,) = json.loads((self.output / "partial.json").read_text())["run"]["results"]
         timings = [(each["contender"], each["threads"], len(each["seconds"])) for each in result["timings"]]
-        self.assertEqual(timings, [("avx2", 1, 3), ("avx2", 2, 3), ("loop", None, 3)])
+        self.assertEqual(timings, [("auto", 1, 3), ("auto", 2, 3), ("loop", None, 3)])
         self.assertFalse((self.output / "report.json").exists())
 
     def test_scratch_memory_is_seen(self):
