@@ -11,6 +11,7 @@ from collections.abc import Callable
 import torch
 import torch.distributed as dist
 from torch import Tensor, nn
+from torch.multiprocessing.spawn import spawn
 from torch.nn.parallel import DistributedDataParallel
 
 import samebits
@@ -78,6 +79,9 @@ def measure(rank: int, ranks: int, arguments: argparse.Namespace, store: str) ->
     peers: list[float] = []
     for _ in range(arguments.repetitions):
         for step, milliseconds in zip(steps, (ours, peers), strict=True):
+            step()  # Not timed: a step pays in page faults for how the one before it left the heap.
+            if ranks > 1:
+                dist.barrier()
             start = time.perf_counter()
             step()
             if ranks > 1:
@@ -113,7 +117,7 @@ def main() -> None:
     )
     for ranks in arguments.processes:
         with tempfile.TemporaryDirectory() as directory:
-            torch.multiprocessing.spawn(measure, (ranks, arguments, os.path.join(directory, "store")), ranks)
+            spawn(measure, (ranks, arguments, os.path.join(directory, "store")), ranks)
 
 
 if __name__ == "__main__":

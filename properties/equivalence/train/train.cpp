@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cfenv>
 #include <cmath>
 #include <limits>
 #include <map>
@@ -175,6 +176,25 @@ TEST(Sgd, RefusesBadArguments) {
   require_error(ErrorCode::invalid_argument, [&] { sgd_step(parameter, gradient, velocity.view(), {1}); });
   require_error(ErrorCode::overlap, [&] { sgd_step(parameter, gradient, parameter.view(), {1, 0.9F}); });
   require_error(ErrorCode::shape_mismatch, [&] { sgd_step(parameter, Tensor({3}), {}, {1}); });
+}
+
+TEST(Training, IgnoresTheCallersRoundingMode) {
+  const auto run = [](const Options& options) {
+    Tensor values = random_uniform({1, 2}, -0.3F, 1.9F, Shape{7, 9}, options);
+    const CrossEntropy loss = cross_entropy(log(exp(values, options), options), IndexTensor({7}), 20'000'001, options);
+    sgd_step(values, loss.gradient, std::nullopt, {0.1F, 0, 0.3F}, options);
+    *values.data() = mean_loss({image_sum_partial(loss.losses, {7, 0, 7}, options)}, options);
+    return values;
+  };
+  const Tensor expected = run({});
+  for (const int mode : {FE_UPWARD, FE_DOWNWARD}) {
+    for_every_variant([&](const Options& options) {
+      std::fesetround(mode);
+      const Tensor actual = run(options);
+      std::fesetround(FE_TONEAREST);
+      require_same_bits(actual.values(), expected.values());
+    });
+  }
 }
 
 // The answers that the generator's authors publish for zeros, ones and the digits of pi.

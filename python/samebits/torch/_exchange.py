@@ -60,7 +60,7 @@ class Ranks:
     def copy_from_first(self, tensor: Tensor) -> None:
         if self.count > 1:
             received = tensor.detach().contiguous()
-            dist.broadcast(received, dist.get_global_rank(self._group or dist.group.WORLD, 0), self._group)
+            dist.broadcast(received, 0 if self._group is None else dist.get_global_rank(self._group, 0), self._group)
             tensor.detach().copy_(received)
 
     def finish(self, subtrees: Tensor, ranges: Sequence[Images]) -> Tensor:
