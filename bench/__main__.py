@@ -45,7 +45,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--case", action="append", default=[], metavar="LINE", help="run a case of your own, such as 'sum 99,7 axes=0'")
     add("--only", type=contenders, default=list(CONTENDERS), metavar="A,B", help=f"of {', '.join(CONTENDERS)}")
     add("--threads", type=counts, default=sorted({1, min(2, core_count()), core_count()}), metavar="N,M")
-    add("--repetitions", type=count, default=9, metavar="N")
+    add("--repetitions", type=count, default=7, metavar="N")
     add("--output", type=Path, default=ROOT / "build/bench", metavar="DIR", help="for the report, its JSON and chart")
     add("--harness", type=Path, default=Plan.harness, metavar="FILE", help="the built samebits_bench")
     add("--smoke", action="store_true", help="check every contender's results on small cases, and time nothing")

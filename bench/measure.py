@@ -9,6 +9,7 @@ import subprocess
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -35,10 +36,13 @@ class Plan:
     peers_command: Sequence[str] = (sys.executable, "-m", "bench.peers")
 
     def all_cases(self) -> list[Case]:
-        """With the peaks first, if a layer needs them, and each growth case followed by its larger twin."""
-        cases = [PEAK] if any(case.family in LAYERS for case in self.cases) else []
-        for case in self.cases:
-            cases += [case, case.grown()] if case.section == "growth" else [case]
+        """With each growth case's larger twin. The peaks recur, so that one busy second cannot lower them."""
+        cases: list[Case] = []
+        for _, group in groupby(self.cases, lambda case: (case.section, case.family)):
+            alike = list(group)
+            cases += [PEAK] if alike[0].family in LAYERS else []
+            for case in alike:
+                cases += [case, case.grown()] if case.section == "growth" else [case]
         return cases
 
     def request(self, case: Case) -> str:
@@ -46,7 +50,7 @@ class Plan:
         if case.section in ("growth", "grown"):
             repetitions, contenders = min(repetitions, GROWTH_REPETITIONS), [OURS]
         elif case == PEAK:
-            repetitions *= 4
+            repetitions *= 2
         return f"{repetitions} {','.join(map(str, self.threads))} {','.join(contenders)} {case.line}"
 
 
