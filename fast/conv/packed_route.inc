@@ -1,20 +1,15 @@
 // The packed route: a lane is a target channel, and a term is one source times a panel's weights.
 //
 // Cells at the border leave out their terms in the padding when the chunk's weights are finite. Such a term is +0.0 or
-// -0.0, and a sum that began at +0.0 is never -0.0, so adding it would change no bit.
+// -0.0, and a sum that began at +0.0 is never -0.0, so adding it would change no bit. A cell that has added every term
+// is the witness: had a weight been infinite or NaN, its sum would be too.
 
 namespace {
 
-// May say no for finite weights, if their sum overflows.
-bool surely_finite(const float* weights, std::int64_t terms) {
-  constexpr int kVectors = 2 * kPanelChannels / kLanes;
-  Floats totals[kVectors] = {};
-  for (std::int64_t term = 0; term < terms; term += 2) {
-    const float* pair = weights + index::stepped_back<std::int64_t>(terms, 2, term) * kPanelChannels;
-    SAMEBITS_UNROLL for (int v = 0; v < kVectors; ++v) totals[v] += load(pair + v * kLanes);
-  }
-  SAMEBITS_UNROLL for (int v = 1; v < kVectors; ++v) totals[0] += totals[v];
-  return lane_bits(totals[0] * Floats{} != Floats{}) == 0;
+bool are_finite(const float* sums, std::int64_t channels) {
+  Ints others{};
+  for (std::int64_t i = 0; i < channels; i += kLanes) others |= load(sums + i) * Floats{} != Floats{};
+  return lane_bits(others) == 0;
 }
 
 class PackedRoute : public CellSums {
@@ -38,7 +33,7 @@ class PackedRoute : public CellSums {
     sums += sums_address(0, row_phase, column_phase);
     if (terms.channels <= kLanes) {
       kTiles.add_all_terms(terms, sheets_, places_, cells_, sums);  // Wide tiles would be half empty.
-    } else if (zone_count_ > 0 && inner_cells_ < cells_ && surely_finite(terms.weights, terms.count)) {
+    } else if (zone_count_ > 0) {
       add_by_zones(terms, sums);
     } else {
       tiles_.add_all_terms(terms, sheets_, places_, cells_, sums);
@@ -83,18 +78,23 @@ class PackedRoute : public CellSums {
     for_each_block([&](Range rows, Range columns, std::int64_t, std::int64_t, std::int64_t zone) {
       next[settled(zone)] = list_places(rows, columns, next[settled(zone)]);
     });
-    inner_cells_ = zone_cells_[0];
   }
 
   void add_by_zones(Terms terms, float* sums) const {
-    if (inner_cells_ > 0) tiles_.add_all_terms(terms, sheets_, places_, inner_cells_, sums);
+    const std::int64_t witnesses = std::max(zone_cells_[0], std::min(cells_, kFewestZoneCells));
+    tiles_.add_all_terms(terms, sheets_, places_, witnesses, sums);
+    if (witnesses == cells_) return;
+    if (!are_finite(sums + places_->sums, terms.channels)) {
+      return tiles_.add_all_terms(terms, sheets_, places_ + witnesses, cells_ - witnesses, sums);
+    }
     const std::int64_t sources = terms.count / job_.filters.taps;
-    const Place* places = places_ + inner_cells_;
-    for (std::int64_t zone = 1; zone < zone_count_; places += zone_cells_[zone++]) {
-      if (zone_cells_[zone] == 0) continue;
+    for (std::int64_t zone = 1, end = zone_cells_[0]; zone < zone_count_; ++zone) {
+      const std::int64_t begin = std::max(end, witnesses);
+      end += zone_cells_[zone];
+      if (end <= begin) continue;
       terms.listed = job_.listed_terms.data() + job_.zones[zone].first_term;
       terms.count = sources * job_.zones[zone].taps;
-      tiles_.add_listed_terms(terms, sheets_, places, zone_cells_[zone], sums);
+      tiles_.add_listed_terms(terms, sheets_, places_ + begin, end - begin, sums);
     }
   }
 
@@ -102,7 +102,6 @@ class PackedRoute : public CellSums {
   const float* sheets_;
   Place* places_;
   std::int64_t cells_ = 0;
-  std::int64_t inner_cells_ = 0;
   std::int64_t zone_count_ = 0;
   std::int64_t zone_cells_[kMostZones];
 };

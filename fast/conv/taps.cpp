@@ -170,7 +170,7 @@ void lay_out_terms(const AxisTaps& rows, const AxisTaps& columns, ConvJob& job) 
 void lay_out_zones(const AxisTaps& rows, const AxisTaps& columns, ConvJob& job) {
   const Filters& filters = job.filters;
   const bool one_phase = job.rows.target_step == 1 && job.columns.target_step == 1;
-  if (!one_phase || filters.taps < 2 || filters.taps > 256 || filters.targets <= 8) return;
+  if (!one_phase || filters.taps > 256 || filters.targets <= 8) return;
   job.rows.bands = rows.bands(job.rows);
   job.columns.bands = columns.bands(job.columns);
   if (share_inside(job.rows.bands, rows.kernel()) * share_inside(job.columns.bands, columns.kernel()) > 0.98) return;

@@ -18,6 +18,16 @@ constexpr int kStripVectors = std::min<int>(kPanelChannels / kLanes, 2);
 constexpr std::int64_t kStripChannels = kStripVectors * kLanes;
 constexpr int kTileCells = 12 / kStripVectors;
 
+// More addresses do not fit in the integer registers. Left to itself GCC keeps them in vector registers, and fetching
+// them from there takes the multipliers' turns.
+constexpr int kCellsInRegisters = 9;
+
+template <int kCells>
+struct Sources {
+  const float* near[kCells];
+  const float* volatile* far;
+};
+
 enum class Walk {
   all_terms,     // A term is one source times each channel's weight.
   listed_terms,  // Likewise, for the terms of a zone.
@@ -25,12 +35,12 @@ enum class Walk {
 };
 
 template <Walk kWalk, int kCells, int kVectors>
-SAMEBITS_INLINE void add_term(const float* const* sources, std::int64_t offset_bytes, const float* weights,
+SAMEBITS_INLINE void add_term(const Sources<kCells>& sources, std::int64_t offset_bytes, const float* weights,
                               Floats (*totals)[kVectors]) {
   Floats weight[kVectors];
   SAMEBITS_UNROLL for (int v = 0; v < kVectors; ++v) weight[v] = load(weights + v * kLanes);
   SAMEBITS_UNROLL for (int cell = 0; cell < kCells; ++cell) {
-    const float* source = past(sources[cell], offset_bytes);
+    const float* source = past(cell < kCellsInRegisters ? sources.near[cell] : sources.far[cell], offset_bytes);
     SAMEBITS_UNROLL for (int v = 0; v < kVectors; ++v) {
       totals[cell][v] += (kWalk == Walk::depthwise ? load(source + v * kLanes) : broadcast(*source)) * weight[v];
     }
@@ -39,7 +49,7 @@ SAMEBITS_INLINE void add_term(const float* const* sources, std::int64_t offset_b
 
 // Each build says how far to unroll. That is left to a pragma: written out in the source, the loops spill the sums.
 template <Walk kWalk, int kCells, int kVectors>
-SAMEBITS_INLINE void add_terms(const Terms& terms, const float* const* sources, Floats (*totals)[kVectors]) {
+SAMEBITS_INLINE void add_terms(const Terms& terms, const Sources<kCells>& sources, Floats (*totals)[kVectors]) {
   const float* weights = terms.weights;
   if constexpr (kWalk == Walk::listed_terms) {
     const ListedTerm* const end = terms.listed + terms.count;
@@ -61,9 +71,15 @@ template <Walk kWalk, int kCells, int kVectors>
 void add_to_tiles(const Terms terms, const float* sheets, const Place* places, std::int64_t tiles, float* sums) {
   for (; tiles > 0; --tiles, places += kCells) {
     terms.ahead->advance(terms.count * kCells * kVectors * kLanes);
-    const float* sources[kCells];
+    const float* volatile far[kCells];
+    Sources<kCells> sources{{}, far};
     Floats totals[kCells][kVectors] = {};
-    SAMEBITS_UNROLL for (int cell = 0; cell < kCells; ++cell) sources[cell] = opaque(sheets + places[cell].sheet);
+    SAMEBITS_UNROLL for (int cell = 0; cell < kCells; ++cell) {
+      if (cell < kCellsInRegisters)
+        sources.near[cell] = opaque(sheets + places[cell].sheet);
+      else
+        far[cell] = sheets + places[cell].sheet;
+    }
     if (kWalk != Walk::depthwise && terms.resumed) {
       SAMEBITS_UNROLL for (int cell = 0; cell < kCells; ++cell) {
         const float* const from = sums + places[cell].sums;
@@ -89,11 +105,17 @@ constexpr std::array<AddToTiles, kTileCells> by_size(std::integer_sequence<int, 
 template <Walk kWalk, int kVectors>
 void add_to_strip(const Terms& terms, const float* sheets, const Place* places, std::int64_t cells, float* sums) {
   static constexpr auto kBySize = by_size<kWalk, kVectors>(std::make_integer_sequence<int, kTileCells>());
-  const std::int64_t tiles = index::ceil_div<std::int64_t>(cells, kTileCells);
-  const std::int64_t size = cells / tiles;
-  const std::int64_t larger = cells % tiles;
-  if (larger > 0) kBySize[size](terms, sheets, places, larger, sums);
-  kBySize[size - 1](terms, sheets, places + index::share_begin(cells, tiles, larger), tiles - larger, sums);
+  constexpr std::int64_t kUnit = 2 / kStripVectors;  // An odd number of wide sums takes as long as one more.
+  const std::int64_t units = index::ceil_div(cells, kUnit);
+  const std::int64_t tiles = index::ceil_div(units, kTileCells / kUnit);
+  const std::int64_t size = units / tiles * kUnit;
+  const std::int64_t larger = units % tiles;
+  const std::int64_t short_tiles = cells % kUnit;
+  const std::int64_t others = tiles - larger - short_tiles;
+  if (larger > 0) kBySize[size + kUnit - 1](terms, sheets, places, larger, sums);
+  if (others > 0)
+    kBySize[size - 1](terms, sheets, places + index::share_begin(units, tiles, larger) * kUnit, others, sums);
+  if (short_tiles > 0) kBySize[size - 2](terms, sheets, places + cells - (size - 1), 1, sums);
 }
 
 template <Walk kWalk>

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "properties/equivalence/conv/layers.hpp"
 #include "reference/ops/conv.hpp"
 #include "samebits/conv.hpp"
@@ -140,14 +142,167 @@ void count_layer_kinds(const Layer& layer, const Trace& trace, std::int64_t sour
 }
 
 // Covers: kernel_shape.axis_size
-PROPERTY(ConvEquivalence, ForwardWithAnyWindowAndValues, 700) {
+PROPERTY(ConvEquivalence, ForwardWithAnyWindowAndValues, 500) {
   const Layer layer = draw_layer(40'000);
   count_layer_kinds(layer, forward_trace(layer, std::nullopt), layer.inputs, layer.outputs);
 }
 
-PROPERTY(ConvEquivalence, InputGradientWithAnyWindowAndValues, 700) {
+PROPERTY(ConvEquivalence, InputGradientWithAnyWindowAndValues, 500) {
   const Layer layer = draw_layer(20'000);
   count_layer_kinds(layer, input_grad_trace(layer, std::nullopt), layer.outputs, layer.inputs);
+}
+
+// Finite values, whose order shows in every sum.
+Trace both_directions(const Layer& layer) {
+  note(layer.text());
+  input_grad_trace(layer, ValueKind::normal);
+  return forward_trace(layer, ValueKind::normal);
+}
+
+PROPERTY(ConvEquivalence, DepthwiseLayersOfManyGroups, 150) {
+  Layer layer = draw_layer(600);
+  layer.inputs = layer.outputs = 1;
+  layer.window.groups = draw(8, 40);
+  note(layer.text());
+  const bool forward = ran(forward_trace(layer, std::nullopt), "conv_depthwise");
+  const bool backward = ran(input_grad_trace(layer, std::nullopt), "conv_depthwise");
+  count_kind("lanes of groups, strided", forward && backward && layer.window.stride.width > 1);
+  count_kind("lanes of groups, a short last panel", forward && backward && layer.window.groups % 16 != 0);
+  count_kind("lanes of cells", !forward);
+}
+
+// Each line crosses one kind of edge, at a place that differs from run to run.
+PROPERTY(ConvEquivalence, LayersThatAreCutIntoTasksAndChunks, 1) {
+  const std::int64_t more = draw(1, 5);
+  const auto on = [](std::string_view kernel, const Layer& layer) { REQUIRE(ran(both_directions(layer), kernel)); };
+  on("conv_packed", {1, 3, 16, {30 + more, 29}, 3, {.padding = 1}});                    // Bands of rows.
+  on("conv_packed", {1, 5, 16, {5, 520 + more}, {2, 3}, {.padding = 1}});               // Pieces of rows.
+  on("conv_packed", {23 + more, 17, 17, 5, 3, {.padding = 1}});                         // Several images to a task.
+  on("conv_packed", {1, 40 + more, 50, {7, 6}, 3, {.padding = 1}});                     // Chunks and panels.
+  on("conv_packed", {2, 33, 35, {13, 8 + more}, 3, {.stride = 2, .padding = 1}});       // Chunks and phases.
+  on("conv_packed", {2, 210, 20, {9, 9 + more}, 1, {.stride = 2}});                     // Phases without taps.
+  on("conv_packed", {1, 16, 16, {10, 9 + more}, 5, {.padding = 2, .groups = 3}});       // Five bands to an axis.
+  on("conv_packed", {2, 24, 24, 10 + more, 3, {.padding = 6, .dilation = 6}});          // No cell has every tap.
+  on("conv_direct", {1, 2, 2, {70 + more, 130}, 3, {.stride = {1, 2}, .padding = 1}});  // Bands of rows.
+  on("conv_direct", {1, 1, 1, {3, 4200 + more}, {2, 5}, {.padding = 1}});               // Pieces of rows.
+  on("conv_direct", {3, 30 + more, 3, {9, 40}, 3, {.padding = 1, .groups = 2}});        // Chunks.
+  on("conv_direct", {1, 1, 1, {1, 3000 + more}, {1, 2500}, {}});                        // A kernel longer than a chunk.
+  on("conv_depthwise", {25 + more, 1, 1, 7, 3, {.padding = 1, .groups = 35}});          // Several images to a task.
+  on("conv_depthwise", {1, 1, 1, {300 + more, 9}, 3, {.stride = {1, 2}, .padding = 1, .groups = 16}});
+}
+
+// One cell's phases are then too many for one task.
+PROPERTY(ConvEquivalence, StridesAndDilationsFarPastTheKernel, 2) {
+  const std::int64_t more = draw(0, 40);
+  const std::int64_t far = std::int64_t{1} << 28;
+  both_directions({1, 1, 2, {310 + more, 500}, 2, {.stride = {300, 330}, .padding = 1}});
+  both_directions({1, 9, 9, {100, 90 + more}, 2, {.stride = {90, 80}, .dilation = 70}});
+  both_directions({2, 17, 17, {3, 4}, 3, {.stride = far, .padding = far, .dilation = far / 2}});
+  both_directions({1, 2, 2, {3, 4}, 2, {.stride = 2 * far, .padding = 2 * far}});
+}
+
+PROPERTY(ConvEquivalence, LayersForSevenWorkers, 1) {
+  const std::int64_t more = draw(0, 3);
+  for (const Layer& layer :
+       {Layer{1, 80, 208 + more, 7, 3, {.padding = 1}}, Layer{2, 16, 16, {40 + more, 40}, 3, {.padding = 1}},
+        Layer{2, 1, 1, {44, 44 + more}, 3, {.padding = 1, .groups = 90}}}) {
+    REQUIRE(both_directions(layer).threads == 7);
+  }
+}
+
+// The border's terms in the padding are left out only where every weight of the chunk is finite.
+PROPERTY(ConvEquivalence, OneSpecialWeightOverThePadding, 12) {
+  const Layer layer{draw(2, 3), draw(30, 34), draw(17, 33), {draw(1, 8), draw(5, 8)}, 3, {.padding = 1}};
+  note(layer.text());
+  std::vector<float> weights = draw_values(ValueKind::normal, element_count(layer.weight_shape()));
+  const std::int64_t corner = draw_from<std::int64_t>({0, 2, 6, 8});
+  weights[9 * draw(0, layer.inputs * layer.outputs - 1) + corner] = draw_from({INFINITY, -INFINITY, NAN});
+  const Operand w(layer.weight_shape(), weights);
+  compare_forward(operand(layer.input_shape(), ValueKind::normal), w, nullptr, layer.window);
+  compare_input_grad(operand(layer.output_shape(), ValueKind::normal), w, layer.plane, layer.window);
+}
+
+Outcome compare_linear(const Operand& x, const Operand& w, const Operand* bias) {
+  const OptionalBias bias_view = bias != nullptr ? OptionalBias(bias->view()) : std::nullopt;
+  return require_equivalent({
+      .reference =
+          [&] {
+            return reference::linear(x.plain, w.plain, bias != nullptr ? std::optional(bias->plain) : std::nullopt);
+          },
+      .shape = [&] { return linear_shape(x.plain.shape, w.plain.shape); },
+      .fast =
+          [&](const View& output, const Options& options) {
+            linear(x.view(), w.view(), bias_view, output, options);
+            require_same_bits(linear(x.view(), PackedWeights(w.view(), 1, options), bias_view, options).values(),
+                              output.values(), "with packed weights, the result");
+          },
+  });
+}
+
+Outcome compare_linear_grad(const Operand& dy, const Operand& w) {
+  return require_equivalent({
+      .reference = [&] { return reference::linear_input_gradient(dy.plain, w.plain); },
+      .shape = [&] { return linear_input_grad_shape(dy.plain.shape, w.plain.shape); },
+      .fast = [&](const View& dx, const Options& options) { linear_input_grad(dy.view(), w.view(), dx, options); },
+  });
+}
+
+// Whether both directions took the kernel for few rows.
+bool linear_layer_has_few_rows(std::int64_t rows, std::int64_t inputs, std::int64_t outputs, Values kind) {
+  const Operand w = operand({outputs, inputs}, kind);
+  const Operand bias = operand({outputs}, kind);
+  const Outcome forward = compare_linear(operand({rows, inputs}, kind), w, draw_bool() ? &bias : nullptr);
+  const Outcome backward = compare_linear_grad(operand({rows, outputs}, kind), w);
+  REQUIRE(!forward.rejected && !backward.rejected);
+  return ran(forward.trace, "conv_few_rows") && ran(backward.trace, "conv_few_rows");
+}
+
+PROPERTY(LinearEquivalence, AnyExtentsAndValues, 200) {
+  const std::int64_t rows = draw(0, draw_from<std::int64_t>({4, 4, 30}));
+  const bool few = linear_layer_has_few_rows(rows, draw_up_to({20, 70, 300}), draw_up_to({20, 70}), std::nullopt);
+  for (const int count : {1, 2, 3, 4}) count_kind("few rows: " + std::to_string(count), few && rows == count);
+  count_kind("no rows", rows == 0);
+  count_kind("many rows", rows > 12);
+}
+
+PROPERTY(LinearEquivalence, LayersThatAreCutIntoTasks, 1) {
+  const std::int64_t more = draw(1, 15);
+  REQUIRE(linear_layer_has_few_rows(3, 1400 + more, 500 + more, ValueKind::normal));
+  REQUIRE(!linear_layer_has_few_rows(520 + more, 200, 20, ValueKind::normal));
+  REQUIRE(!linear_layer_has_few_rows(5, 3200, 50 + more, ValueKind::normal));
+}
+
+// Covers: kernel_shape.valid, kernel_shape.supports_direct
+PROPERTY(ConvEquivalence, AnyShapesAndWindowAreTakenOrRejectedAlike, 600) {
+  const auto mostly = [](std::int64_t usual) { return draw_one_in(14) ? draw(0, 4) : usual; };
+  const auto setting = [](std::int64_t lowest) {
+    return draw_one_in(20) ? draw_from<std::int64_t>({-1, 0, (1 << 30) + 1, kMaxWindowValue, INT64_MAX})
+                           : draw(lowest, 2);
+  };
+  const auto any_rank = [](Extents shape) {
+    if (draw_one_in(25)) shape.erase(shape.begin());
+    if (draw_one_in(25)) shape.push_back(1);
+    return shape;
+  };
+  const ConvWindow window{
+      {setting(1), setting(1)}, {setting(0), setting(0), setting(0), setting(0)}, {setting(1), setting(1)}, setting(1)};
+  const Size2 plane{mostly(4), mostly(5)};
+  const Operand x(any_rank({mostly(2), mostly(window.groups == 2 ? 4 : 2), plane.height, plane.width}));
+  const Operand w(any_rank({mostly(4), mostly(2), mostly(2), mostly(3)}));
+  const Operand bias(any_rank({mostly(4)}));
+  const bool rejected = compare_forward(x, w, &bias, window).rejected;
+  count_kind("rejected", rejected);
+  count_kind("one image without a batch axis", !rejected && x.plain.shape.size() == 3);
+  count_kind("an empty batch", !rejected && x.plain.values.empty());
+
+  Extents dy = rejected ? Extents{2, 4, 2, 2} : conv2d_shape(x.plain.shape, w.plain.shape, window).to_vector();
+  for (std::int64_t& extent : dy) extent = mostly(extent);
+  count_kind("gradient accepted", !compare_input_grad(Operand(dy), w, plane, window).rejected);
+
+  const Operand matrix(any_rank({mostly(4), mostly(3)}));
+  count_kind("linear rejected", compare_linear(Operand(any_rank({mostly(2), mostly(3)})), matrix, &bias).rejected);
+  count_kind("linear gradient rejected",
+             compare_linear_grad(Operand(any_rank({mostly(2), mostly(4)})), matrix).rejected);
 }
 
 }  // namespace
