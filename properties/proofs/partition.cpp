@@ -1,6 +1,7 @@
 // Tasks and tiles cover every position exactly once.
 #include "fast/index/partition.hpp"
 
+#include "fast/index/permute.hpp"
 #include "properties/proofs/proof.hpp"
 
 namespace samebits::proofs {
@@ -51,6 +52,28 @@ TEST(PartitionProofs, SharesFollowOneAnotherFromTheFirstTaskToTheLast) {
   const Int64 later = proof.any("later", share + 1, shares - 1);
   const Integer later_begin = share_of(count, shares, later).begin;
   proof.show(part.end <= later_begin && implies(later == share + 1, part.end == later_begin), part.end == later_begin);
+}
+
+// A task's number is taken apart, one digit for each axis that is cut. More axes repeat the step on what is left.
+TEST(PartitionProofs, EachCellOfAPlaneBelongsToExactlyOneTask) {
+  Proof proof;
+  const Int64 height = proof.any("height", 1, kLargest);
+  const Int64 width = proof.any("width", 1, kLargest);
+  proof.assume(Integer(height) * width <= kLargest);
+  const Int64 tile_height = proof.any("tile_height", 1, kLargest);
+  const Int64 tile_width = proof.any("tile_width", 1, kLargest);
+  const Int64 across = ceil_div(width, tile_width);
+  const Int64 tasks = ceil_div(height, tile_height) * across;
+  const Int64 row = proof.any_below("row", height);
+  const Int64 column = proof.any_below("column", width);
+  const Integer owner = Integer(row / tile_height) * across + column / tile_width;
+  proof.show(in_range(0, owner, tasks), owner + 1 < tasks);
+
+  const Int64 task = proof.any_below("task", tasks);
+  Int64 rest = task;
+  const Truth has_column = holds(tile_of(width, tile_width, take_coordinate(rest, across)), column);
+  const Truth has_row = holds(tile_of(height, tile_height, rest), row);
+  proof.show((has_row && has_column) == (task == owner), has_column == (task == owner));
 }
 
 TEST(PartitionProofs, AVectorThatStepsBackStaysInsideAndKeepsItsCells) {
