@@ -11,7 +11,7 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 INDEX = CHECKOUT / "fast" / "index"
-FUNCTION = re.compile(r"^constexpr [^(=;]*?(\w+)\((.*?)^}", re.MULTILINE | re.DOTALL)
+FUNCTION = re.compile(r"^constexpr [^(=;]*?(\w+)\((.*?)(?=^template |\Z)", re.MULTILINE | re.DOTALL)
 
 
 def code_of(path: Path) -> str:
