@@ -117,7 +117,8 @@ struct WeightJob {
   // A register tile, and the transpose of the results, may reach this far past a block's last column.
   static constexpr std::int64_t kColumnSlack = 16;
 
-  // A panel is the rows of a register tile. With 16 lanes, two vectors reach 72 GFLOP/s and one reaches 100 (Zen 4).
+  // A panel is the rows of a register tile. With 16 lanes a tile of one vector is the faster, by 100 GFLOP/s to 72,
+  // since its multiplications broadcast `x` themselves (Zen 4).
   static constexpr int panel_vectors(std::int64_t lanes) { return lanes < 16 ? 2 : 1; }
 
   // weight_grad_outputs: a matrix for each group, a row for each output channel, a column for each of its weights.

@@ -22,7 +22,7 @@ void weight_grad_outputs(const WeightJob& job, std::int64_t task_number, float* 
   const std::int64_t first_input = block.matrix * job.group_inputs + channels.begin;
   const float* const input = job.input + first_input * job.input_plane();
   const std::int64_t tiles = index::ceil_div(block.rows.size(), job.panel_rows) *
-                             index::larger<std::int64_t>(block.columns.size() / tile_columns(kPanelVectors), 1);
+                             index::larger<std::int64_t>(block.columns.size() / tile_columns(kPanelVectors, true), 1);
   const std::int64_t first_output = block.matrix * job.group_outputs + block.rows.begin;
   Patches patches(job, channels.size(), task.patches);
   do {

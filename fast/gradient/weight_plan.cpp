@@ -13,8 +13,8 @@ constexpr std::int64_t kPatchFloats = 48 << 10;
 constexpr std::int64_t kMostRows = 64;
 constexpr std::int64_t kFewestRows = 32;
 constexpr std::int64_t kFewestColumns = 72;
-// Tiles of 6 and of 9 columns both divide this.
-constexpr std::int64_t kWholeTiles = 18;
+// Tiles of 6 and of 8 columns both divide this.
+constexpr std::int64_t kWholeTiles = 24;
 // Storing and merging a subtree's own gradient costs about as much as 20 positions.
 constexpr std::int64_t kFewestPositionsPerSubtree = 512;
 // A strided copy goes cell by cell, at a quarter of the speed.

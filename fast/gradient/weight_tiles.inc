@@ -166,22 +166,24 @@ void add_chunk_to_tile(const ChunkTerms& terms, const std::int64_t* tap_offsets,
   add_chunk(terms, tap_offsets, stack);
 }
 
-// As many as there are registers for: vector ones for the sums, and general ones for the columns' pointers.
-constexpr int tile_columns(int vectors) { return vectors == 1 ? 9 : 6; }
+// As many as there are registers for: vector ones for the sums, and general ones for the columns' pointers. An odd
+// number of sums leaves a multiplier idle (106 against 118 GFLOP/s on Zen 4), but a kernel plane most often has 9.
+constexpr int tile_columns(int vectors, bool shared_input) { return vectors > 1 ? 6 : shared_input ? 8 : 9; }
 
-// Covers a panel with full tiles, and its last columns with tiles of 3 if that wastes less.
+// Covers a panel with full tiles, and its last columns with narrow ones if that wastes less.
 template <int kVectors, bool kSharedInput>
 void add_chunk_to_panel(const ChunkTerms& terms, const std::int64_t* tap_offsets, std::int64_t columns, float* stack,
                         std::span<Lookahead> lookaheads) {
   constexpr int kRows = kVectors * kLanes;
-  constexpr int kColumns = tile_columns(kVectors);
+  constexpr int kColumns = tile_columns(kVectors, kSharedInput);
+  constexpr int kNarrow = kColumns % 3 == 0 ? 3 : 4;
   std::int64_t column = 0;
-  for (; columns - column > kColumns - 3; column += kColumns) {
+  for (; columns - column > kColumns - kNarrow; column += kColumns) {
     for (Lookahead& lookahead : lookaheads) lookahead.take_turn();
     add_chunk_to_tile<kColumns, kVectors, kSharedInput>(terms, tap_offsets + column, stack + column * kRows);
   }
-  for (; column < columns; column += 3) {
-    add_chunk_to_tile<3, kVectors, kSharedInput>(terms, tap_offsets + column, stack + column * kRows);
+  for (; column < columns; column += kNarrow) {
+    add_chunk_to_tile<kNarrow, kVectors, kSharedInput>(terms, tap_offsets + column, stack + column * kRows);
   }
 }
 
