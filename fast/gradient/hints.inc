@@ -2,6 +2,22 @@
 
 namespace {
 
+// AVX-512 has 32 registers, and a multiplication there can broadcast its own operand.
+constexpr bool kIsWide = kLanes == 16;
+
+// `factors * broadcast(value)`. The compiler would share one broadcast among several products, but with 16 lanes that
+// takes a multiplier's turn: a tile then reaches 80 GFLOP/s instead of 118 (Zen 4).
+SAMEBITS_INLINE Floats times_float(Floats factors, const float& value) {
+#if defined(__x86_64__)
+  if constexpr (kIsWide) {
+    Floats products;
+    asm("vmulps %2%{1to16%}, %1, %0" : "=v"(products) : "v"(factors), "m"(value));
+    return products;
+  }
+#endif
+  return factors * broadcast(value);
+}
+
 // Hides how a pointer was computed, so that what is read near it is addressed by a register and a constant. The
 // compiler would share an index among several pointers, which slows a tile from 71 to 67 GFLOP/s (Zen 4, shared core).
 template <class Element>

@@ -116,10 +116,8 @@ struct WeightJob {
   static constexpr std::int64_t kMostColumns = 576;
   // A register tile, and the transpose of the results, may reach this far past a block's last column.
   static constexpr std::int64_t kColumnSlack = 16;
-
-  // A panel is the rows of a register tile. With 16 lanes a tile of one vector is the faster, by 100 GFLOP/s to 72,
-  // since its multiplications broadcast `x` themselves (Zen 4).
-  static constexpr int panel_vectors(std::int64_t lanes) { return lanes < 16 ? 2 : 1; }
+  // A panel is the rows of a register tile.
+  static constexpr int kPanelVectors = 2;
 
   // weight_grad_outputs: a matrix for each group, a row for each output channel, a column for each of its weights.
   // weight_grad_planes: one matrix, a row for each kernel plane, a column for each tap.

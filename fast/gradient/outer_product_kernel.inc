@@ -7,7 +7,7 @@ constexpr std::int64_t kInputPitch = OuterProductJob::kMostColumns;
 constexpr std::int64_t kDyPitch = OuterProductJob::kDyPitch;
 
 // With 32 registers two output channels can share each load of the input.
-constexpr int kRowsAtOnce = kLanes == 16 ? OuterProductJob::kMostRowsAtOnce : 1;
+constexpr int kRowsAtOnce = kIsWide ? OuterProductJob::kMostRowsAtOnce : 1;
 // A level of a stack holds one row after the other.
 constexpr std::int64_t kLevelPitch = kRowsAtOnce * kInputPitch;
 

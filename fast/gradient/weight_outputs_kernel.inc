@@ -2,7 +2,7 @@
 
 namespace {
 
-constexpr int kPanelVectors = WeightJob::panel_vectors(kLanes);
+constexpr int kPanelVectors = WeightJob::kPanelVectors;
 
 // The planes of `dy` for a vector of output channels. Lanes past `end` repeat the last one, and are never written out.
 LanePlanes output_planes(const WeightJob& job, std::int64_t first, std::int64_t end) {

@@ -5,8 +5,8 @@
 namespace samebits::fast::gradient {
 namespace {
 
-// All measured on Zen 3, whose second-level cache holds 512 KiB.
-constexpr std::int64_t kProductsPerNanosecond = 40;
+// Measured on Zen 4, whose second-level cache holds 1 MiB: 64@56x56 with 3x3 weights makes 50 products a nanosecond.
+constexpr std::int64_t kProductsPerNanosecond = 50;
 // A chunk's patches are read once for each panel, so they should stay in the second-level cache.
 constexpr std::int64_t kPatchFloats = 48 << 10;
 // Each block of rows copies the patches again, and each block of columns transposes `dy` again.
@@ -120,7 +120,7 @@ bool reads_padding(const ChunkAxis& axis) {
 
 void plan_outputs(WeightJob& job, std::int64_t lanes, int workers) {
   job.cell_pitch = 1;
-  job.panel_rows = WeightJob::panel_vectors(lanes) * lanes;
+  job.panel_rows = WeightJob::kPanelVectors * lanes;
   job.reads_in_place = !reads_padding(job.height) && !reads_padding(job.width);
   choose_chunk(job);
   const std::int64_t columns_in_cache = std::max<std::int64_t>(kPatchFloats / job.channel_pitch, 1) * job.taps();

@@ -105,9 +105,9 @@ struct Tile {
     }
     SAMEBITS_UNROLL for (int column = 0; column < kColumns; ++column) {
       const float* const cell = taps[column] + position * kStep;
-      const Floats x = kSharedInput ? broadcast(*cell) : load(cell);
       SAMEBITS_UNROLL for (int vector = 0; vector < kVectors; ++vector) {
-        sums[column * kVectors + vector] += factors[vector] * x;
+        sums[column * kVectors + vector] +=
+            kSharedInput ? times_float(factors[vector], *cell) : factors[vector] * load(cell);
       }
     }
   }
@@ -168,7 +168,10 @@ void add_chunk_to_tile(const ChunkTerms& terms, const std::int64_t* tap_offsets,
 
 // As many as there are registers for: vector ones for the sums, and general ones for the columns' pointers. An odd
 // number of sums leaves a multiplier idle (106 against 118 GFLOP/s on Zen 4), but a kernel plane most often has 9.
-constexpr int tile_columns(int vectors, bool shared_input) { return vectors > 1 ? 6 : shared_input ? 8 : 9; }
+constexpr int tile_columns(int vectors, bool shared_input) {
+  if (!shared_input) return 9;
+  return vectors > 1 && !kIsWide ? 6 : 8;
+}
 
 // Covers a panel with full tiles, and its last columns with narrow ones if that wastes less.
 template <int kVectors, bool kSharedInput>
