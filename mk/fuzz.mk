@@ -14,4 +14,5 @@ fuzz-npy fuzz-arguments: fuzz-%: all
 	$(FUZZ_COMPILE) properties/fuzz/$*.cpp cli/$*/*.cpp cli/support/machine.cpp cli/support/refusal.cpp \
 	  $(BUILD)/fast/libsamebits.a -ltbb -o $(FUZZ_BUILD)/$*
 	$(FUZZ_BUILD)/$* $(FUZZ_BUILD)/$*-corpus properties/fuzz/corpus/$* -artifact_prefix=properties/fuzz/corpus/$*/ \
-	  -max_total_time=$(FUZZ_SECONDS) -max_len=1024 -timeout=20 -malloc_limit_mb=100 -verbosity=0 -print_final_stats=1
+	  -max_total_time=$(FUZZ_SECONDS) -max_len=1024 -timeout=20 -malloc_limit_mb=100 \
+	  -verbosity=0 -print_funcs=0 -print_final_stats=1

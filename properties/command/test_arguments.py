@@ -4,7 +4,21 @@ import re
 
 from support import CommandTest, noise
 
-SUBCOMMANDS = "permute sum max-pool avg-pool conv bias-grad weight-grad input-grad shape diff verify audit info".split()
+SUBCOMMANDS = [
+    "permute",
+    "sum",
+    "max-pool",
+    "avg-pool",
+    "conv",
+    "bias-grad",
+    "weight-grad",
+    "input-grad",
+    "shape",
+    "diff",
+    "verify",
+    "audit",
+    "info",
+]
 
 
 class Arguments(CommandTest):

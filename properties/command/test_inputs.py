@@ -158,7 +158,9 @@ class Refused(CommandTest):
         self.expect(with_header("{'\x1b[2J\n\xff\\': 0}"), r"'\x1b[2J\n\xff\\'")
         self.expect(claiming((), "\x07\x9b"), r"'\x07\x9b'")
         self.expect(b"a" * 400, "'" + "a" * 40 + "'...")
-        self.assert_refused(["sum", os.fsdecode(b"a\nb\x1b\xff\xc2\x9b\xe2\x80\xae")], r"a\nb\x1b\xff\xc2\x9b\xe2\x80\xae")
+        self.assert_refused(
+            ["sum", os.fsdecode(b"a\nb\x1b\xff\xc2\x9b\xe2\x80\xae")], r"a\nb\x1b\xff\xc2\x9b\xe2\x80\xae"
+        )
 
     def test_the_audit_escapes_what_it_quotes(self):
         os.mkdir("spec\x1b")

@@ -211,7 +211,9 @@ class Questions(CommandTest):
         self.assertEqual(self.text(line), "output   [64, 112, 100]\nvalid    yes\ndirect   yes\npacked   yes\n")
 
     def test_a_rejected_shape_is_an_answer(self):
-        self.assertRegex(self.text("shape --input 3,4,4 --outputs 8 --kernel 5 --check"), r"(?s)valid    no.*fails.*kernel")
+        self.assertRegex(
+            self.text("shape --input 3,4,4 --outputs 8 --kernel 5 --check"), r"(?s)valid    no.*fails.*kernel"
+        )
         self.assertFalse(self.report("shape --input 3,4,4 --outputs 8 --kernel 1 --stride 0 --check")["valid"])
         wide = self.report("shape --input 1,1,70000 --outputs 1 --kernel 1 --check")
         self.assertEqual((wide["valid"], wide["direct"]), (True, False))

@@ -70,4 +70,6 @@ class Examples(unittest.TestCase):
         (programs / "samebits").symlink_to(os.environ["SAMEBITS_COMMAND"])
         np.save(directory / "x.npy", np.random.default_rng(0).standard_normal((2, 3, 8, 8), np.float32))
         path = os.pathsep.join([str(programs), str(Path(sys.executable).parent), os.environ["PATH"]])
-        self.expect_success(["bash", "-exo", "pipefail", "-c", "\n".join(lines)], directory, env=os.environ | {"PATH": path})
+        self.expect_success(
+            ["bash", "-exo", "pipefail", "-c", "\n".join(lines)], directory, env=os.environ | {"PATH": path}
+        )

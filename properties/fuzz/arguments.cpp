@@ -1,8 +1,10 @@
-// Any words, one a line, are a refusal or arguments that the subcommands can rely on.
+// Any words, one a line, are a refusal or arguments that the subcommands can rely on. Building the grammar
+// takes milliseconds, so an input that starts with = goes straight to the parser of lists.
 #include "cli/arguments/arguments.hpp"
 
 #include <sstream>
 
+#include "cli/arguments/values.hpp"
 #include "cli/support/refusal.hpp"
 #include "properties/fuzz/target.hpp"
 
@@ -33,11 +35,23 @@ void check(const std::vector<std::string>& words) try {
   claim(!line.empty() && line.find('\n') == std::string::npos, "a refusal is one line");
 }
 
+void check_list(std::string_view text) try {
+  const Dims list = cli::parse_list({"--axes", text});
+  claim(cli::parse_list({"--axes", to_string(list)}) == list, "a printed list reads back");
+} catch (const cli::Refusal& refusal) {
+  claim(std::string_view(refusal.what()).starts_with("--axes is " + cli::quote(text)), "a refusal quotes the list");
+}
+
 }  // namespace
 }  // namespace samebits::properties
 
 int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  std::istringstream lines(std::string(data, data + size));
+  const std::string text(data, data + size);
+  if (text.starts_with('=')) {
+    samebits::properties::check_list(text.substr(1));
+    return 0;
+  }
+  std::istringstream lines(text);
   std::vector<std::string> words;
   for (std::string line; std::getline(lines, line);) words.emplace_back(line.c_str());  // A word holds no zero byte.
   samebits::properties::check(words);

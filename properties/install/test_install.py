@@ -1,4 +1,4 @@
-"""Installs the build in SAMEBITS_BUILD and uses it from outside the checkout, in each way that docs/install.md offers."""
+"""Installs the build in SAMEBITS_BUILD and uses it from outside the checkout, in each way of docs/install.md."""
 
 import hashlib
 import json
@@ -14,7 +14,20 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SAMEBITS_BUILD", ROOT / "build/release")).resolve()
 HEADERS = ROOT / "fast/include/samebits"
-NOT_FOR_THE_LIBRARY = "GTest rapidcheck benchmark Eigen3 dnnl Z3 CLI11 fmt nlohmann_json OpenSSL Python Python3".split()
+NOT_FOR_THE_LIBRARY = [
+    "GTest",
+    "rapidcheck",
+    "benchmark",
+    "Eigen3",
+    "dnnl",
+    "Z3",
+    "CLI11",
+    "fmt",
+    "nlohmann_json",
+    "OpenSSL",
+    "Python",
+    "Python3",
+]
 EXPECTED = """\
 order 4b800000
 subnormals 00000400
@@ -128,7 +141,9 @@ class FetchedAsSharedLibrary(unittest.TestCase):
         self.assertEqual(run(self.program), EXPECTED)
 
     def test_find_package_needs_no_tbb(self):
-        program = build_with_cmake("found-shared", f"CMAKE_PREFIX_PATH={self.prefix}", "CMAKE_DISABLE_FIND_PACKAGE_TBB=ON")
+        program = build_with_cmake(
+            "found-shared", f"CMAKE_PREFIX_PATH={self.prefix}", "CMAKE_DISABLE_FIND_PACKAGE_TBB=ON"
+        )
         self.assertEqual(run(program), EXPECTED)
 
     def test_pkg_config(self):
