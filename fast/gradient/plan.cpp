@@ -10,7 +10,7 @@ constexpr std::int64_t kTasksPerWorker = 8;
 // The subtrees' own gradients may take 1 MiB for each worker.
 constexpr std::int64_t kSubtreeFloatsPerWorker = std::int64_t{1} << 18;
 // Sums from the third-level cache run at 40 to 60 GB/s (Zen 4).
-constexpr std::int64_t kFloatsPerNanosecond = 12;
+constexpr std::int64_t kFloatsPerNanosecond = 10;
 // A batch of run sums for this many channels is 32 KiB.
 constexpr std::int64_t kChannelsPerTask = 128;
 // Rows are read in stretches of a page.
