@@ -72,6 +72,8 @@ def _tensor_as_numpy(torch: ModuleType, name: str, tensor: Tensor, dtype: str, f
         raise TypeError(
             f"{name} has dtype {tensor.dtype}; it must be {dtype}. Convert it with {name}.to(torch.{dtype})"
         )
+    if torch._C._functorch.is_functorch_wrapped_tensor(tensor) or torch._is_functional_tensor(tensor):
+        raise TypeError(f"{name} belongs to a torch.func transform and has no values. Call samebits outside it")
     if tensor.is_nested:
         raise TypeError(f"{name} is a nested tensor; it must be dense. Pass each of {name}.unbind()")
     if tensor.layout != torch.strided:

@@ -98,6 +98,14 @@ bool open_buffer(nb::handle array, Memory& memory) {
   return true;
 }
 
+// Inside torch.func.functionalize a tensor has no memory, and its address is its offset from null. Few real addresses
+// are low enough to be an offset, so most calls are spared the question.
+bool lacks_memory(nb::handle tensor, const dlpack::Tensor& view) {
+  const auto address = reinterpret_cast<std::uintptr_t>(view.data);
+  if (address > kMaxElements * sizeof(std::int64_t)) return false;
+  return address == 0 || address == nb::cast<std::uintptr_t>(tensor.attr("storage_offset")()) * (view.dtype.bits / 8);
+}
+
 template <class Element>
 bool open_plain_tensor(nb::handle tensor, Memory& memory) {
   if (torch_state.exchange == nullptr) return false;
@@ -107,8 +115,8 @@ bool open_plain_tensor(nb::handle tensor, Memory& memory) {
     PyErr_Clear();
     return false;
   }
-  if (view.device.device_type != nb::device::cpu::value || view.dtype != nb::dtype<Element>() || view.data == nullptr ||
-      torch_state.is_neg(tensor).is(Py_True)) {
+  if (view.device.device_type != nb::device::cpu::value || view.dtype != nb::dtype<Element>() ||
+      lacks_memory(tensor, view) || torch_state.is_neg(tensor).is(Py_True)) {
     return false;
   }
   memory.data = static_cast<char*>(view.data) + view.byte_offset;

@@ -128,6 +128,13 @@ def test_autograd_notices_a_write_through_out():
         y.backward()
 
 
+@pytest.mark.parametrize("transform", [torch.vmap, torch.func.functionalize])
+@pytest.mark.parametrize("start", [0, 1])
+def test_a_tensor_without_values_is_refused(transform, start):
+    with pytest.raises(TypeError, match="has no values"):
+        transform(lambda x: samebits.sum(x[start:]))(torch.ones(3, 3))
+
+
 def test_calls_keep_no_references():
     arrays = [X.copy(), torch.from_numpy(X), strided(X), X.astype(np.float64)]
     before = [sys.getrefcount(array) for array in arrays]

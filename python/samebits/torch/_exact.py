@@ -33,13 +33,17 @@ _EXACT = DESCRIBING | frozenset(
 
     argmax argmin eq equal ge gt isfinite isinf isnan le lt ne
 
-    abs clamp clamp_max clamp_min clip hardtanh leaky_relu mul multiply neg negative pos relu relu6 square threshold
-    true_divide
+    hardtanh neg negative pos relu relu6 threshold
 
     assert format hash register_hook repr requires_grad retain_grad setattr
     """.split()  # noqa: SIM905
 )
 
+#: One rounding in float32 or float64. Complex numbers take several, and the 16-bit types round twice on some paths.
+_ONE_STEP = frozenset(
+    ["abs", "add", "div", "divide", "leaky_relu", "mul", "multiply", "square", "sub", "subtract", "true_divide"]
+)
+_CLAMPS = frozenset(["clamp", "clamp_max", "clamp_min", "clip"])
 _DROPOUTS = frozenset(["alpha_dropout", "dropout", "dropout1d", "dropout2d", "dropout3d", "feature_alpha_dropout"])
 _RANDOM_INTEGERS = frozenset(["bernoulli", "geometric", "randint", "randint_like", "random", "randperm"])
 _OPERATORS = {"truediv": "div", "get": "getattr", "set": "setattr", "float": "item"} | {
@@ -74,10 +78,12 @@ def name_of(operation: Any) -> str:
 def is_exact(name: str, args: Sequence[Any], kwargs: Mapping[str, Any]) -> bool:
     if name in _EXACT:
         return True
-    if name in ("add", "sub", "subtract"):
-        return len(args) <= 2 and _is_number(kwargs.get("alpha", 1), 1)
-    if name in ("div", "divide"):
-        return kwargs.get("rounding_mode") is None
+    operands = (*args, *kwargs.values())
+    if name in _ONE_STEP:
+        has_alpha = name in ("add", "sub", "subtract") and (len(args) > 2 or not _is_number(kwargs.get("alpha", 1), 1))
+        return not has_alpha and kwargs.get("rounding_mode") is None and all(map(_rounds_once, operands))
+    if name in _CLAMPS:  # A bound that is a tensor makes it a `maximum`.
+        return not any(isinstance(bound, Tensor) for bound in operands[1:])
     if name in _DROPOUTS:
         given = dict(zip(("p", "train"), args[1:], strict=False)) | dict(kwargs)
         return _is_number(given.get("training", given.get("train")), 0) or _is_number(given.get("p"), 0)
@@ -101,6 +107,13 @@ def leaves(value: Any) -> Iterator[Any]:
             yield from leaves(part)
     else:
         yield value
+
+
+def _rounds_once(operand: object) -> bool:
+    if isinstance(operand, Tensor):
+        dtype = operand.dtype
+        return not dtype.is_complex and (not dtype.is_floating_point or dtype.itemsize >= 4)
+    return not isinstance(operand, complex)
 
 
 def _is_number(value: object, number: int) -> bool:
