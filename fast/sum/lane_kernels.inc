@@ -80,6 +80,19 @@ SAMEBITS_INLINE void try_segments(const float* terms, std::int64_t segment_float
   }
 }
 
+// How many of these segments, from the first on, hold no term that changes `sum`. A sum of small terms comes to rest
+// on a power of two, and neither there nor at zero or infinity can a segment be skipped by its runs.
+SAMEBITS_INLINE std::int64_t count_idle_segments(float sum, const float* terms, std::int64_t segments) {
+  const Floats sums = broadcast(sum);
+  for (std::int64_t segment = 0; segment < segments; ++segment, terms += kSegmentFloats) {
+    Ints changed{};
+    SAMEBITS_UNROLL for (int at = 0; at < kSegmentFloats; at += kLanes) changed |=
+        Ints(sums + load(terms + at)) ^ Ints(sums);
+    if (lane_bits(changed != 0) != 0) return segment;
+  }
+  return segments;
+}
+
 struct TriedBatch {
   Grid grid{0.0F};
   std::int64_t first_segment = 0;
@@ -95,8 +108,11 @@ float add_in_order(float sum, const float* terms, std::int64_t count, Budget& bu
   while (segment <= last_start) {
     if (__builtin_isnan(sum)) return sum;
     const Grid grid(sum);
+    if (grid.starts_at(sum)) {
+      segment += count_idle_segments(sum, terms + segment * kSegmentFloats, last_start + 1 - segment);
+    }
     TriedBatch& tried = kept[grid.exponent() % 2];
-    std::int64_t serial = grid.is_normal() ? 0 : 1;
+    std::int64_t serial = grid.is_normal() ? 0 : kSegmentsPerBatch / 2;  // Fewer cost `x, -x, ...` 3% (Zen 4).
     // The grid is not recomputed while it holds, so the next batch need not wait for this walk.
     while (serial == 0 && segment <= last_start && Grid(sum) == grid) {
       if (tried.grid != grid || segment >= tried.first_segment + kSegmentsPerBatch) {

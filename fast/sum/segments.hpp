@@ -28,6 +28,7 @@ class Grid {
 
   bool operator==(const Grid&) const = default;
   bool is_normal() const { return index::is_normal(kBinary32, first_); }
+  bool starts_at(float value) const { return pattern_of(value) == first_; }
   std::int64_t exponent() const { return first_ / kBinary32.binade_size; }
   std::int32_t sign() const { return sign_; }
   index::Binade<std::int64_t> binade() const { return {first_, kBinary32.binade_size}; }

@@ -36,7 +36,7 @@ float add_on_caller(const Call& call, float sum, const float* terms, std::int64_
 // How many more terms should keep the sum in its binade, if it goes on moving as it did over the last `count`.
 std::int64_t forecast(float before, float sum, std::int64_t count) {
   const Grid grid(sum);
-  if (!grid.is_normal() || !std::isfinite(before)) return 0;
+  if (!grid.is_normal() || grid.starts_at(sum) || !std::isfinite(before)) return 0;
   const auto binade = grid.binade();
   const double moved = double{sum} - before;
   const bool growing = (moved > 0) == (sum > 0);

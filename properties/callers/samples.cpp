@@ -56,6 +56,11 @@ std::vector<Sample> make_samples() {
   });
   add("linear", {{70, 250}, {190, 250}, {190}}, {70, 190},
       [](auto& in, auto& out, auto& options) { linear(in[0], in[1], in[2], out, options); });
+  add("batch normalisation", {images, {24}, {24}}, images,
+      [variance = Tensor({24}, 0.3F)](auto& in, auto& out, auto& options) {
+        batch_norm(in[0], {in[1], variance, in[2]}, out, options);
+      });
+  add("exp", {pooled}, pooled, [](auto& in, auto& out, auto& options) { samebits::exp(in[0], out, options); });
   return all;
 }
 

@@ -99,6 +99,15 @@ PROPERTY(LaneMethod, EveryPrefixEqualsThePlainLoop, 200) {
   }
 }
 
+// One term among the idle ones moves the sum: down by half a step only, if it rests on a power of two.
+PROPERTY(LaneMethod, ASumAtRestNoticesTheOneTermThatMovesIt, 100) {
+  const float rest = draw_from({0x1p24F, -0x1p24F, 0.0F, std::numeric_limits<float>::infinity()});
+  std::vector<float> terms(draw(8000, 12'000), rest == 0 ? -0.0F : std::copysign(0.75F, rest));
+  terms[0] = rest;
+  terms[draw(1, std::ssize(terms) - 1)] = std::isinf(rest) ? -rest : std::copysign(1.0F, -rest);
+  REQUIRE(ran(compare_sum({{std::ssize(terms)}, terms}, {}).trace, "sum_lanes"));
+}
+
 // Covers: reduction.sum, reduction.array_sum
 PROPERTY(LaneMethod, WavesOfThreadsEqualThePlainLoopWhenTheirGuessFails, 5) {
   const std::int64_t count = draw(530'000, 700'000);
