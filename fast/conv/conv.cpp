@@ -103,7 +103,7 @@ std::shared_ptr<const WeightStore> pack(const Call& call, const ConstView& weigh
   const Shape shape = is_matrix ? matrix_as_images("weight", weight.shape()) : weight.shape();
   check_weight_shape(shape, groups);
   const Filters filters = forward_filters(weight.data(), shape, groups);
-  const std::int64_t floats = filters.packed_address(groups, 0, 0);
+  const std::int64_t floats = filters.floats();
   Tensor panels = Tensor::uninitialized({floats + kSlackFloats});
   std::fill_n(panels.data() + floats, kSlackFloats, 0.0F);
   call.run(kernels::conv_pack_weights, PackJob{filters, panels.data()},

@@ -3,18 +3,16 @@
 
 namespace {
 
+// To one vector of targets, whose weights for `source` begin at `weights`.
 template <int kRows>
-SAMEBITS_INLINE void add_four_sources(const FewRowsJob& job, const float* weights, std::int64_t source, int skipped,
-                                      Floats (*totals)[2]) {
-  SAMEBITS_UNROLL for (int v = 0; v < 2; ++v) {
-    Floats columns[4];
-    load_four_columns(StridedRows{weights + v * kLanes * job.sources, job.sources}, source, columns);
-    SAMEBITS_UNROLL for (int i = 0; i < 4; ++i) {
-      if (i < skipped) continue;
-      SAMEBITS_UNROLL for (int row = 0; row < kRows; ++row) {
-        totals[row][v] += broadcast(job.source[row * job.sources + source + i]) * columns[i];
-      }
-    }
+SAMEBITS_INLINE void add_four_sources(const FewRowsJob& job, const float* weights, std::int64_t source,
+                                      std::int64_t skipped, Floats* totals) {
+  Floats columns[4];
+  load_four_columns(StridedRows{weights, job.sources}, 0, columns);
+  SAMEBITS_UNROLL for (int i = 0; i < 4; ++i) {
+    if (i < skipped) continue;
+    SAMEBITS_UNROLL for (int row = 0; row < kRows; ++row) totals[row] +=
+        broadcast(job.source[row * job.sources + source + i]) * columns[i];
   }
 }
 
@@ -24,21 +22,32 @@ void multiply_rows(const FewRowsJob job, Range targets, float* /*scratch*/) {
   for (std::int64_t next = targets.begin; next < targets.end; next += 2 * kLanes) {
     const std::int64_t target = index::stepped_back<std::int64_t>(targets.end, 2 * kLanes, next);
     const float* weights = job.weights + target * job.sources;
-    Floats totals[kRows][2] = {};
+    Floats totals[2][kRows] = {};
     std::int64_t source = 0;
-    for (; source + 4 <= job.sources; source += 4) {
-      // The next targets' weights follow these, and are as many lines as this loop has half turns.
-      SAMEBITS_UNROLL for (int line = 0; line < kLanes / 2; ++line) {
-        prefetch(weights, 2 * kLanes * (job.sources + source) + line * kLineFloats);
+    // A line at a time: rows that are a power of two apart share a cache set, which holds only eight.
+    for (; source + kLineFloats <= job.sources; source += kLineFloats) {
+      SAMEBITS_UNROLL for (int v = 0; v < 2; ++v) {
+        const float* lines = opaque(weights + v * kLanes * job.sources + source);
+        SAMEBITS_UNROLL for (int i = 0; i < kLineFloats; i += 4) {
+          // The next targets' weights follow these, and are asked for in order at the same pace.
+          SAMEBITS_UNROLL for (int line = 0; line < kLanes / 4; ++line) {
+            prefetch(weights,
+                     2 * kLanes * (job.sources + source) + (v * kLineFloats + i) * kLanes + line * kLineFloats);
+          }
+          add_four_sources<kRows>(job, lines + i, source + i, 0, totals[v]);
+        }
       }
-      add_four_sources<kRows>(job, weights, source, 0, totals);
     }
-    if (source < job.sources)
-      add_four_sources<kRows>(job, weights, job.sources - 4, int(source + 4 - job.sources), totals);
+    for (; source < job.sources; source += 4) {
+      const std::int64_t first = index::stepped_back<std::int64_t>(job.sources, 4, source);
+      SAMEBITS_UNROLL for (int v = 0; v < 2; ++v) {
+        add_four_sources<kRows>(job, weights + v * kLanes * job.sources + first, first, source - first, totals[v]);
+      }
+    }
     SAMEBITS_UNROLL for (int v = 0; v < 2; ++v) {
       const Floats bias = job.bias != nullptr ? load(job.bias + target + v * kLanes) : Floats{};
       SAMEBITS_UNROLL for (int row = 0; row < kRows; ++row) {
-        store(job.target + row * job.targets + target + v * kLanes, canonical(totals[row][v] + bias));
+        store(job.target + row * job.targets + target + v * kLanes, canonical(totals[v][row] + bias));
       }
     }
   }

@@ -33,6 +33,7 @@ struct Filters {
 
   std::int64_t panels() const { return index::ceil_div(targets, kPanelChannels); }
   std::int64_t panel_width() const { return targets <= 4 ? targets : kPanelChannels; }
+  std::int64_t floats() const { return packed_address(groups, 0, 0); }  // When packed.
   Range panel_channels(std::int64_t panel) const { return index::tile_of(targets, kPanelChannels, panel); }
   std::int64_t packed_address(std::int64_t group, std::int64_t panel, std::int64_t source) const {
     return index::panel_address(group, panel, source * taps, panels(), sources * taps, panel_width());

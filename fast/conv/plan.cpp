@@ -11,18 +11,38 @@ namespace {
 using index::ceil_div;
 using index::round_up;
 
+// The measurements are of one Zen 4 core.
+
+// Terms in a chunk. Its weights and sources then stay in the first-level cache: 288 costs 10% on 64 channels of 56x56.
 constexpr std::int64_t kChunkTerms = 128;
-constexpr std::int64_t kChunkWeightFloats = 32 << 10;
-constexpr std::int64_t kPackedTaskCells = 512;
+// For large tensors and few panels, where the next chunk's sources must fit as well: 11% on 256 to 64 channels, 1x1.
+constexpr std::int64_t kShortChunkTerms = 64;
+constexpr std::int64_t kFewPanels = 4;
+// So few cells use a weight so seldom that it is best read in long runs, with no lookahead: 15% on one 7x7 image.
+constexpr std::int64_t kStreamingCells = 64;
+constexpr std::int64_t kStreamingChunkTerms = 1024;
+
+// Cells in a task, which shares the set-up and the packing among them. An eighth as many cost 5 to 20%.
+constexpr std::int64_t kPackedTaskCells = 1024;
 constexpr std::int64_t kDirectTaskCells = 4096;
 constexpr std::int64_t kDepthwiseTaskCells = 1024;
+
+// The bounds on a worker's scratch. Only a kernel of thousands of taps passes them, in proportion to its size.
 constexpr std::int64_t kSheetFloats = 128 << 10;
 constexpr std::int64_t kSumFloats = 128 << 10;
+constexpr std::int64_t kChunkWeightFloats = 32 << 10;
+
+// Below these sizes the lookahead costs up to 25%; above them it gains 5 to 10%.
 constexpr std::int64_t kCachedTensorFloats = 2 << 20;
 constexpr std::int64_t kCachedWeightFloats = 128 << 10;
+
+// Listing the zones' terms takes a few thousand cycles, and they save 1 to 12%.
+constexpr std::int64_t kZonedCycles = 100'000;
+
+// So that a worker that is late or slow holds up the others for little time.
 constexpr std::int64_t kTasksPerWorker = 4;
-constexpr std::int64_t kZonedCycles = 100000;
-constexpr std::int64_t kFeedShare = 20;
+constexpr double kLargestCutCost = 0.02;  // As a share of the time.
+// A task takes about a thousand cycles to set up.
 constexpr double kShortestTaskCycles = 100'000;
 
 void limit(Cut& cut, std::int64_t largest) { cut.pieces = ceil_div(cut.count, std::max<std::int64_t>(largest, 1)); }
@@ -55,7 +75,6 @@ class Planner {
     const std::int64_t image_floats =
         geometry.input_channels() * geometry.input_plane() + geometry.output_channels() * geometry.output_plane();
     job.fetches_tensors = geometry.images * image_floats > kCachedTensorFloats;
-    job.fetches_weights = job.filters.packed_address(job.filters.groups, 0, 0) > kCachedWeightFloats;
   }
 
   Work plan(double cycles, int workers) {
@@ -89,10 +108,13 @@ class Planner {
     return job_.images.largest() * phases() * filters().panel_width() * round_up(run, kSlackFloats);
   }
 
-  // A chunk's weights are read once for each tile, so with a single tile they need not stay in the cache.
   void choose_chunk() {
+    const bool streams = task_cells() <= kStreamingCells && !filters().transposed;
+    // The lookahead asks between tiles, so with a single tile it overlaps nothing.
+    job_.fetches_weights = filters().floats() > kCachedWeightFloats && !streams && task_cells() > 12;
+    const bool short_chunks = job_.fetches_tensors && job_.panels.count <= kFewPanels && route_ == Route::packed;
+    const std::int64_t terms = streams ? kStreamingChunkTerms : short_chunks ? kShortChunkTerms : kChunkTerms;
     const std::int64_t phase_taps = std::max<std::int64_t>(filters().taps / phases(), 1);
-    const std::int64_t terms = task_cells() <= 6 && filters().packed ? 16 * kChunkTerms : kChunkTerms;
     const std::int64_t room =
         std::max<std::int64_t>(kChunkWeightFloats / (filters().taps * filters().panel_width()), 1);
     const std::int64_t fitting = std::max<std::int64_t>(terms / phase_taps, 1);
@@ -137,7 +159,7 @@ class Planner {
       const double copy_share = 0.3 * copied / double(filters().taps * job_.panels.largest());
       const double fetch_share = (filters().packed ? 3.0 : 8.0) / double(task_cells());
       const bool by_panels = job_.panels.largest() > 1 && copy_share < fetch_share;
-      if (tasks() % workers == 0 && (by_panels ? copy_share : fetch_share) > 0.001 * kFeedShare) return;
+      if (tasks() % workers == 0 && (by_panels ? copy_share : fetch_share) > kLargestCutCost) return;
       if (!(by_panels ? halve(job_.panels) : halve_cells() || halve(job_.panels))) return;
     }
   }

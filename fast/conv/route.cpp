@@ -78,7 +78,7 @@ bool suits_few_rows(const ConvGeometry& geometry, const Filters& filters) {
 // Stands for: kernel_shape.supports_packed
 RouteChoice choose_route(const ConvGeometry& geometry, const Filters& filters) {
   const auto images = double(geometry.images);
-  const auto weights = double(filters.packed_address(filters.groups, 0, 0));
+  const auto weights = double(filters.floats());
   if (suits_few_rows(geometry, filters)) return {Route::few_rows, weights * (3 + images) / 16};
   const Extents image = extents_of(geometry, filters.transposed);
   RouteChoice best{Route::direct, direct_cycles(image, filters)};

@@ -12,6 +12,14 @@ SAMEBITS_INLINE const float* opaque(const float* pointer) {
   return pointer;
 }
 
+// GCC would otherwise load it again for each multiplication.
+SAMEBITS_INLINE Floats load_once(const float* source) {
+  typedef float Unaligned __attribute__((vector_size(sizeof(Floats)), aligned(alignof(float))));
+  return *reinterpret_cast<const volatile Unaligned*>(source);
+}
+
+constexpr bool kWide = kLanes == 16;
+
 // Where lanes are channels, a tile is a few cells, of any rows and images, by a strip of a panel. On AVX2 twelve sums,
 // two weights, a source and a product fill the registers. On AVX-512 twelve cells reach the peak, and eight 87% of it.
 constexpr int kStripVectors = std::min<int>(kPanelChannels / kLanes, 2);
@@ -105,7 +113,7 @@ constexpr std::array<AddToTiles, kTileCells> by_size(std::integer_sequence<int, 
 template <Walk kWalk, int kVectors>
 void add_to_strip(const Terms& terms, const float* sheets, const Place* places, std::int64_t cells, float* sums) {
   static constexpr auto kBySize = by_size<kWalk, kVectors>(std::make_integer_sequence<int, kTileCells>());
-  constexpr std::int64_t kUnit = 2 / kStripVectors;  // An odd number of wide sums takes as long as one more.
+  constexpr std::int64_t kUnit = kWide ? 2 : 1;  // An odd number of wide sums takes as long as one more.
   const std::int64_t units = index::ceil_div(cells, kUnit);
   const std::int64_t tiles = index::ceil_div(units, kTileCells / kUnit);
   const std::int64_t size = units / tiles * kUnit;
@@ -142,9 +150,12 @@ SAMEBITS_INLINE void add_to_vectors(const Terms& terms, const float* weights, co
   }
   for (std::int64_t term = 0; term < terms.count; ++term, weights += terms.width) {
     const float* sources = opaque(past(sheets, terms.offset_bytes[term]));
-    SAMEBITS_UNROLL for (int channel = 0; channel < kChannels; ++channel) {
-      const Floats weight = broadcast(weights[channel]);
-      SAMEBITS_UNROLL for (int v = 0; v < kVectors; ++v) totals[channel][v] += load(sources + v * kLanes) * weight;
+    SAMEBITS_UNROLL for (int v = 0; v < kVectors; ++v) {
+      // A wide multiplication broadcasts from memory for nothing, but a broadcast of its own takes a multiplier's turn.
+      if constexpr (kWide && kChannels > 1) weights = opaque(weights);
+      const Floats source = kChannels > 1 ? load_once(sources + v * kLanes) : load(sources + v * kLanes);
+      SAMEBITS_UNROLL for (int channel = 0; channel < kChannels; ++channel) totals[channel][v] +=
+          source * broadcast(weights[channel]);
     }
   }
   SAMEBITS_UNROLL for (int channel = 0; channel < kChannels; ++channel) {
@@ -166,10 +177,9 @@ void add_to_channels(const Terms terms, const float* weights, const float* sheet
 }
 
 void add_to_run(const Terms terms, const float* sheets, std::int64_t run, float* sums) {
-  constexpr bool kWide = kLanes == 16;  // With twice the registers.
-  static constexpr decltype(&add_to_channels<1, 1>) kByChannels[] = {add_to_channels<1, 8>, add_to_channels<2, 4>,
-                                                                     add_to_channels < 3,   kWide ? 4 : 3 >,
-                                                                     add_to_channels < 4,   kWide ? 4 : 2 > };
+  static constexpr decltype(&add_to_channels<1, 1>) kByChannels[] = {
+      add_to_channels<1, 8>, add_to_channels < 2, kWide ? 6 : 4 >, add_to_channels < 3,
+      kWide ? 4 : 3 >,       add_to_channels < 4, kWide ? 4 : 2 > };
   for (std::int64_t channel = 0; channel < terms.channels; channel += 4) {
     const std::int64_t channels = std::min<std::int64_t>(terms.channels - channel, 4);
     kByChannels[channels - 1](terms, terms.weights + channel, sheets, sums + channel * run, 0, run);

@@ -175,14 +175,15 @@ PROPERTY(ConvEquivalence, DepthwiseLayersOfManyGroups, 150) {
 PROPERTY(ConvEquivalence, LayersThatAreCutIntoTasksAndChunks, 1) {
   const std::int64_t more = draw(1, 5);
   const auto on = [](std::string_view kernel, const Layer& layer) { REQUIRE(ran(both_directions(layer), kernel)); };
-  on("conv_packed", {1, 3, 16, {30 + more, 29}, 3, {.padding = 1}});                    // Bands of rows.
+  on("conv_packed", {1, 3, 16, {40 + more, 29}, 3, {.padding = 1}});                    // Bands of rows.
   on("conv_packed", {1, 5, 16, {5, 520 + more}, {2, 3}, {.padding = 1}});               // Pieces of rows.
-  on("conv_packed", {23 + more, 17, 17, 5, 3, {.padding = 1}});                         // Several images to a task.
-  on("conv_packed", {1, 40 + more, 50, {7, 6}, 3, {.padding = 1}});                     // Chunks and panels.
+  on("conv_packed", {41 + more, 9, 17, 5, 3, {.padding = 1}});                          // Several images to a task.
+  on("conv_packed", {1, 40 + more, 50, {9, 8}, 3, {.padding = 1}});                     // Chunks and panels.
   on("conv_packed", {2, 33, 35, {13, 8 + more}, 3, {.stride = 2, .padding = 1}});       // Chunks and phases.
-  on("conv_packed", {2, 210, 20, {9, 9 + more}, 1, {.stride = 2}});                     // Phases without taps.
+  on("conv_packed", {3, 210, 20, {9, 9 + more}, 1, {.stride = 2}});                     // Phases without taps.
   on("conv_packed", {1, 16, 16, {10, 9 + more}, 5, {.padding = 2, .groups = 3}});       // Five bands to an axis.
   on("conv_packed", {2, 24, 24, 10 + more, 3, {.padding = 6, .dilation = 6}});          // No cell has every tap.
+  on("conv_packed", {1, 180 + more, 17, 6, 3, {.padding = 1}});                         // The long chunks of few cells.
   on("conv_direct", {1, 2, 2, {70 + more, 130}, 3, {.stride = {1, 2}, .padding = 1}});  // Bands of rows.
   on("conv_direct", {1, 1, 1, {3, 4200 + more}, {2, 5}, {.padding = 1}});               // Pieces of rows.
   on("conv_direct", {3, 30 + more, 3, {9, 40}, 3, {.padding = 1, .groups = 2}});        // Chunks.
@@ -212,7 +213,7 @@ PROPERTY(ConvEquivalence, LayersForSevenWorkers, 1) {
 
 // The border's terms in the padding are left out only where every weight of the chunk is finite.
 PROPERTY(ConvEquivalence, OneSpecialWeightOverThePadding, 12) {
-  const Layer layer{draw(2, 3), draw(30, 34), draw(17, 33), {draw(1, 8), draw(5, 8)}, 3, {.padding = 1}};
+  const Layer layer{draw(2, 3), draw(30, 34), draw(17, 33), {draw(1, 9), draw(5, 9)}, 3, {.padding = 1}};
   note(layer.text());
   std::vector<float> weights = draw_values(ValueKind::normal, element_count(layer.weight_shape()));
   const std::int64_t corner = draw_from<std::int64_t>({0, 2, 6, 8});
@@ -268,7 +269,7 @@ PROPERTY(LinearEquivalence, AnyExtentsAndValues, 200) {
 PROPERTY(LinearEquivalence, LayersThatAreCutIntoTasks, 1) {
   const std::int64_t more = draw(1, 15);
   REQUIRE(linear_layer_has_few_rows(3, 1400 + more, 500 + more, ValueKind::normal));
-  REQUIRE(!linear_layer_has_few_rows(520 + more, 200, 20, ValueKind::normal));
+  REQUIRE(!linear_layer_has_few_rows(1030 + more, 200, 17, ValueKind::normal));
   REQUIRE(!linear_layer_has_few_rows(5, 3200, 50 + more, ValueKind::normal));
 }
 
