@@ -15,7 +15,8 @@ using namespace fast;
 
 #include "fast/train/threefry.inc"
 
-// Elements that one thread finishes in a nanosecond, rounded (Zen 4, AVX2, in cache).
+// Elements in a nanosecond, erring toward fewer workers. One takes 0.7 ns in exp or log, 0.2 in SGD, 1.9 in the
+// generator and 1.1 in the loss (Zen 4, AVX2, in cache).
 constexpr std::int64_t kMapRate = 2;
 constexpr std::int64_t kSgdRate = 4;
 constexpr std::int64_t kUniformRate = 1;
