@@ -1,7 +1,7 @@
 #include "python/src/arrays.hpp"
 
 #include <cstdlib>
-#include <memory>
+#include <new>
 #include <string_view>
 
 #include "python/src/arguments.hpp"
@@ -146,37 +146,32 @@ nb::object to_tuple(const Shape& shape) {
   return tuple;
 }
 
-// A result of ours that PyTorch owns. It is freed on any thread, without the GIL.
+// A result that PyTorch owns, and frees on any thread without the GIL. One allocation holds the elements and, behind
+// them, their description, because allocations are a large part of a tiny call.
 template <class Element>
-struct Gift {
-  dlpack::ManagedTensor managed;
-  BasicTensor<Element> elements;
-  std::vector<std::int64_t> extents_and_strides;
-};
+nb::object new_tensor(const Shape& shape, std::int64_t count, Memory& memory) {
+  constexpr std::int64_t kWordBytes = sizeof(std::int64_t);
+  const auto rank = static_cast<std::int32_t>(shape.size());
+  const std::int64_t element_words = (count * std::int64_t{sizeof(Element)} + kWordBytes - 1) / kWordBytes;
+  const std::int64_t words =
+      element_words + 2 * std::int64_t{rank} + std::int64_t{sizeof(dlpack::ManagedTensor)} / kWordBytes;
+  memory.data = detail::allocate_elements(words, kWordBytes);
+  memory.shape = shape;
 
-template <class Element>
-nb::object new_tensor(const Shape& shape, Memory& memory) {
-  const std::size_t rank = shape.size();
-  std::unique_ptr<Gift<Element>> gift(
-      new Gift<Element>{{}, BasicTensor<Element>::uninitialized(shape), std::vector<std::int64_t>(2 * rank)});
-  std::int64_t* extents = gift->extents_and_strides.data();
+  std::int64_t* extents = static_cast<std::int64_t*>(memory.data) + element_words;
   std::int64_t* strides = std::copy(shape.begin(), shape.end(), extents);
   std::int64_t stride = 1;
   for (std::size_t axis = rank; axis-- > 0; stride *= shape[axis]) strides[axis] = stride;
-  memory.data = gift->elements.data();
-  memory.shape = shape;
-
-  dlpack::ManagedTensor& managed = gift->managed;
-  managed.tensor = {.data = memory.data,
-                    .device = {nb::device::cpu::value, 0},
-                    .ndim = static_cast<std::int32_t>(rank),
-                    .dtype = nb::dtype<Element>(),
-                    .shape = extents,
-                    .strides = strides};
-  managed.deleter = [](dlpack::ManagedTensor* self) { delete static_cast<Gift<Element>*>(self->context); };
-  managed.context = gift.release();
+  auto* managed = new (strides + rank) dlpack::ManagedTensor;
+  managed->tensor = {.data = memory.data,
+                     .device = {nb::device::cpu::value, 0},
+                     .ndim = rank,
+                     .dtype = nb::dtype<Element>(),
+                     .shape = extents,
+                     .strides = strides};
+  managed->deleter = [](dlpack::ManagedTensor* self) { detail::free_elements(self->tensor.data); };
   void* tensor = nullptr;
-  if (torch_state.exchange->object_from_managed(&managed, &tensor) != 0) nb::raise_python_error();
+  if (torch_state.exchange->object_from_managed(managed, &tensor) != 0) nb::raise_python_error();
   return nb::steal(static_cast<PyObject*>(tensor));
 }
 
@@ -228,7 +223,7 @@ BasicOutput<Element>::BasicOutput(const Run& run, const Shape& shape, nb::handle
   const std::int64_t count = element_count(shape);
   if (out.is_none()) {
     if (run.returns_tensors && torch_state.exchange != nullptr && count > 0) {
-      array_ = new_tensor<Element>(shape, memory_);
+      array_ = new_tensor<Element>(shape, count, memory_);
       return;
     }
     array_ = run.returns_tensors

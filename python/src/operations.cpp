@@ -238,13 +238,19 @@ reference::Tensor with_leading_axes(const Shape& original, reference::Tensor mat
   return matrix;
 }
 
+// The call itself checks the limits, so a tiny one need not pay for that twice.
+Shape linear_result_shape(const Shape& input, const Shape& weight) {
+  const bool fits = !input.empty() && weight.size() == 2 && input[input.size() - 1] == weight[1];
+  return with_leading_axes(input, fits ? Shape{1, weight[0]} : linear_shape(matrix_shape(input), weight));
+}
+
 nb::object linear(Arg input, Arg weight, Arg bias, Arg out, Arg threads, Arg isa) {
   const Run run(input, threads, isa);
   const Input x(run, "input", input);
   const Input w(run, "weight", weight);
   const OptionalInput b(run, "bias", bias);
   return compute(
-      run, out, [&] { return with_leading_axes(x.shape(), linear_shape(matrix_shape(x.shape()), w.shape())); },
+      run, out, [&] { return linear_result_shape(x.shape(), w.shape()); },
       [&](const View& y) { samebits::linear(as_matrix(x.view()), w.view(), b.view(), as_matrix(y), run.options); },
       [&] { return with_leading_axes(x.shape(), reference::linear(as_matrix(x.plain()), w.plain(), b.plain())); });
 }
