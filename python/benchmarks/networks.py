@@ -20,7 +20,7 @@ from torch.nn import functional
 import samebits
 import samebits.torch
 
-TINY_CALLS_PER_TIMING = 2000
+TINY_CALLS_PER_TIMING = 200
 
 
 def take_turns(calls: Sequence[Callable[[], object]], repetitions: int, loops: int = 1) -> list[list[float]]:
@@ -117,7 +117,7 @@ def main() -> None:
     print(torch.backends.cpu.get_cpu_capability(), end="\n\n")
     with torch.inference_mode():
         time_networks(arguments)
-    time_tiny_calls(repetitions=10)
+    time_tiny_calls(repetitions=200)
 
 
 if __name__ == "__main__":

@@ -151,11 +151,14 @@ nb::object to_tuple(const Shape& shape) {
 template <class Element>
 nb::object new_tensor(const Shape& shape, std::int64_t count, Memory& memory) {
   constexpr std::int64_t kWordBytes = sizeof(std::int64_t);
+  // Up to here glibc serves a plain request from a cache; one aligned to 64 bytes adds a tenth to a tiny call.
+  constexpr std::int64_t kMostTinyWords = 128;
   const auto rank = static_cast<std::int32_t>(shape.size());
   const std::int64_t element_words = (count * std::int64_t{sizeof(Element)} + kWordBytes - 1) / kWordBytes;
   const std::int64_t words =
       element_words + 2 * std::int64_t{rank} + std::int64_t{sizeof(dlpack::ManagedTensor)} / kWordBytes;
-  memory.data = detail::allocate_elements(words, kWordBytes);
+  const bool is_tiny = words <= kMostTinyWords;
+  memory.data = is_tiny ? ::operator new(words* kWordBytes) : detail::allocate_elements(words, kWordBytes);
   memory.shape = shape;
 
   std::int64_t* extents = static_cast<std::int64_t*>(memory.data) + element_words;
@@ -170,6 +173,7 @@ nb::object new_tensor(const Shape& shape, std::int64_t count, Memory& memory) {
                      .shape = extents,
                      .strides = strides};
   managed->deleter = [](dlpack::ManagedTensor* self) { detail::free_elements(self->tensor.data); };
+  if (is_tiny) managed->deleter = [](dlpack::ManagedTensor* self) { ::operator delete(self->tensor.data); };
   void* tensor = nullptr;
   if (torch_state.exchange->object_from_managed(managed, &tensor) != 0) nb::raise_python_error();
   return nb::steal(static_cast<PyObject*>(tensor));
