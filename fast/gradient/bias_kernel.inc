@@ -161,7 +161,8 @@ void sum_planes(const BiasJob& job, std::int64_t task, float* scratch) {
 
   for (Traversal traversal(job.runs, block.images.size()); !traversal.finished();) {
     int count = 0;
-    while (count < BiasJob::kRunsPerBatch && !traversal.finished()) {
+    // A batch cuts no image that it could hold whole, so that memory is read in the order that it is fetched ahead.
+    while (!traversal.finished() && (count == 0 || count + job.runs.count() <= BiasJob::kRunsPerBatch)) {
       const std::int64_t image = traversal.image();
       const int first = count;
       for (; count < BiasJob::kRunsPerBatch && traversal.image() == image; ++count) {

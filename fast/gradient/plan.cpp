@@ -15,6 +15,8 @@ constexpr std::int64_t kFloatsPerNanosecond = 10;
 constexpr std::int64_t kChannelsPerTask = 128;
 // Rows are read in stretches of a page.
 constexpr std::int64_t kColumnsPerTask = 1024;
+// Such a run takes far longer to sum than to put on the stack alone.
+constexpr std::int64_t kLongRun = 64;
 // A subtree of fewer terms for each channel would not repay its own row of results.
 constexpr std::int64_t kFewestTermsPerSubtree = 64;
 
@@ -86,6 +88,9 @@ void run_bias_grad(const Call& call, const float* dy, const Planes& planes, std:
   Tiling& tiling = job.tiling;
   tiling.images = {planes.images, planes.images};
   tiling.columns = even_blocks(planes.channels, has_runs ? kChannelsPerTask : kColumnsPerTask, kScratchLine);
+  // Each batch of runs would leave one plane for the next, and what was fetched ahead would go unused: 8 x 64 x 224 x
+  // 224 takes 15% longer.
+  if (!by_channels && job.runs.count() > BiasJob::kRunsPerBatch && job.runs.length >= kLongRun) tiling.columns.size = 1;
   share_images(tiling, workers, index::ceil_div(kFewestTermsPerSubtree, job.positions));
   const std::int64_t multiple = has_runs && !by_channels ? 1 : kScratchLine;
   share_blocks(tiling, tiling.columns, workers, has_runs ? multiple : kChannelsPerTask, multiple);

@@ -9,6 +9,8 @@ namespace {
 constexpr std::int64_t kProductsPerNanosecond = 50;
 // A chunk's patches are read once for each panel, so they should stay in the second-level cache.
 constexpr std::int64_t kPatchFloats = 48 << 10;
+// A patch with a plane in each lane is read at once. Keeping it in the first-level cache saves a quarter at stride 2.
+constexpr std::int64_t kLanePatchFloats = 6 << 10;
 // Each block of rows copies the patches again, and each block of columns transposes `dy` again.
 constexpr std::int64_t kMostRows = 64;
 constexpr std::int64_t kFewestRows = 32;
@@ -95,7 +97,7 @@ void lay_out_input(WeightJob& job) {
 }
 
 // The largest chunk that has room in the tables and whose patch for one channel has room in the cache.
-void choose_chunk(WeightJob& job) {
+void choose_chunk(WeightJob& job, std::int64_t patch_floats) {
   constexpr std::int64_t kMost = WeightJob::kChunkPositions;
   const std::int64_t columns = job.width.output_extent;
   const std::int64_t run_rows = std::max<std::int64_t>(job.runs.length / columns, 1);
@@ -106,7 +108,7 @@ void choose_chunk(WeightJob& job) {
   job.width.positions = std::min(columns, kMost);
   lay_out_patches(job);
   for (std::int64_t* extent : {&job.chunk_images, &job.height.positions, &job.width.positions}) {
-    while (job.channel_pitch > kPatchFloats && *extent > 1) {
+    while (job.channel_pitch > patch_floats && *extent > 1) {
       *extent = index::ceil_div<std::int64_t>(*extent, 2);
       lay_out_patches(job);
     }
@@ -122,7 +124,7 @@ void plan_outputs(WeightJob& job, std::int64_t lanes, int workers) {
   job.cell_pitch = 1;
   job.panel_rows = WeightJob::kPanelVectors * lanes;
   job.reads_in_place = !reads_padding(job.height) && !reads_padding(job.width);
-  choose_chunk(job);
+  choose_chunk(job, kPatchFloats);
   const std::int64_t columns_in_cache = std::max<std::int64_t>(kPatchFloats / job.channel_pitch, 1) * job.taps();
   const std::int64_t most_columns = std::clamp(columns_in_cache, kWholeTiles, WeightJob::kMostColumns);
 
@@ -146,7 +148,7 @@ void plan_planes(WeightJob& job, std::int64_t lanes, int workers) {
   job.cell_pitch = lanes;
   job.panel_rows = lanes;
   job.reads_in_place = false;
-  choose_chunk(job);
+  choose_chunk(job, kLanePatchFloats);
   job.tiling.rows = {job.groups * job.group_outputs * job.group_inputs, lanes};
   job.tiling.columns = even_blocks(job.taps(), WeightJob::kMostColumns, 1);
   share_images(job.tiling, workers, index::ceil_div(kFewestPositionsPerSubtree, job.positions()));
