@@ -43,15 +43,19 @@ class CellSums {
     const std::int64_t sheet_pitch = job_.rows.cell_entries * job_.columns.entries * job_.entry_floats;
     const std::int64_t sums_step = task_.columns.phases.size() * kPanelChannels;
     const std::int64_t first_column = columns.begin - task_.columns.cells.begin;
-    for (std::int64_t image = 0; image < task_.images.size(); ++image) {
-      for (std::int64_t row = rows.begin - task_.rows.cells.begin; row < rows.end - task_.rows.cells.begin; ++row) {
-        std::int64_t sheet = image * job_.image_floats + row * sheet_pitch + first_column * sheet_step;
-        std::int64_t sums = sums_address(image, row * task_.rows.phases.size(), 0) + first_column * sums_step;
-        for (std::int64_t left = columns.size(); left > 0; --left, sheet += sheet_step, sums += sums_step) {
-          *place++ = {static_cast<std::int32_t>(sheet), static_cast<std::int32_t>(sums)};
-        }
+    const std::int64_t first_row = rows.begin - task_.rows.cells.begin;
+    Place* const first = place;
+    for (std::int64_t row = first_row; row < first_row + rows.size(); ++row) {
+      std::int64_t sheet = row * sheet_pitch + first_column * sheet_step;
+      std::int64_t sums = sums_address(0, row * task_.rows.phases.size(), 0) + first_column * sums_step;
+      for (std::int64_t left = columns.size(); left > 0; --left, sheet += sheet_step, sums += sums_step) {
+        *place++ = {static_cast<std::int32_t>(sheet), static_cast<std::int32_t>(sums)};
       }
     }
+    const Place step{static_cast<std::int32_t>(job_.image_floats), static_cast<std::int32_t>(sums_address(1, 0, 0))};
+    const std::int64_t later_cells = (task_.images.size() - 1) * (place - first);
+    for (std::int64_t cell = 0; cell < later_cells; ++cell)
+      *place++ = {first[cell].sheet + step.sheet, first[cell].sums + step.sums};
     return place;
   }
 
@@ -59,14 +63,23 @@ class CellSums {
   const Task& task_;
 
  private:
-  // In planes of one cell, channels are neighbours in the target too.
-  static void write_cells(const float* sums, std::int64_t images, const float* biases, std::int64_t channels,
-                          float* target, std::int64_t image_pitch) {
+  static SAMEBITS_INLINE void write_cells_of(const float* sums, std::int64_t images, const float* biases,
+                                             std::int64_t channels, float* target, std::int64_t image_pitch) {
     for (std::int64_t image = 0; image < images; ++image, sums += kPanelChannels, target += image_pitch) {
       SAMEBITS_UNROLL for (int i = 0; i < kPanelChannels; i += kLanes) {
         const Floats values = canonical(load(sums + i) + load(biases + i));
         if (i < channels) store_first(target + i, values, std::min<std::int64_t>(channels - i, kLanes));
       }
+    }
+  }
+
+  // In planes of one cell, channels are neighbours in the target too.
+  static void write_cells(const float* sums, std::int64_t images, const float* biases, std::int64_t channels,
+                          float* target, std::int64_t image_pitch) {
+    if (channels == kPanelChannels) {
+      write_cells_of(sums, images, biases, kPanelChannels, target, image_pitch);
+    } else {
+      write_cells_of(sums, images, biases, channels, target, image_pitch);
     }
   }
 

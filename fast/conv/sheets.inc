@@ -66,35 +66,40 @@ struct Repeat {
   std::int64_t sheet_pitch;
 };
 
+// Innermost first.
+using Repeats = std::array<Repeat, 3>;
+
 template <class CopyRun>
-SAMEBITS_INLINE void for_each_run(const float* source, float* sheet, Repeat channels, Repeat rows,
-                                  const CopyRun& copy_run) {
-  for (std::int64_t channel = 0; channel < channels.count; ++channel) {
-    const float* from = source + channel * channels.source_pitch;
-    float* to = sheet + channel * channels.sheet_pitch;
-    for (std::int64_t row = 0; row < rows.count; ++row)
-      copy_run(from + row * rows.source_pitch, to + row * rows.sheet_pitch);
+SAMEBITS_INLINE void for_each_run(const float* source, float* sheet, const Repeats& repeats, const CopyRun& copy_run) {
+  const auto [inner, middle, outer] = repeats;
+  for (std::int64_t i = 0; i < outer.count; ++i) {
+    for (std::int64_t j = 0; j < middle.count; ++j) {
+      const float* from = source + i * outer.source_pitch + j * middle.source_pitch;
+      float* to = sheet + i * outer.sheet_pitch + j * middle.sheet_pitch;
+      for (std::int64_t k = 0; k < inner.count; ++k)
+        copy_run(from + k * inner.source_pitch, to + k * inner.sheet_pitch);
+    }
   }
 }
 
 // Copies runs of `count` floats that lie `step` apart. A short run is followed by up to a vector of +0.0: sheets are
 // written in ascending order, so that falls on padding or on entries that are still to come.
-void copy_runs(const float* source, float* sheet, Repeat channels, Repeat rows, std::int64_t count, std::int64_t step) {
-  for (Repeat* level : {&rows, &channels}) {
-    if (step != 1) break;
-    if (level->count > 1 && (level->source_pitch != count || level->sheet_pitch != count)) break;
-    count *= std::exchange(level->count, 1);
+void copy_runs(const float* source, float* sheet, Repeats repeats, std::int64_t count, std::int64_t step) {
+  for (int joined = 0; joined < 2 && step == 1; ++joined) {
+    const Repeat inner = repeats[0];
+    if (inner.count > 1 && (inner.source_pitch != count || inner.sheet_pitch != count)) break;
+    count *= inner.count;
+    repeats = {repeats[1], repeats[2], Repeat{1, 0, 0}};
   }
   if (step == 1 && count >= kLanes) {
-    for_each_run(source, sheet, channels, rows, [count](const float* from, float* to) {
+    for_each_run(source, sheet, repeats, [count](const float* from, float* to) {
       for (std::int64_t i = 0; i < count - kLanes; i += kLanes) store(to + i, load(from + i));
       store(to + count - kLanes, load(from + count - kLanes));
     });
   } else if (step == 1) {
-    for_each_run(source, sheet, channels, rows,
-                 [count](const float* from, float* to) { store(to, load_first(from, count)); });
+    for_each_run(source, sheet, repeats, [count](const float* from, float* to) { store(to, load_first(from, count)); });
   } else if (step == 2 && count > kLanes) {
-    for_each_run(source, sheet, channels, rows, [count](const float* from, float* to) {
+    for_each_run(source, sheet, repeats, [count](const float* from, float* to) {
       const std::int64_t last = count - kLanes;
       for (std::int64_t i = 0; i < last; i += kLanes)
         store(to + i, evens(load(from + 2 * i), load(from + 2 * i + kLanes)));
@@ -103,11 +108,11 @@ void copy_runs(const float* source, float* sheet, Repeat channels, Repeat rows, 
   } else if (step == 2) {
     const std::int64_t low = std::min<std::int64_t>(2 * count - 1, kLanes);
     const std::int64_t high = 2 * count - 1 - low;
-    for_each_run(source, sheet, channels, rows, [low, high](const float* from, float* to) {
+    for_each_run(source, sheet, repeats, [low, high](const float* from, float* to) {
       store(to, evens(load_first(from, low), load_first(from + low, high)));
     });
   } else {
-    for_each_run(source, sheet, channels, rows, [count, step](const float* from, float* to) {
+    for_each_run(source, sheet, repeats, [count, step](const float* from, float* to) {
       for (std::int64_t i = 0; i < count; ++i) to[i] = from[i * step];
     });
   }
@@ -117,20 +122,20 @@ void copy_runs(const float* source, float* sheet, Repeat channels, Repeat rows, 
 void fill_sheets(const ConvJob& job, const Task& task, std::int64_t group, Range sources, float* sheet) {
   const std::int64_t height = job.rows.source_extent;
   const std::int64_t width = job.columns.source_extent;
+  const std::int64_t channels = job.filters.groups * job.filters.sources;
   for (const std::int64_t row_origin : job.rows.origins) {
     const SheetPart rows(job.rows, task.rows.cells, row_origin);
     for (const std::int64_t column_origin : job.columns.origins) {
       const SheetPart columns(job.columns, task.columns.cells, column_origin);
       float* const whole = std::exchange(sheet, sheet + job.sheet_floats);
       if (rows.entries.size() == 0 || columns.entries.size() == 0) continue;
-      float* to = whole + rows.entries.begin * job.columns.entries + columns.entries.begin;
-      for (std::int64_t image = task.images.begin; image < task.images.end; ++image, to += job.image_floats) {
-        const std::int64_t plane = (image * job.filters.groups + group) * job.filters.sources + sources.begin;
-        copy_runs(job.source + index::plane_address(plane, rows.first_source, columns.first_source, height, width), to,
-                  {sources.size(), height * width, job.channel_floats},
-                  {rows.entries.size(), job.rows.source_step * width, job.columns.entries}, columns.entries.size(),
-                  job.columns.source_step);
-      }
+      const std::int64_t plane = task.images.begin * channels + group * job.filters.sources + sources.begin;
+      copy_runs(job.source + index::plane_address(plane, rows.first_source, columns.first_source, height, width),
+                whole + rows.entries.begin * job.columns.entries + columns.entries.begin,
+                {Repeat{rows.entries.size(), job.rows.source_step * width, job.columns.entries},
+                 Repeat{sources.size(), height * width, job.channel_floats},
+                 Repeat{task.images.size(), channels * height * width, job.image_floats}},
+                columns.entries.size(), job.columns.source_step);
     }
   }
 }
