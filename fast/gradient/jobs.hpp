@@ -22,6 +22,7 @@ struct Blocks {
 };
 
 // What one task computes.
+// Stands for: kernel_parameter_gradient.Context
 struct Block {
   Range images;
   std::int64_t matrix;

@@ -23,6 +23,7 @@ struct BiasRequest {
   Shape shape;
 };
 
+// Stands for: kernel_parameter_gradient.Work
 struct WeightRequest {
   static WeightRequest of_conv(const ConstView& input, const ConstView& dy, const WeightGradSpec& spec);
   static WeightRequest of_linear(const ConstView& input, const ConstView& dy);

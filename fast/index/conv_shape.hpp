@@ -17,6 +17,7 @@ struct AxisShape {
 };
 
 // One group of one image. `taps` counts the weights that join one input channel to one output channel.
+// Stands for: kernel_shape.Dimensions
 template <class Number>
 struct ConvShape {
   Number input_channels;

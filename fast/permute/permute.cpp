@@ -13,6 +13,7 @@ constexpr std::int64_t kFloatsPerNanosecond = 6;
 // Tables this short stay on the stack.
 constexpr std::int64_t kShortTableEntries = 256;
 
+// Stands for: permute_build.Request
 Axes checked_axes(const Shape& input, const Axes& axes) {
   if (axes.size() != input.size()) {
     refuse(ErrorCode::invalid_argument, "axes is ", axes, "; a tensor of shape ", input, " needs exactly ",

@@ -181,8 +181,11 @@ struct CopyCells {
       SAMEBITS_UNROLL for (int part = 0; part < kRows; ++part) rows[part] = tile.input + row_inputs[row + part];
       for (std::int64_t column = 0; column < tile.columns; ++column) {
         float* target = columns[column] + row * floats;
-        SAMEBITS_UNROLL for (int part = 0; part < kRows; ++part)
-            copy_both_ends<kFloats>(rows[part] + column * floats, target + part * floats, floats);
+        // One move of the greatest length will do where a later cell exists to be read into, and overwrites the
+        // surplus.
+        SAMEBITS_UNROLL for (int part = 0; part < kRows - 1; ++part)
+            std::memcpy(target + part * floats, rows[part] + column * floats, 2 * kFloats * sizeof(float));
+        copy_both_ends<kFloats>(rows[kRows - 1] + column * floats, target + (kRows - 1) * floats, floats);
         columns.built(kRows * floats);
       }
     }

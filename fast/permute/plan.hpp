@@ -80,6 +80,7 @@ struct PermuteJob {
   }
 };
 
+// Stands for: permute_build.Recipe
 struct PermutePlan {
   PermuteJob job;        // Without its pointers.
   LoopNest row_nest;     // Gives `job.row_inputs`.

@@ -71,7 +71,7 @@ std::pair<Reader, List<F32>> image_values(const Read& read, Nat remaining, Nat i
     reader = std::move(kept);
     pending.push_back(value);
   }
-  std::pair<Reader, List<F32>> state(std::move(reader), {});
+  auto state = std::pair(std::move(reader), List<F32>());
   const auto tail = [&state](Reader kept) { return std::pair(std::move(kept), state.second); };
   for (; !pending.empty(); pending.pop_back()) {
     state = image_tail<Reader>({std::move(state.first), pending.back()}, tail);
