@@ -1,10 +1,21 @@
 // What the kernels fold with. Every lane is a window of its own, and meets its cells in the stated order.
 //
 // A fold has a `State`, makes one of a `cell`, begins a line with `start`, and takes the next cell or line with `next`.
-// `hide` turns the lanes of a mask into padding. Padding may also be left out, as one_by_one.cpp explains.
+// `hide` turns the lanes of a `mask` into padding. Padding may also be left out, as one_by_one.cpp explains.
+
+// After the parameters of a lambda whose vectors must stay in registers.
+#define SAMEBITS_INLINED __attribute__((always_inline))
+
 namespace {
 
+constexpr int kLineFloats = 16;
 constexpr float kMinusInfinity = -std::numeric_limits<float>::infinity();
+
+// `load`, as floats rather than as bytes, which GCC then keeps out of integer registers and off the stack.
+SAMEBITS_INLINE Floats read(const float* source) {
+  typedef float Unaligned __attribute__((vector_size(sizeof(Floats)), aligned(alignof(float))));
+  return *reinterpret_cast<const Unaligned*>(source);
+}
 
 SAMEBITS_INLINE Ints broadcast_int(std::int64_t value) { return Ints{} + static_cast<std::int32_t>(value); }
 
@@ -18,12 +29,24 @@ SAMEBITS_INLINE Ints either_is_nan(Vector a, Vector b) {
 #endif
 }
 
+// The even, or odd, lanes of each 128 bits of `a`, followed there by those of `b`.
+template <int kOdd, class Vector>
+SAMEBITS_INLINE Vector alternate_lanes(Vector a, Vector b) {
+  if constexpr (kLanes == 8) {
+    return __builtin_shufflevector(a, b, kOdd, 2 + kOdd, 8 + kOdd, 10 + kOdd, 4 + kOdd, 6 + kOdd, 12 + kOdd, 14 + kOdd);
+  } else {
+    return __builtin_shufflevector(a, b, kOdd, 2 + kOdd, 4 + kOdd, 6 + kOdd);
+  }
+}
+
 struct OfValues {
   using State = Floats;
   static constexpr bool kAverages = false;
   static constexpr bool kLocates = false;
-  static constexpr bool kMissesNan = false;  // Whether a kernel must look out for NaN on its behalf.
+  static constexpr bool kMissesNan = false;    // Whether a kernel must look out for NaN on its behalf.
+  static constexpr bool kTrustsNoNan = false;  // Whether it is `QuickMaximum`.
 
+  static SAMEBITS_INLINE Floats mask(Ints hidden) { return Floats(hidden); }
   static SAMEBITS_INLINE State cell(Floats value, Ints) { return value; }
   static SAMEBITS_INLINE State start(State first) { return first; }
 };
@@ -33,7 +56,7 @@ struct Sum : OfValues {
   static constexpr bool kAverages = true;
   static constexpr float kPad = 0.0F;
 
-  static SAMEBITS_INLINE Floats hide(Floats value, Ints mask) { return Floats(Ints(value) & ~mask); }
+  static SAMEBITS_INLINE Floats hide(Floats value, Floats mask) { return Floats(Ints(value) & ~Ints(mask)); }
   static SAMEBITS_INLINE State padding() { return Floats{}; }
   static SAMEBITS_INLINE State next(State sum, State value) { return sum + value; }
   static SAMEBITS_INLINE Floats result(State sum, Floats count) { return canonical((sum + Floats{}) / count); }
@@ -41,68 +64,88 @@ struct Sum : OfValues {
 
 // Passes over NaN, and so can hide a lane by making it one.
 struct Maximum : OfValues {
-  static constexpr bool kMissesNan = true;
   static constexpr float kPad = kMinusInfinity;
 
-  static SAMEBITS_INLINE Floats hide(Floats value, Ints mask) { return Floats(Ints(value) | mask); }
+  static SAMEBITS_INLINE Floats hide(Floats value, Floats mask) { return Floats(Ints(value) | Ints(mask)); }
   static SAMEBITS_INLINE State padding() { return broadcast(kPad); }
   static SAMEBITS_INLINE State start(State first) { return next(padding(), first); }
   static SAMEBITS_INLINE State next(State best, State value) { return greater_of(value, best); }
   static SAMEBITS_INLINE Floats result(State best, Floats) { return best; }
 };
 
-// Three times the work of `Maximum`, so it runs only where that has met a NaN which should have spread.
-struct NanMaximum : OfValues {
-  static constexpr float kPad = kMinusInfinity;
+// Right if there is no NaN. It is then associative, zeros included, so taps may join from the right: that lets each
+// be an instruction's memory operand. The line is then NaN if its first tap is.
+struct QuickMaximum : Maximum {
+  static constexpr bool kMissesNan = true;
+  static constexpr bool kTrustsNoNan = true;
 
-  static SAMEBITS_INLINE Floats hide(Floats value, Ints mask) { return mask ? padding() : value; }
-  static SAMEBITS_INLINE State padding() { return broadcast(kPad); }
+  static SAMEBITS_INLINE Floats mask(Ints hidden) { return hidden ? padding() : -padding(); }
+  static SAMEBITS_INLINE Floats hide(Floats value, Floats mask) { return lesser_of(mask, value); }
+  static SAMEBITS_INLINE State start(State first) { return first; }
+};
+
+// Spreads NaN, at three times the work.
+struct NanMaximum : OfValues {
+  static SAMEBITS_INLINE Floats hide(Floats value, Floats mask) { return Ints(mask) ? padding() : value; }
+  static SAMEBITS_INLINE State padding() { return Maximum::padding(); }
   static SAMEBITS_INLINE State next(State best, State value) {
     return Floats(Ints(greater_of(value, best)) | either_is_nan(value, value));
   }
   static SAMEBITS_INLINE Floats result(State best, Floats) { return canonical(best); }
 };
 
-// `Maximum` and its position. That stays -1 if no cell is above -inf, and the window must then be looked at again.
-struct Locate {
+// `Maximum` and its position. That may be wrong if no cell is above -inf, and the window must then be looked at again.
+struct Locate : Maximum {
   struct State {
     Floats value;
     Ints position;
   };
-  static constexpr bool kAverages = false;
   static constexpr bool kLocates = true;
   static constexpr bool kMissesNan = true;
-  static constexpr float kPad = kMinusInfinity;
 
-  static SAMEBITS_INLINE Floats hide(Floats value, Ints mask) { return Maximum::hide(value, mask); }
   static SAMEBITS_INLINE State cell(Floats value, Ints position) { return {value, position}; }
-  static SAMEBITS_INLINE State padding() { return {Maximum::padding(), broadcast_int(-1)}; }
-  static SAMEBITS_INLINE State start(State first) { return next(padding(), first); }
+  static SAMEBITS_INLINE State start(State first) { return {Maximum::start(first.value), first.position}; }
   static SAMEBITS_INLINE State next(State best, State other) {
     return {Maximum::next(best.value, other.value), other.value > best.value ? other.position : best.position};
   }
   static SAMEBITS_INLINE Floats result(State best, Floats) { return best.value; }
 };
 
+// The line of neighbouring taps, the first of which is at `position`.
+template <class F, int kTaps>
+SAMEBITS_INLINE typename F::State fold_taps(const Floats* taps, Ints position) {
+  typename F::State line = F::start(F::cell(taps[F::kTrustsNoNan ? kTaps - 1 : 0], Ints{}));
+  SAMEBITS_UNROLL for (int tap = 1; tap < kTaps; ++tap) {
+    if constexpr (F::kTrustsNoNan) {
+      line = F::next(taps[kTaps - 1 - tap], line);
+    } else {
+      line = F::next(line, F::cell(taps[tap], Ints{} + tap));
+    }
+  }
+  if constexpr (F::kLocates) line.position += position;
+  return line;
+}
+
 // What a fold saw that makes its results unsafe.
 struct Doubts {
   Ints nan{};
-  Ints unplaced{};  // Negative where `Locate` found no position.
-
-  SAMEBITS_INLINE bool matter(const Fold& fold) const {
-    return (fold.nan == NanPolicy::propagate && lane_bits(nan) != 0) || lane_bits(unplaced < 0) != 0;
-  }
+  Floats least{};  // Of the maxima that `Locate` found, and of zero.
 };
 
-// Runs `part.fold<F>()` with the job's fold, and again more carefully if that leaves doubts.
+// Runs `part.fold<F>()` with the job's fold, and again more carefully if that leaves doubts. Where there is one NaN
+// there are often more, so `met_nan` keeps the rest of a task from the quick fold.
 template <class Part>
-SAMEBITS_INLINE void fold_part(const PoolJob& job, Part& part) {
+SAMEBITS_INLINE void fold_part(const PoolJob& job, Part& part, bool& met_nan) {
+  const bool spreads = job.fold.nan == NanPolicy::propagate;
   if (job.fold.average) {
     part.template fold<Sum>();
   } else if (job.fold.indices != nullptr) {
-    if (part.template fold<Locate>().matter(job.fold)) pool_one_by_one(job, part.tile());
-  } else if (part.template fold<Maximum>().matter(job.fold)) {
-    part.template fold<NanMaximum>();
+    const Doubts doubts = part.template fold<Locate>();
+    if ((spreads && lane_bits(doubts.nan) != 0) || lane_bits(doubts.least == kMinusInfinity) != 0)
+      pool_one_by_one(job, part.tile());
+  } else {
+    met_nan = met_nan || lane_bits(part.template fold<QuickMaximum>().nan) != 0;
+    if (met_nan) spreads ? part.template fold<NanMaximum>() : part.template fold<Maximum>();
   }
 }
 
@@ -118,15 +161,6 @@ void list_count_factors(const Axis& axis, const Range& windows, Divisor divisor,
 
 using Longs = std::int64_t __attribute__((vector_size(sizeof(Floats))));
 using FourFloats = float __attribute__((vector_size(4 * sizeof(float))));
-
-// Stores positions that are not negative as 64-bit numbers.
-SAMEBITS_INLINE void store_positions(std::int64_t* target, Ints positions) {
-  static_assert(std::endian::native == std::endian::little);
-  const Floats low = interleave_low(Floats(positions), Floats{});
-  const Floats high = interleave_high(Floats(positions), Floats{});
-  std::memcpy(target, &low, sizeof low);
-  std::memcpy(target + kLanes / 2, &high, sizeof high);
-}
 
 // Lane `j` is `rows[j][offset]`.
 template <class Rows>

@@ -14,8 +14,8 @@ SAMEBITS_INLINE void lay_out_shares(const float* dy, std::int64_t count, const f
                                     std::int64_t stride, std::int64_t repeat, float* target) {
   for (std::int64_t at = 0; at < count; at += kLanes) {
     const std::int64_t lanes = std::min<std::int64_t>(count - at, kLanes);
-    const Floats values = lanes == kLanes ? load(dy + at) : load_first(dy + at, lanes);
-    const Floats shares = values / (load(column_factors + at) * row_factor);
+    const Floats values = lanes == kLanes ? read(dy + at) : load_first(dy + at, lanes);
+    const Floats shares = values / (read(column_factors + at) * row_factor);
     float* const first = target + at * stride;
     if (stride == 1) {
       store(first, shares);
@@ -54,7 +54,7 @@ SAMEBITS_INLINE void add_shares(const Sources& sources, std::int64_t first, std:
     std::int64_t taps = sources.taps;
     do {
       SAMEBITS_UNROLL for (int at = 0; at < kVectors; ++at) sums[at] +=
-          load(shares + (at + 1 < kVectors ? at * kLanes : last));
+          read(shares + (at + 1 < kVectors ? at * kLanes : last));
       shares += sources.dilation;
     } while (--taps > 0);
   }
@@ -96,7 +96,6 @@ void pool_check_indices(const IndexCheckJob& job, std::int64_t task, float*) {
   for (; at + kWords <= range.end; at += kWords) {
     Words indices;
     std::memcpy(&indices, job.indices + at, sizeof indices);
-    prefetch(reinterpret_cast<const float*>(job.indices + at), 1024);
     signs |= (indices + 1) | (last - indices);
   }
   bool stray = lane_bits(Ints(Longs(signs) < 0)) != 0;
@@ -108,38 +107,43 @@ void pool_check_indices(const IndexCheckJob& job, std::int64_t task, float*) {
 // of its planes, and passes over the indices of others.
 void pool_scatter(const MaxPoolGradJob& job, std::int64_t task, float*) {
   const Tile tile = job.tiling.tile(task);
-  const auto owned = static_cast<std::uint64_t>(tile.columns.size());
+  const std::int64_t owned = tile.columns.size();
   const std::int64_t windows = job.plane_windows;
   // Clearing the next plane a little at each step hides the wait for its memory behind the additions.
-  const std::int64_t pace =
-      index::ceil_div(tile.columns.size(), std::max<std::int64_t>(windows / 4, 1) * kLanes) * kLanes;
-  fill_cells(job.dx + tile.planes.begin * job.plane_cells + tile.columns.begin, tile.columns.size(), Floats{});
+  const std::int64_t pace = index::ceil_div(owned, std::max<std::int64_t>(windows / kLanes, 1) * kLanes) * kLanes;
+  fill_cells(job.dx + tile.planes.begin * job.plane_cells + tile.columns.begin, owned, Floats{});
   for (std::int64_t plane = tile.planes.begin; plane < tile.planes.end; ++plane) {
     float* const dx = job.dx + plane * job.plane_cells + tile.columns.begin;
     const float* const dy = job.dy + plane * windows;
     const std::int64_t* const indices = job.indices + plane * windows;
-    const auto add = [&](std::int64_t window) __attribute__((always_inline)) {
+    const auto add = [&](std::int64_t window) SAMEBITS_INLINED {
       const auto cell = static_cast<std::uint64_t>(indices[window] - tile.columns.begin);
-      if (cell >= owned) return;
-      const float sum = dx[cell] + dy[window];
-      dx[cell] = sum;
-      if (__builtin_isnan(sum)) [[unlikely]] {
-        dx[cell] = canonical(sum);
+      if (cell < static_cast<std::uint64_t>(owned)) [[likely]] {
+        dx[cell] += dy[window];
       }
     };
-    std::int64_t uncleared = plane + 1 < tile.planes.end ? tile.columns.size() : 0;
+    std::int64_t uncleared = plane + 1 < tile.planes.end ? owned : 0;
     float* next = uncleared > 0 ? dx + job.plane_cells : dx;
+    Floats total{};
     std::int64_t window = 0;
-    for (; window + 4 <= windows; window += 4) {
-      SAMEBITS_UNROLL for (int step = 0; step < 4; ++step) add(window + step);
+    for (; window + kLanes <= windows; window += kLanes) {
+      total += read(dy + window);
+      SAMEBITS_UNROLL for (int step = 0; step < kLanes; ++step) add(window + step);
       if (uncleared < pace) continue;
-      prefetch(next, 512);
       for (std::int64_t at = 0; at < pace; at += kLanes) store(next + at, Floats{});
       next += pace;
       uncleared -= pace;
     }
-    for (; window < windows; ++window) add(window);
+    float rest = 0.0F;
+    for (; window < windows; ++window) {
+      rest += dy[window];
+      add(window);
+    }
     fill_cells(next, uncleared, Floats{});
+    // Finite terms never add up to NaN, and the others leave the total infinite or NaN.
+    total = (total + rest) * 0.0F;
+    if (lane_bits(either_is_nan(total, total)) == 0) continue;
+    for (std::int64_t cell = 0; cell < owned; ++cell) dx[cell] = canonical(dx[cell]);
   }
 }
 

@@ -30,13 +30,13 @@ struct PoolJob {
   const pool::Layouts& layouts;
   pool::Fold fold;
   pool::Tiling tiling = {};
-  std::int64_t input_ahead = 0;   // How far ahead to prefetch, in floats.
-  std::int64_t output_ahead = 0;  // Likewise.
-  std::int64_t block_rows = 0;    // The output rows that a strip runs down.
-  bool shares_lines = false;      // Whether windows overlap down the plane.
+  std::int64_t block_rows = 0;  // The output rows that a strip runs down.
+  bool band_by_band = false;    // Whether strips take all channels of a band before the next band.
+  bool shares_lines = false;    // Whether windows overlap down the plane.
 
   // Indices come only with an output in one piece, and lie as its elements do.
   const float* dense_output() const { return reinterpret_cast<const float*>(layouts.output.data); }
+  std::int64_t* index_of(const float* output) const { return fold.indices + (output - dense_output()); }
 };
 
 struct IndexCheckJob {

@@ -26,6 +26,9 @@ struct Layout {
   std::vector<std::size_t> first_band;  // Of each image, and then the number of bands.
 
   bool is_banded() const { return !bands.empty(); }
+  std::int64_t mean_band_rows() const {
+    return is_banded() ? index::ceil_div(height * (std::ssize(first_band) - 1), std::ssize(bands)) : height;
+  }
 };
 
 struct Layouts {
@@ -67,10 +70,12 @@ class PlaneRows {
 
   // The rows that lie next to each other with the last one asked for.
   Range run() const { return here_.rows; }
-  // Whether that band's memory holds a row before, or after, this plane's run.
+  Range run_of(std::int64_t row) {
+    (*this)[row];
+    return run();
+  }
+  // Whether that band's memory holds a row before this plane's run.
   bool has_memory_before() const { return channel_ > 0; }
-  bool has_memory_after() const { return channel_ + 1 < layout_->channels; }
-
   // The planes that share its bands, from this one on.
   std::int64_t planes_left() const { return layout_->channels - channel_; }
 

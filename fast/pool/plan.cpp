@@ -47,23 +47,26 @@ bool suits_strips(const Geometry& geometry, std::int64_t lanes) {
   const Axis& columns = geometry.columns;
   const auto is_common = [&](const Axis& axis) {
     return axis.kernel == columns.kernel && axis.stride == columns.stride && axis.dilation == 1 &&
-           std::max(axis.pad_before, axis.pad_after) < axis.kernel;
+           std::max(axis.pad_before, index::cells_spanned(axis, {0, axis.windows}).end - axis.extent) <=
+               axis.kernel / 2;
   };
   const bool compiled = columns.stride == 1 ? columns.kernel == 3 || columns.kernel == 5
                                             : columns.stride == 2 && (columns.kernel == 2 || columns.kernel == 3);
-  return compiled && is_common(geometry.rows) && is_common(columns) && columns.windows >= lanes &&
-         columns.extent >= lanes && geometry.rows.extent > 0 && KNOB("STRIPS", 1);
+  return compiled && is_common(geometry.rows) && is_common(columns) && columns.windows >= lanes + columns.kernel / 2 &&
+         geometry.rows.extent > 0 && KNOB("STRIPS", 1);
 }
 
 void run_strips(const Call& call, PoolJob& job, int workers) {
   const Geometry& geometry = job.geometry;
   job.tiling = tile_for(outputs_of(geometry), workers, 4096);
-  job.tiling.each.rows = even_piece(job.tiling.each.rows, 4096);
-  const std::int64_t row_floats = geometry.columns.extent * geometry.rows.stride;
-  job.block_rows = even_piece(job.tiling.each.rows, std::max(KNOB("BLOCK", 2048) / row_floats, KNOB("MINROWS", 4)));
-  const bool wide = job.block_rows * row_floats > KNOB("WIDE", 8192);
-  job.input_ahead = wide ? KNOB("WAHEAD", 64) : job.block_rows * row_floats * KNOB("AHEAD", 1);
-  job.output_ahead = wide ? KNOB("WAHEAD", 64) : job.block_rows * geometry.columns.windows * KNOB("OAHEAD", 1);
+  const std::int64_t row_floats = job.tiling.each.columns * geometry.columns.stride * geometry.rows.stride;
+  job.tiling.each.rows = even_piece(job.tiling.each.rows, std::min<std::int64_t>(256, (1 << 18) / row_floats));
+  const std::int64_t most_rows = std::max(KNOB("BLOCK", 2048) / row_floats, KNOB("MINROWS", 8));
+  std::int64_t rows = job.tiling.each.rows;
+  const std::int64_t band_rows = job.layouts.input.mean_band_rows();
+  job.band_by_band = band_rows < geometry.rows.extent && band_rows >= 8 && band_rows * geometry.columns.extent >= 1024;
+  if (job.band_by_band) rows = std::min(rows, index::ceil_div(band_rows, geometry.rows.stride));
+  job.block_rows = even_piece(rows, most_rows);
   call.run(kernels::pool_strips, job, {job.tiling.tasks(), workers, StripWorkspace(job, nullptr).floats()});
 }
 
@@ -77,8 +80,6 @@ bool try_planes(const Call& call, PoolJob& job, int workers) {
       tile_for(outputs_of(geometry), workers, std::max(KNOB("RING", 16384) / window_floats, least), call.lanes());
   const std::int64_t scratch_floats = PlaneWorkspace(job, call.lanes(), nullptr).floats();
   if (scratch_floats > kMostScratchFloats) return false;
-  job.input_ahead = call.lanes() * geometry.plane_cells() * KNOB("AHEAD", 1);
-  job.output_ahead = call.lanes() * geometry.plane_windows() * KNOB("OAHEAD", 1);
   call.run(kernels::pool_planes, job, {job.tiling.tasks(), workers, scratch_floats});
   return true;
 }
@@ -99,7 +100,7 @@ void run_pool(const Call& call, PoolJob job) {
   if (is_tiny(geometry)) return pool_one_by_one(job, {{0, outputs.planes}, {0, outputs.rows}, {0, outputs.columns}});
 
   int workers = call.workers_for(sweep_nanoseconds(geometry, kVectorTapNanoseconds));
-  if (is_global(geometry) && job.fold.indices == nullptr) {
+  if (is_global(geometry)) {
     job.tiling = tile_for(outputs, workers, 1, geometry.plane_cells() < 4096 ? 16 : 1);
     return call.run(kernels::pool_global, job, {job.tiling.tasks(), workers, kGlobalScratchFloats});
   }

@@ -38,6 +38,10 @@ class LaneRows {
     return (row - valid_.begin) * width_;
   }
 
+  // Asks for the next planes from end to end, at the pace at which these are read: four cells of each at `offset`.
+  SAMEBITS_INLINE const float* upcoming(std::int64_t offset) const { return ahead_of(upcoming_, offset * pace_); }
+  std::int64_t pace() const { return pace_; }
+
  private:
   void seek(const LaneShares& shares, std::int64_t row, std::int64_t column) {
     PlaneRows<Element> plane = plane_;
@@ -53,6 +57,10 @@ class LaneRows {
         following = std::min(following, plane.run().end - own);
       }
     }
+    // The processor follows long streams by itself.
+    const std::int64_t run_floats = plane.run().size() * width_;
+    pace_ = run_floats <= kLongRun && !shares.are_stretches() ? kLanes : 0;
+    upcoming_ = ahead_of(starts_[0], pace_ * run_floats);
     plane_ = plane;
     valid_ = {row, row + following};
   }
@@ -64,16 +72,58 @@ class LaneRows {
   Element* padding_;
   Element* starts_[kLanes];
   Range valid_{0, 0};
+  const float* upcoming_ = nullptr;
+  std::int64_t pace_ = 0;
 };
 
-// Calls `body(first, size)` for groups of four that cover `count`, the last stepping back, or else for ones.
-template <class Body>
-SAMEBITS_INLINE void in_fours(std::int64_t count, const Body& body) {
+// Calls `body(first, size)` for groups of up to kMost, 4 or 8, that cover `count`; the last may step back. Fewer than
+// four go one by one.
+template <int kMost, class Body>
+SAMEBITS_INLINE void in_groups(std::int64_t count, const Body& body) {
+  std::int64_t at = 0;
   if (count < 4) {
-    for (std::int64_t at = 0; at < count; ++at) body(at, std::integral_constant<int, 1>());
+    for (; at < count; ++at) body(at, std::integral_constant<int, 1>());
+    return;
+  }
+  if constexpr (kMost == 8) {
+    for (; at + 8 <= count; at += 8) body(at, std::integral_constant<int, 8>());
+  }
+  for (; at < count; at += 4) body(index::stepped_back<std::int64_t>(count, 4, at), std::integral_constant<int, 4>());
+}
+
+// Eight sums at once hide the time that an addition takes. The rarer folds make do with four.
+template <class F>
+constexpr int kGroupOf = F::kAverages || F::kTrustsNoNan ? 8 : 4;
+
+// The maxima of kSize windows that each start one cell after the last, with `kernel >= kSize`. Each is a tail of the
+// first `kernel` cells joined to a head of the rest, so the cost hardly grows with the kernel.
+template <int kSize>
+SAMEBITS_INLINE void slide_maxima(const Floats* cells, std::int64_t kernel, Floats* maxima) {
+  Floats tail = cells[kernel - 1];
+  for (std::int64_t at = kernel - 2; at >= kSize - 1; --at) tail = QuickMaximum::next(cells[at], tail);
+  maxima[kSize - 1] = tail;
+  SAMEBITS_UNROLL for (int at = kSize - 2; at >= 0; --at) maxima[at] = QuickMaximum::next(cells[at], maxima[at + 1]);
+  Floats head{};
+  SAMEBITS_UNROLL for (int at = 1; at < kSize; ++at) {
+    head = at == 1 ? cells[kernel] : QuickMaximum::next(head, cells[kernel + at - 1]);
+    maxima[at] = QuickMaximum::next(maxima[at], head);
+  }
+}
+
+// Folds `item(i, window)` for `i` from 0 to `count - 1 >= 0` into each window's state.
+template <class F, int kSize, class Item>
+SAMEBITS_INLINE void fold_items(std::int64_t count, const Item& item, typename F::State* states) {
+  if constexpr (F::kTrustsNoNan) {
+    SAMEBITS_UNROLL for (int window = 0; window < kSize; ++window) states[window] = item(count - 1, window);
+    for (std::int64_t at = count - 2; at >= 0; --at) {
+      SAMEBITS_UNROLL for (int window = 0; window < kSize; ++window) states[window] =
+          F::next(item(at, window), states[window]);
+    }
   } else {
-    for (std::int64_t at = 0; at < count; at += 4) {
-      body(index::stepped_back<std::int64_t>(count, 4, at), std::integral_constant<int, 4>());
+    SAMEBITS_UNROLL for (int window = 0; window < kSize; ++window) states[window] = F::start(item(0, window));
+    for (std::int64_t at = 1; at < count; ++at) {
+      SAMEBITS_UNROLL for (int window = 0; window < kSize; ++window) states[window] =
+          F::next(states[window], item(at, window));
     }
   }
 }
@@ -91,6 +141,20 @@ SAMEBITS_INLINE void hand_out_columns(Floats* columns, const Put& put) {
       put(lane, FourFloats{columns[0][lane]});
     }
   }
+}
+
+template <int kColumns>
+SAMEBITS_INLINE void store_quad(float* target, FourFloats values) {
+  typedef float Unaligned __attribute__((vector_size(sizeof(FourFloats)), aligned(alignof(float))));
+  if constexpr (kColumns == 4) {
+    *reinterpret_cast<Unaligned*>(target) = values;
+  } else {
+    *target = values[0];
+  }
+}
+
+SAMEBITS_INLINE void prefetch_four_columns(const float* source, std::int64_t ahead) {
+  SAMEBITS_UNROLL for (int line = 0; line < 4 * kLanes; line += kLineFloats) prefetch(source, ahead + line);
 }
 
 class PlaneFolder {
@@ -114,7 +178,7 @@ class PlaneFolder {
     shares_ = shares;
     input_.forget();
     output_.forget();
-    fold_part(job_, *this);
+    fold_part(job_, *this, met_nan_);
   }
 
   const Tile& tile() const { return shares_.tile; }
@@ -131,7 +195,8 @@ class PlaneFolder {
     Doubts doubts;
     for (std::int64_t at = 0; at < shares_.rows; ++at) {
       const std::int64_t window = shares_.tile.rows.begin + at;
-      const Range taps = shares_.are_stretches() ? Range{0, axis.kernel} : axis.taps(window);
+      Range taps = axis.taps(window);
+      if (shares_.are_stretches() || taps.size() == 0) taps = {0, axis.kernel};
       for (std::int64_t tap = taps.begin; tap < taps.end; ++tap) {
         const std::int64_t row = axis.coordinate(window, tap);
         const std::int64_t slot = job_.shares_lines ? row & (slots - 1) : tap;
@@ -155,26 +220,23 @@ class PlaneFolder {
     const float* rows[kLanes];
     SAMEBITS_UNROLL for (int lane = 0; lane < kLanes; ++lane) rows[lane] = input_.starts()[lane];
     Floats* const staged = reinterpret_cast<Floats*>(space_.staged) + (inside_.begin - spanned_.begin);
-    // The next planes, from end to end, at the pace at which these are read.
-    const float* const upcoming = rows[0];
-    const std::int64_t ahead = job_.input_ahead + offset * kLanes;
+    const float* const upcoming = input_.upcoming(offset);
+    const std::int64_t pace = input_.pace();
     Ints nan = doubts.nan;
-    in_fours(
-        inside_.size(), [&](std::int64_t at, auto group) __attribute__((always_inline)) {
-          constexpr int kSize = decltype(group)::value;
-          Floats columns[kSize];
-          if constexpr (kSize == 4) {
-            load_four_columns(rows, offset + at, columns);
-            prefetch(upcoming, ahead + at * kLanes);
-            if constexpr (kLanes == 8) prefetch(upcoming, ahead + at * kLanes + 16);
-          } else {
-            columns[0] = load_column(rows, offset + at);
-          }
-          SAMEBITS_UNROLL for (int column = 0; column < kSize; ++column) {
-            staged[at + column] = columns[column];
-            if (kWatch && column % 2 == 0) nan |= either_is_nan(columns[column], columns[(column + 1) % kSize]);
-          }
-        });
+    in_groups<4>(inside_.size(), [&](std::int64_t at, auto group) SAMEBITS_INLINED {
+      constexpr int kSize = decltype(group)::value;
+      Floats columns[kSize];
+      if constexpr (kSize == 4) {
+        load_four_columns(rows, offset + at, columns);
+        prefetch_four_columns(upcoming, at * pace);
+      } else {
+        columns[0] = load_column(rows, offset + at);
+      }
+      SAMEBITS_UNROLL for (int column = 0; column < kSize; ++column) {
+        staged[at + column] = columns[column];
+        if (kWatch && column % 2 == 0) nan |= either_is_nan(columns[column], columns[(column + 1) % kSize]);
+      }
+    });
     doubts.nan = nan;
   }
 
@@ -189,22 +251,28 @@ class PlaneFolder {
         first[lane] = static_cast<std::int32_t>(own * axis.extent + spanned_.begin);
       }
     }
-    in_fours(
-        shares_.tile.columns.size(), [&](std::int64_t at, auto group) __attribute__((always_inline)) {
-          constexpr int kSize = decltype(group)::value;
-          typename F::State states[kSize];
-          const Floats* cells = staged + at * axis.stride;
-          const auto cell = [&](int window) __attribute__((always_inline)) {
-            return F::cell(cells[window * axis.stride], first + broadcast_int(cells - staged + window * axis.stride));
-          };
-          SAMEBITS_UNROLL for (int window = 0; window < kSize; ++window) states[window] = F::start(cell(window));
-          for (std::int64_t tap = 1; tap < axis.kernel; ++tap) {
-            cells += axis.dilation;
-            SAMEBITS_UNROLL for (int window = 0; window < kSize; ++window) states[window] =
-                F::next(states[window], cell(window));
-          }
-          SAMEBITS_UNROLL for (int window = 0; window < kSize; ++window) line[at + window] = states[window];
-        });
+    const std::int64_t count = shares_.tile.columns.size();
+    const auto fold_windows = [&](auto stride) SAMEBITS_INLINED {
+      in_groups<kGroupOf<F>>(count, [&](std::int64_t at, auto group) SAMEBITS_INLINED {
+        constexpr int kSize = decltype(group)::value;
+        typename F::State states[kSize];
+        const auto cell = [&](std::int64_t tap, int window) SAMEBITS_INLINED {
+          const std::int64_t column = at * stride + tap * axis.dilation;
+          return F::cell((staged + column)[window * stride], first + broadcast_int(column + window * stride));
+        };
+        bool slid = false;
+        if constexpr (F::kTrustsNoNan && !std::is_integral_v<decltype(stride)>) {
+          slid = axis.dilation == 1 && axis.kernel >= kSize;
+          if (slid) slide_maxima<kSize>(staged + at, axis.kernel, states);
+        }
+        if (!slid) fold_items<F, kSize>(axis.kernel, cell, states);
+        SAMEBITS_UNROLL for (int window = 0; window < kSize; ++window) line[at + window] = states[window];
+      });
+    };
+    if constexpr (kGroupOf<F> == 8) {
+      if (axis.stride == 1) return fold_windows(std::integral_constant<int, 1>());
+    }
+    fold_windows(axis.stride);
   }
 
   SAMEBITS_INLINE Floats row_factors(std::int64_t row) const {
@@ -224,42 +292,38 @@ class PlaneFolder {
     SAMEBITS_UNROLL for (int lane = 0; lane < kLanes; ++lane) targets[lane] = output_.starts()[lane];
     const Floats row_factor = F::kAverages ? row_factors(row) : Floats{};
     const float* const column_factors = space_.column_factors;
-    const std::int64_t ahead = job_.output_ahead + offset * kLanes;
-    in_fours(
-        shares_.tile.columns.size(), [&](std::int64_t at, auto group) __attribute__((always_inline)) {
-          constexpr int kSize = decltype(group)::value;
-          typename F::State states[kSize];
-          SAMEBITS_UNROLL for (int window = 0; window < kSize; ++window) states[window] = F::padding();
-          for (std::int64_t line = 0; line < line_count; ++line) {
-            SAMEBITS_UNROLL for (int window = 0; window < kSize; ++window) {
-              states[window] = F::next(states[window], lines[line][at + window]);
-            }
-          }
-          Floats columns[kSize];
-          SAMEBITS_UNROLL for (int window = 0; window < kSize; ++window) {
-            columns[window] =
-                F::result(states[window], F::kAverages ? row_factor * column_factors[at + window] : Floats{});
-          }
-          prefetch(targets[0], ahead + at * kLanes);
-          if constexpr (kLanes == 8) prefetch(targets[0], ahead + at * kLanes + 16);
-          hand_out_columns<kSize>(
-              columns, [&](int lane, FourFloats values) __attribute__((always_inline)) {
-                std::memcpy(targets[lane] + offset + at, &values, kSize * sizeof(float));
-              });
-          if constexpr (F::kLocates) {
-            SAMEBITS_UNROLL for (int window = 0; window < kSize; ++window) {
-              doubts.unplaced |= states[window].position;
-              columns[window] = Floats(states[window].position);
-            }
-            hand_out_columns<kSize>(
-                columns, [&](int lane, FourFloats positions) __attribute__((always_inline)) {
-                  const FourFloats wide[] = {__builtin_shufflevector(positions, FourFloats{}, 0, 4, 1, 5),
-                                             __builtin_shufflevector(positions, FourFloats{}, 2, 6, 3, 7)};
-                  std::memcpy(job_.fold.indices + (targets[lane] + offset + at - job_.dense_output()), wide,
-                              kSize * sizeof(std::int64_t));
-                });
-          }
+    const float* const upcoming = output_.upcoming(offset);
+    const std::int64_t pace = output_.pace();
+    in_groups<kGroupOf<F>>(shares_.tile.columns.size(), [&](std::int64_t first, auto group) SAMEBITS_INLINED {
+      constexpr int kSize = decltype(group)::value;
+      constexpr int kColumns = std::min(kSize, 4);
+      typename F::State states[kSize];
+      const auto line = [&](std::int64_t tap, int window) SAMEBITS_INLINED { return (lines[tap] + first)[window]; };
+      fold_items<F, kSize>(line_count, line, states);
+      SAMEBITS_UNROLL for (int part = 0; part < kSize; part += 4) {
+        const std::int64_t at = first + part;
+        Floats columns[kColumns];
+        SAMEBITS_UNROLL for (int window = 0; window < kColumns; ++window) {
+          columns[window] =
+              F::result(states[part + window], F::kAverages ? row_factor * column_factors[at + window] : Floats{});
+        }
+        prefetch_four_columns(upcoming, at * pace);
+        hand_out_columns<kColumns>(columns, [&](int lane, FourFloats values) SAMEBITS_INLINED {
+          store_quad<kColumns>(targets[lane] + (offset + at), values);
         });
+        if constexpr (F::kLocates) {
+          SAMEBITS_UNROLL for (int window = 0; window < kColumns; ++window) {
+            doubts.least = lesser_of(doubts.least, states[window].value);
+            columns[window] = Floats(states[window].position);
+          }
+          hand_out_columns<kColumns>(columns, [&](int lane, FourFloats positions) SAMEBITS_INLINED {
+            const FourFloats wide[] = {__builtin_shufflevector(positions, FourFloats{}, 0, 4, 1, 5),
+                                       __builtin_shufflevector(positions, FourFloats{}, 2, 6, 3, 7)};
+            std::memcpy(job_.index_of(targets[lane] + (offset + at)), wide, kColumns * sizeof(std::int64_t));
+          });
+        }
+      }
+    });
   }
 
   const PoolJob& job_;
@@ -269,6 +333,7 @@ class PlaneFolder {
   LaneRows<const float> input_;
   LaneRows<float> output_;
   LaneShares shares_{};
+  bool met_nan_ = false;
 };
 
 }  // namespace

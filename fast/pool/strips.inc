@@ -1,8 +1,8 @@
 // The commonest windows, with lanes across neighbouring outputs of a row.
 //
-// A strip is one vector wide and runs down a block of rows. Its ring of middle rows is held in registers, so each
-// input row is folded once, left to right, and the lines top to bottom. A strip at the side of the plane reads past
-// its row, into the row before or after, and hides those lanes.
+// A strip is one vector wide and runs down a block of rows. Each input row is folded once, left to right, and its line
+// goes into the windows that are open, whose accumulators are a ring in registers. A strip at the side of the plane
+// reads past its row, into the row before or after, and hides those lanes.
 namespace {
 
 // At stride 2 the lanes stay in the order that a shuffle within 128-bit halves leaves, until they are stored.
@@ -13,13 +13,20 @@ SAMEBITS_INLINE Vector reordered(Vector v) {
   return v;
 }
 
-template <int kOdd, class Vector>
-SAMEBITS_INLINE Vector alternate_lanes(Vector a, Vector b) {
+// Stores positions that are in the order of stride 2, and not negative, as 64-bit numbers.
+template <class Vector>
+SAMEBITS_INLINE void store_positions(std::int64_t* target, Vector positions) {
+  static_assert(std::endian::native == std::endian::little);
+  Vector wide[2];
   if constexpr (kLanes == 8) {
-    return __builtin_shufflevector(a, b, kOdd, 2 + kOdd, 8 + kOdd, 10 + kOdd, 4 + kOdd, 6 + kOdd, 12 + kOdd, 14 + kOdd);
+    wide[0] = __builtin_shufflevector(positions, Vector{}, 0, 8, 1, 9, 4, 12, 5, 13);
+    wide[1] = __builtin_shufflevector(positions, Vector{}, 2, 10, 3, 11, 6, 14, 7, 15);
   } else {
-    return __builtin_shufflevector(a, b, kOdd, 2 + kOdd, 4 + kOdd, 6 + kOdd);
+    wide[0] = __builtin_shufflevector(positions, Vector{}, 0, 4, 1, 5);
+    wide[1] = __builtin_shufflevector(positions, Vector{}, 2, 6, 3, 7);
   }
+  std::memcpy(target, &wide[0], sizeof(Vector));
+  std::memcpy(target + kLanes / 2, &wide[1], sizeof(Vector));
 }
 
 // Reads the cells that kLanes windows span, and no other.
@@ -27,11 +34,11 @@ template <int kKernel, int kStride>
 SAMEBITS_INLINE void load_taps(const float* cells, Floats* taps) {
   SAMEBITS_UNROLL for (int tap = 0; tap < kKernel; ++tap) {
     if constexpr (kStride == 1) {
-      taps[tap] = load(cells + tap);
+      taps[tap] = read(cells + tap);
     } else if (tap % 2 == 0 && tap + 1 < kKernel) {
-      taps[tap] = alternate_lanes<0>(load(cells + tap), load(cells + tap + kLanes));
+      taps[tap] = alternate_lanes<0>(read(cells + tap), read(cells + tap + kLanes));
     } else {
-      taps[tap] = alternate_lanes<1>(load(cells + tap - 1), load(cells + tap - 1 + kLanes));
+      taps[tap] = alternate_lanes<1>(read(cells + tap - 1), read(cells + tap - 1 + kLanes));
     }
   }
 }
@@ -39,160 +46,187 @@ SAMEBITS_INLINE void load_taps(const float* cells, Floats* taps) {
 // Some output rows of one plane, whose input fits the first-level cache.
 template <int kKernel, int kStride>
 struct StripBlock {
+  // The most taps of a window that lie outside the plane on one side.
+  static constexpr int kOverhang = kKernel / 2;
+
   const PoolJob& job;
   Tile place;
-  const float* const* rows;  // Each at the block's first spanned column; null for a row of padding.
-  float* output;             // The block's first.
+  std::int64_t first_column;  // Under the first tap of the block's first window.
+  const float* const* rows;   // Each at that column.
+  float* const* outputs;      // Each at the block's first window.
   const float* row_factors;
   const float* column_factors;
+  // Strips go down, but memory is quickest from end to end: so they ask for the next block in that order.
+  const float* upcoming_input;
+  const float* upcoming_output;
+  std::int64_t* indices = job.fold.indices;
+  const float* dense_output = job.dense_output();
 
   const Tile& tile() const { return place; }
 
-  template <class F, bool kAtSide>
-  SAMEBITS_INLINE void fold_strip(std::int64_t window, Doubts& doubts) const {
+  // One or two strips. With kSides, the first may reach past the left of the plane and the second past its right.
+  template <class F, int kStrips, bool kSides>
+  SAMEBITS_INLINE void fold_strips(std::int64_t left, std::int64_t right, Doubts& doubts) {
     using State = typename F::State;
-    const Axis& columns = job.geometry.columns;
-    const std::int64_t width = columns.extent;
-    const std::int64_t pitch = columns.windows;
-    const std::int64_t offset = window * kStride;
-    const std::int64_t input_ahead = job.input_ahead;
-    const std::int64_t output_ahead = job.output_ahead;
-    const Ints column =
-        reordered<kStride>(lane_numbers()) * kStride + broadcast_int(columns.coordinate(place.columns.begin + window));
-    Ints hidden[kKernel];
-    SAMEBITS_UNROLL for (int tap = 0; tap < kKernel; ++tap) {
-      hidden[tap] = (column + tap < 0) | (column + tap >= broadcast_int(width));
+    const std::int64_t windows[] = {left, right};
+    const Ints width = broadcast_int(job.geometry.columns.extent);
+    Ints positions[kStrips];
+    Floats column_factor[kStrips];
+    SAMEBITS_UNROLL for (int strip = 0; strip < kStrips; ++strip) {
+      positions[strip] =
+          reordered<kStride>(lane_numbers()) * kStride + broadcast_int(first_column + windows[strip] * kStride);
+      column_factor[strip] = F::kAverages ? reordered<kStride>(read(column_factors + windows[strip])) : Floats{};
     }
-    Ints position{};
-    if constexpr (F::kLocates)
-      position = column + broadcast_int(job.geometry.rows.coordinate(place.rows.begin) * width);
-    const float* const* row = rows;
+    Floats masks[2][kOverhang];
+    SAMEBITS_UNROLL for (int tap = 0; tap < kOverhang; ++tap) {
+      masks[0][tap] = F::mask(positions[0] + tap < 0);
+      masks[1][tap] = F::mask(positions[kStrips - 1] + (kKernel - 1 - tap) >= width);
+    }
+    if constexpr (F::kLocates) {
+      for (Ints& position : positions)
+        position += broadcast_int(job.geometry.rows.coordinate(place.rows.begin)) * width;
+    }
     Ints nan = doubts.nan;
-    Ints unplaced = doubts.unplaced;
+    Floats least = doubts.least;
+    State open[kStrips][kKernel] = {};  // The windows that have had 1, 2, ... lines.
 
-    const auto next_line = [&]() __attribute__((always_inline)) {
-      State line = F::padding();
-      if (const float* const cells = *row++; cells != nullptr) [[likely]] {
+    // `phase` is the row's number in the block, modulo the stride.
+    const auto take_row = [&](const float* row, int phase) SAMEBITS_INLINED {
+      Floats watched[kStrips];
+      SAMEBITS_UNROLL for (int strip = 0; strip < kStrips; ++strip) {
         Floats taps[kKernel];
-        load_taps<kKernel, kStride>(cells + offset, taps);
-        prefetch(cells + offset, input_ahead);
-        if constexpr (F::kMissesNan) {
-          nan |= either_is_nan(taps[0], taps[kKernel - 1]);
-          if constexpr (kStride == 2 && kKernel == 3) nan |= either_is_nan(taps[1], taps[1]);
+        load_taps<kKernel, kStride>(row + windows[strip] * kStride, taps);
+        // Each cell is under the first kStride taps of a strip, or else under the last tap of the rightmost.
+        Floats raw[] = {taps[0], taps[1], taps[kKernel - 1]};
+        SAMEBITS_UNROLL for (int tap = 0; kSides && tap < kOverhang; ++tap) {
+          Floats& outer = taps[strip == 0 ? tap : kKernel - 1 - tap];
+          outer = F::hide(outer, masks[strip][tap]);
         }
-        SAMEBITS_UNROLL for (int tap = 0; tap < kKernel; ++tap) {
-          const State cell = F::cell(kAtSide ? F::hide(taps[tap], hidden[tap]) : taps[tap], position + tap);
-          line = tap == 0 ? F::start(cell) : F::next(line, cell);
+        const State line = fold_taps<F, kKernel>(taps, positions[strip]);
+        if constexpr (F::kTrustsNoNan) raw[0] = line;
+        watched[strip] = kStride == 1 ? raw[0] : Floats(either_is_nan(raw[0], raw[1]));
+        if (F::kMissesNan && kSides && strip == 1 && kKernel > kStride) {
+          watched[strip] = Floats(either_is_nan(watched[strip], raw[2]));
+        }
+        if constexpr (F::kLocates) positions[strip] += width;
+        SAMEBITS_UNROLL for (int had = kKernel - 1; had >= 0; --had) {
+          if (had % kStride == phase) open[strip][had] = had == 0 ? line : F::next(open[strip][had - 1], line);
         }
       }
-      if constexpr (F::kLocates) position += broadcast_int(width);
-      return line;
+      if constexpr (F::kMissesNan) {
+        nan |= kStride == 1 ? either_is_nan(watched[0], watched[kStrips - 1])
+                            : Ints(watched[0]) | Ints(watched[kStrips - 1]);
+      }
     };
 
-    State ring[kKernel];
-    SAMEBITS_UNROLL for (int line = kStride; line < kKernel; ++line) ring[line] = next_line();
-    float* target = output + window;
-    std::int64_t* indices = F::kLocates ? job.fold.indices + (target - job.dense_output()) : nullptr;
-    const Floats column_factor = F::kAverages ? reordered<kStride>(load(column_factors + window)) : Floats{};
-    const float* const factors = row_factors;
-    for (std::int64_t at = 0, count = place.rows.size(); at < count; ++at, target += pitch) {
-      SAMEBITS_UNROLL for (int line = 0; line < kKernel; ++line) {
-        ring[line] = line + kStride < kKernel ? ring[(line + kStride) % kKernel] : next_line();
+    constexpr int kHalo = kKernel - kStride;
+    constexpr int kStep = kStrips * kLanes;
+    const StripBlock block = *this;
+    SAMEBITS_UNROLL for (int row = 0; row < kHalo; ++row) take_row(block.rows[row], row % kStride);
+    const std::int64_t count = place.rows.size();
+    for (std::int64_t at = 0; at < count; ++at) {
+      SAMEBITS_UNROLL for (int row = kHalo; row < kKernel; ++row)
+          take_row(block.rows[at * kStride + row], row % kStride);
+      SAMEBITS_UNROLL for (int line = 0; line < kStep * kStride * kStride; line += kLineFloats) {
+        prefetch(block.upcoming_input, at * kStep * kStride * kStride + line);
       }
-      State total = ring[0];
-      SAMEBITS_UNROLL for (int line = 1; line < kKernel; ++line) total = F::next(total, ring[line]);
-      store(target, reordered<kStride>(F::result(total, F::kAverages ? column_factor * factors[at] : Floats{})));
-      prefetch(target, output_ahead);
-      if constexpr (F::kLocates) {
-        unplaced |= total.position;
-        store_positions(indices + at * pitch, reordered<kStride>(total.position));
-        prefetch(reinterpret_cast<const float*>(indices + at * pitch), 2 * output_ahead);
+      prefetch(block.upcoming_output, at * kStep);
+      SAMEBITS_UNROLL for (int strip = 0; strip < kStrips; ++strip) {
+        const State total = open[strip][kKernel - 1];
+        float* const target = block.outputs[at] + windows[strip];
+        const Floats count_of_cells = F::kAverages ? column_factor[strip] * block.row_factors[at] : Floats{};
+        store(target, reordered<kStride>(F::result(total, count_of_cells)));
+        if constexpr (F::kLocates) {
+          least = lesser_of(least, total.value);
+          store_positions(block.indices + (target - block.dense_output), reordered<3 - kStride>(total.position));
+          prefetch(reinterpret_cast<const float*>(block.indices),
+                   2 * (block.upcoming_output - block.dense_output + at * kStep + strip * kLanes));
+        }
       }
     }
-    doubts = {nan, unplaced};
+    upcoming_input = ahead_of(upcoming_input, count * kStep * kStride * kStride);
+    upcoming_output = ahead_of(upcoming_output, count * kStep);
+    doubts = {nan, least};
   }
 
+  // Strips go in twos, which halves the cost of the loop. The rarer folds make do with one form of it.
   template <class F>
-  [[gnu::noinline]] Doubts fold() const {
-    const Axis& columns = job.geometry.columns;
-    const std::int64_t count = place.columns.size();
+  [[gnu::noinline]] Doubts fold() {
+    const std::int64_t last = place.columns.size() - kLanes;
+    const auto inner = [&](std::int64_t window) { return std::min(window, last - kOverhang); };
     Doubts doubts;
-    for (std::int64_t begin = 0; begin < count; begin += kLanes) {
-      const std::int64_t window = index::stepped_back<std::int64_t>(count, kLanes, begin);
-      const std::int64_t first = columns.coordinate(place.columns.begin + window);
-      if (F::kMissesNan == F::kAverages || first < 0 || first + (kLanes - 1) * kStride + kKernel > columns.extent) {
-        fold_strip<F, true>(window, doubts);
-      } else if constexpr (F::kMissesNan != F::kAverages) {
-        fold_strip<F, false>(window, doubts);
+    if constexpr (F::kAverages || F::kMissesNan) {
+      fold_strips<F, 2, true>(0, last, doubts);
+      std::int64_t window = kLanes;
+      if constexpr (!F::kLocates) {
+        for (; window + kLanes < last; window += 2 * kLanes)
+          fold_strips<F, 2, false>(window, inner(window + kLanes), doubts);
+      }
+      for (; window < last; window += kLanes) fold_strips<F, 1, false>(inner(window), 0, doubts);
+    } else {
+      for (std::int64_t left = 0, right = last; left < right + kLanes; left += kLanes, right -= kLanes) {
+        fold_strips<F, 2, true>(inner(left), std::max<std::int64_t>(right, kOverhang), doubts);
       }
     }
     return doubts;
   }
 };
 
-// Lists the rows `cells` of a plane, from the column `spanned.begin`. A row at either end of the caller's memory has
-// no neighbour for a strip to read into, so a copy with a margin stands in for it.
-SAMEBITS_INLINE void list_rows(const Geometry& geometry, PlaneRows<const float>& plane, const Range& cells,
-                               const Range& spanned, const StripWorkspace& space) {
-  const std::int64_t width = geometry.columns.extent;
-  const Range inside = index::clipped(cells, {0, geometry.rows.extent});
-  const float** const rows = space.rows - cells.begin;
-  for (std::int64_t row = cells.begin; row < 0; ++row) rows[row] = nullptr;
-  for (std::int64_t row = inside.end; row < cells.end; ++row) rows[row] = nullptr;
-  float* spare = space.spare_rows;
-  const auto stand_in = [&](std::int64_t row) {
-    const Range kept = index::clipped(spanned, {0, width});
-    std::fill_n(spare, spanned.size(), 0.0F);
-    std::copy_n(plane[row] + kept.begin, kept.size(), spare + (kept.begin - spanned.begin));
-    rows[row] = std::exchange(spare, spare + spanned.size());
-  };
-  for (std::int64_t row = inside.begin; row < inside.end;) {
-    const float* const start = plane[row];
-    const Range run = plane.run();
-    const std::int64_t begin = row;
-    const std::int64_t end = std::min(run.end, inside.end);
-    for (; row < end; ++row) rows[row] = start + ((row - begin) * width + spanned.begin);
-    const bool first_is_exposed = !plane.has_memory_before() && spanned.begin < 0 && begin == run.begin;
-    const bool last_is_exposed = !plane.has_memory_after() && spanned.end > width && end == run.end;
-    if (first_is_exposed) stand_in(begin);
-    if (last_is_exposed && !(first_is_exposed && end - begin == 1)) stand_in(end - 1);
-  }
-}
-
 template <int kKernel, int kStride>
-void fold_strips(const PoolJob& job, Tile tile, float* scratch) {
+void fold_blocks(const PoolJob& job, const Tile& tile, float* scratch) {
   const Geometry& geometry = job.geometry;
   const StripWorkspace space(job, scratch);
-  const Range spanned = index::cells_spanned(geometry.columns, tile.columns);
   if (job.fold.average) {
     list_count_factors(geometry.rows, tile.rows, job.fold.divisor, space.row_factors);
     list_count_factors(geometry.columns, tile.columns, job.fold.divisor, space.column_factors);
   }
-  PlaneRows<const float> input(job.layouts.input, tile.planes.begin);
-  PlaneRows<float> output(job.layouts.output, tile.planes.begin);
+  const Range spanned = index::cells_spanned(geometry.columns, tile.columns);
+  std::fill_n(space.input.padding_row, spanned.size(), job.fold.average ? Sum::kPad : Maximum::kPad);
+  RowTable input(job.layouts.input, {tile.planes, index::cells_spanned(geometry.rows, tile.rows), spanned},
+                 space.input);
+  RowTable output(job.layouts.output, tile, space.output);
+  StripBlock<kKernel, kStride> block{job, tile, spanned.begin, {}, {}, {}, space.column_factors, {}, {}};
+  bool met_nan = false;
   for (std::int64_t plane = tile.planes.begin; plane < tile.planes.end; ++plane) {
     input.move_to(plane);
     output.move_to(plane);
-    for (Range rows{0, tile.rows.begin}; rows.end < tile.rows.end;) {
-      float* const target = output[rows.end] + tile.columns.begin;
-      rows = {rows.end, std::min({rows.end + job.block_rows, tile.rows.end, output.run().end})};
-      list_rows(geometry, input, index::cells_spanned(geometry.rows, rows), spanned, space);
-      const StripBlock<kKernel, kStride> block{
-          job,    {{plane, plane + 1}, rows, tile.columns},           space.rows,
-          target, space.row_factors + (rows.begin - tile.rows.begin), space.column_factors};
-      fold_part(job, block);
+    block.place.planes = {plane, plane + 1};
+    for (std::int64_t first = 0; first < tile.rows.size(); first += job.block_rows) {
+      const std::int64_t count = std::min(job.block_rows, tile.rows.size() - first);
+      block.place.rows = {tile.rows.begin + first, tile.rows.begin + first + count};
+      block.rows = input.rows() + first * kStride;
+      block.outputs = output.rows() + first;
+      block.row_factors = space.row_factors + first;
+      block.upcoming_input = input.upcoming(first * kStride + geometry.rows.pad_before, count * kStride);
+      block.upcoming_output = output.upcoming(first, count);
+      fold_part(job, block, met_nan);
     }
   }
+}
+
+void fold_tile(const PoolJob& job, const Tile& tile, float* scratch) {
+  const Axis& axis = job.geometry.columns;
+  if (axis.kernel == 2) return fold_blocks<2, 2>(job, tile, scratch);
+  if (axis.kernel == 5) return fold_blocks<5, 1>(job, tile, scratch);
+  if (axis.stride == 2) return fold_blocks<3, 2>(job, tile, scratch);
+  fold_blocks<3, 1>(job, tile, scratch);
 }
 
 }  // namespace
 
 void pool_strips(const PoolJob& job, std::int64_t task, float* scratch) {
   const Tile tile = job.tiling.tile(task);
-  const Axis& axis = job.geometry.columns;
-  if (tile.columns.size() < kLanes) return pool_one_by_one(job, tile);  // What is left of a long row.
-  if (axis.kernel == 2) return fold_strips<2, 2>(job, tile, scratch);
-  if (axis.kernel == 5) return fold_strips<5, 1>(job, tile, scratch);
-  if (axis.stride == 2) return fold_strips<3, 2>(job, tile, scratch);
-  fold_strips<3, 1>(job, tile, scratch);
+  const Axis& axis = job.geometry.rows;
+  if (tile.columns.size() < kLanes + axis.kernel / 2) return pool_one_by_one(job, tile);  // The end of a long row.
+  if (!job.band_by_band) return fold_tile(job, tile, scratch);
+  // Tall bands go one after another, which is the order of their memory.
+  for (Range planes{0, tile.planes.begin}; planes.end < tile.planes.end;) {
+    PlaneRows<const float> input(job.layouts.input, planes.end);
+    planes = {planes.end, std::min(tile.planes.end, planes.end + input.planes_left())};
+    for (Range rows{0, tile.rows.begin}; rows.end < tile.rows.end;) {
+      const Range band = input.run_of(std::min(rows.end * axis.stride, axis.extent - 1));
+      rows = {rows.end, std::min(tile.rows.end, index::band_output_rows(axis, axis.windows, band).end)};
+      fold_tile(job, {planes, rows, tile.columns}, scratch);
+    }
+  }
 }

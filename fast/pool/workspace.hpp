@@ -2,8 +2,10 @@
 
 #include <bit>
 #include <cstdint>
+#include <tuple>
 
 #include "fast/pool/job.hpp"
+#include "fast/pool/row_table.hpp"
 
 // How each kernel divides its scratch memory. The plan makes one over no memory to learn the size.
 namespace samebits::fast::pool {
@@ -19,7 +21,7 @@ class Workspace {
   template <class Element>
   Element* take(std::int64_t count) {
     Element* const part = scratch_ == nullptr ? nullptr : reinterpret_cast<Element*>(scratch_ + used_);
-    used_ += index::round_up<std::int64_t>(count * (sizeof(Element) / sizeof(float)), 16);
+    used_ += index::round_up<std::int64_t>(count * sizeof(Element), 64) / sizeof(float);
     return part;
   }
 
@@ -34,18 +36,20 @@ inline std::int64_t cells_under(const Axis& axis, std::int64_t windows) {
 
 struct StripWorkspace : Workspace {
   StripWorkspace(const PoolJob& job, float* scratch) : Workspace(scratch) {
-    const std::int64_t block = cells_under(job.geometry.rows, job.block_rows);
-    rows = take<const float*>(block);
-    row_factors = take<float>(job.tiling.each.rows);
-    column_factors = take<float>(job.tiling.each.columns);
-    spare_rows = take<float>((job.layouts.input.is_banded() ? block : 2) *
-                             cells_under(job.geometry.columns, job.tiling.each.columns));
+    const Box& windows = job.tiling.each;
+    const std::int64_t height = cells_under(job.geometry.rows, windows.rows);
+    const std::int64_t width = cells_under(job.geometry.columns, windows.columns);
+    input = {take<float*>(height), take<std::int64_t>(height), take<float>(width),
+             take<float>((job.layouts.input.is_banded() ? height : 2) * width)};
+    output = {take<float*>(windows.rows), take<std::int64_t>(windows.rows)};
+    row_factors = take<float>(windows.rows);
+    column_factors = take<float>(windows.columns);
   }
 
-  const float** rows;
+  RowTable::Memory input;
+  RowTable::Memory output;
   float* row_factors;
   float* column_factors;
-  float* spare_rows;
 };
 
 // Lines that windows share are kept by their row number, in a power of two of slots; others by their tap.
@@ -80,6 +84,7 @@ struct PlaneWorkspace : Workspace {
 // Global pooling keeps this many lines, and as many totals, between its sweeps.
 inline constexpr std::int64_t kGlobalLines = 1024;
 inline constexpr std::int64_t kGlobalScratchFloats = 2 * (kGlobalLines + 8);
+inline constexpr std::int64_t kLongRun = 4096;
 inline constexpr std::int64_t kGlobalAheadFloats = 512;
 
 // The most windows whose span can meet `cells` consecutive cells.
