@@ -15,4 +15,4 @@ fuzz-npy fuzz-arguments: fuzz-%: all
 	  $(BUILD)/fast/libsamebits.a -ltbb -o $(FUZZ_BUILD)/$*
 	$(FUZZ_BUILD)/$* $(FUZZ_BUILD)/$*-corpus properties/fuzz/corpus/$* -artifact_prefix=properties/fuzz/corpus/$*/ \
 	  -max_total_time=$(FUZZ_SECONDS) -max_len=1024 -timeout=20 -malloc_limit_mb=100 \
-	  -verbosity=0 -print_funcs=0 -print_final_stats=1
+	  -entropic_scale_per_exec_time=1 -verbosity=0 -print_funcs=0 -print_final_stats=1
