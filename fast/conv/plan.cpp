@@ -35,9 +35,11 @@ constexpr std::int64_t kChunkWeightFloats = 32 << 10;
 // Below these sizes the lookahead costs up to 25%; above them it gains 5 to 10%.
 constexpr std::int64_t kCachedTensorFloats = 2 << 20;
 constexpr std::int64_t kCachedWeightFloats = 128 << 10;
+constexpr std::int64_t kWidestTileCells = 12;
 
-// Listing the zones' terms takes a few thousand cycles, and they save 1 to 12%.
-constexpr std::int64_t kZonedCycles = 100'000;
+// Zones save 1 to 12%, so a job must be some twenty times as long as it takes to list their terms.
+constexpr double kZonedCycles = 30'000;
+constexpr double kZonedCyclesPerTerm = 200;
 
 // So that a worker that is late or slow holds up the others for little time.
 constexpr std::int64_t kTasksPerWorker = 4;
@@ -82,7 +84,8 @@ class Planner {
     merge_groups(cycles, workers);
     if (workers > 1) feed(workers);
     lay_out_terms(rows_, columns_, job_);
-    if (route_ == Route::packed && cycles > kZonedCycles) lay_out_zones(rows_, columns_, job_);
+    const double zoned_cycles = kZonedCycles + kZonedCyclesPerTerm * double(job_.term_offset_bytes.size());
+    if (route_ == Route::packed && cycles > zoned_cycles) lay_out_zones(rows_, columns_, job_);
     return {tasks(), workers, lay_out_scratch()};
   }
 
@@ -111,7 +114,7 @@ class Planner {
   void choose_chunk() {
     const bool streams = task_cells() <= kStreamingCells && !filters().transposed;
     // The lookahead asks between tiles, so with a single tile it overlaps nothing.
-    job_.fetches_weights = filters().floats() > kCachedWeightFloats && !streams && task_cells() > 12;
+    job_.fetches_weights = filters().floats() > kCachedWeightFloats && !streams && task_cells() > kWidestTileCells;
     const bool short_chunks = job_.fetches_tensors && job_.panels.count <= kFewPanels && route_ == Route::packed;
     const std::int64_t terms = streams ? kStreamingChunkTerms : short_chunks ? kShortChunkTerms : kChunkTerms;
     const std::int64_t phase_taps = std::max<std::int64_t>(filters().taps / phases(), 1);

@@ -43,7 +43,8 @@ double copy_cycles(const Extents& image, const Filters& filters) {
 
 double packed_cycles(const Extents& image, const Filters& filters) {
   const std::int64_t rest = filters.targets % kPanelChannels;
-  const double panels = double(filters.targets / kPanelChannels) + (rest == 0 ? 0 : rest <= 8 ? 0.65 : 1);
+  const std::int64_t whole_panels = filters.targets / kPanelChannels;
+  const double panels = double(whole_panels) + (rest == 0 ? 0 : rest <= 8 ? 0.65 : 1);
   const double terms = double(filters.sources * filters.taps);
   return copy_cycles(image, filters) + panels * (1.2 * terms * image.cells() + 8 * image.targets());
 }

@@ -211,9 +211,23 @@ PROPERTY(ConvEquivalence, LayersForSevenWorkers, 1) {
   }
 }
 
+// Enough work on small planes that the border's terms in the padding are left out.
+PROPERTY(ConvEquivalence, BordersOfAnyWindowOnManyChannels, 30) {
+  Layer layer = draw_layer(500);
+  layer.window.groups = 1;
+  layer.inputs = draw(9, 18);
+  layer.outputs = draw(9, 18);
+  layer.images = 1;
+  const std::int64_t products =
+      element_count(layer.output_shape()) * element_count(layer.weight_shape()) / layer.outputs;
+  layer.images = std::min<std::int64_t>(1 + 700'000 / products, 600);
+  const bool packed = ran(both_directions(layer), "conv_packed");
+  count_kind("padded on the packed route", packed && layer.window.padding.top + layer.window.padding.right > 0);
+}
+
 // The border's terms in the padding are left out only where every weight of the chunk is finite.
 PROPERTY(ConvEquivalence, OneSpecialWeightOverThePadding, 12) {
-  const Layer layer{draw(2, 3), draw(30, 34), draw(17, 33), {draw(1, 9), draw(5, 9)}, 3, {.padding = 1}};
+  const Layer layer{draw(3, 4), draw(30, 34), draw(17, 33), {draw(1, 9), draw(5, 9)}, 3, {.padding = 1}};
   note(layer.text());
   std::vector<float> weights = draw_values(ValueKind::normal, element_count(layer.weight_shape()));
   const std::int64_t corner = draw_from<std::int64_t>({0, 2, 6, 8});
