@@ -95,6 +95,27 @@ TEST(KnownResults, AConvolutionAddsTapsAscendingThenTheBiasAndItsInputGradientAd
   require_same_bits(input_gradient(ones, {{1, 1, 1, 3}, {0x1p24F, 1, 1}}, 1, 5).values.at(2), 0x1p24F + 2);
 }
 
+TEST(KnownResults, AConvolutionAndItsInputGradientKeepTheirOrdersAcrossRowsAndChannels) {
+  const std::vector<float> large_first{0x1p24F, 1, 1};
+  require_values(conv2d(filled({1, 3, 1}, 1), {{1, 1, 3, 1}, large_first}), {0x1p24F});
+  require_values(conv2d(filled({3, 1, 1}, 1), {{1, 3, 1, 1}, large_first}), {0x1p24F});
+  require_same_bits(input_gradient(filled({1, 3, 1}, 1), {{1, 1, 3, 1}, large_first}, 5, 1).values.at(2), 0x1p24F + 2);
+  require_values(input_gradient(filled({3, 1, 1}, 1), {{3, 1, 1, 1}, large_first}, 1, 1), {0x1p24F});
+}
+
+TEST(KnownResults, AConvolutionAndItsInputGradientStartFromPositiveZero) {
+  const Tensor minus_zero = filled({1, 1, 1}, -0.0F);
+  const Tensor weight = filled({1, 1, 1, 1}, 1);
+  require_values(conv2d(minus_zero, weight), {0.0F});
+  require_values(conv2d(minus_zero, weight, filled({1}, -0.0F)), {0.0F});
+  require_values(input_gradient(minus_zero, weight, 1, 1), {0.0F});
+}
+
+TEST(KnownResults, AWindowBeyondTheDocumentsAlsoAddsRowsFirst) {
+  const Window unequal_strides{{2, 1}, {2, 2}};
+  require_values(average_pool({{2, 2}, {1e8F, 1, -1e8F, 1}}, unequal_strides), {0.0F});
+}
+
 TEST(KnownResults, AnAverageAddsRowsFirstAndDividesOnce) {
   require_values(average_pool({{2, 2}, {1e8F, 1, -1e8F, 1}}, square_window(2, 2, 0)), {0.0F});
   ASSERT_NE(17.0F / 9, 17.0F * (1.0F / 9));
