@@ -23,7 +23,7 @@ std::vector<AxesCase> permute_cases(CaseSet set) {
 }
 
 std::vector<AxesCase> sum_cases(CaseSet set) {
-  if (set == CaseSet::layers) return {{{4, 64, 56, 56}}, {{8, 64, 28, 28}, Axes{0, 2, 3}}};
+  if (set == CaseSet::layers) return {{{4, 64, 56, 56}}, {{8, 64, 28, 28}, Axes{0, 2, 3}}, {{64, 1024}, Axes{1}}};
   return {{{40003}},
           {{1031}, std::nullopt, tiny, 7},
           {{37, 301}, Axes{1}, special, 16},
@@ -110,7 +110,8 @@ std::vector<Layer> conv_layers(Cases& cases) {
   if (cases.set() == CaseSet::fixed) return fixed_layers(cases);
   return {layer(cases, {1, 64, 56, 56}, {64, 64, 3, 3}, {1, 1}), layer(cases, {1, 3, 112, 112}, {64, 3, 7, 7}, {2, 3}),
           layer(cases, {2, 256, 7, 7}, {512, 256, 1, 1}, {}),
-          layer(cases, {2, 96, 56, 56}, {96, 1, 3, 3}, {2, 1, 1, 96})};
+          layer(cases, {2, 96, 56, 56}, {96, 1, 3, 3}, {2, 1, 1, 96}),
+          layer(cases, {2, 384, 7, 7}, {384, 1, 7, 7}, {1, 3, 1, 384})};
 }
 
 // The reference takes each term of a weight gradient through the documents' traversal, which is far slower.
