@@ -152,10 +152,13 @@ PROPERTY(ConvEquivalence, InputGradientWithAnyWindowAndValues, 500) {
   count_layer_kinds(layer, input_grad_trace(layer, std::nullopt), layer.outputs, layer.inputs);
 }
 
-// Finite values, whose order shows in every sum.
+// Finite values, whose order shows in every sum. The gradient's channel counts trade places, so that it has as many
+// sources and targets as the forward layer, and meets the same edges.
 Trace both_directions(const Layer& layer) {
   note(layer.text());
-  input_grad_trace(layer, ValueKind::normal);
+  Layer mirrored = layer;
+  std::swap(mirrored.inputs, mirrored.outputs);
+  input_grad_trace(mirrored, ValueKind::normal);
   return forward_trace(layer, ValueKind::normal);
 }
 
@@ -179,7 +182,7 @@ PROPERTY(ConvEquivalence, LayersThatAreCutIntoTasksAndChunks, 1) {
   on("conv_packed", {1, 5, 16, {5, 520 + more}, {2, 3}, {.padding = 1}});               // Pieces of rows.
   on("conv_packed", {41 + more, 9, 17, 5, 3, {.padding = 1}});                          // Several images to a task.
   on("conv_packed", {1, 40 + more, 50, {9, 8}, 3, {.padding = 1}});                     // Chunks and panels.
-  on("conv_packed", {2, 33, 35, {13, 8 + more}, 3, {.stride = 2, .padding = 1}});       // Chunks and phases.
+  on("conv_packed", {2, 100, 19, {13, 8 + more}, 3, {.stride = 2, .padding = 1}});      // Chunks and phases.
   on("conv_packed", {3, 210, 20, {9, 9 + more}, 1, {.stride = 2}});                     // Phases without taps.
   on("conv_packed", {1, 16, 16, {10, 9 + more}, 5, {.padding = 2, .groups = 3}});       // Five bands to an axis.
   on("conv_packed", {2, 24, 24, 10 + more, 3, {.padding = 6, .dilation = 6}});          // No cell has every tap.
