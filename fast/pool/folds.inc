@@ -9,6 +9,7 @@
 namespace {
 
 constexpr int kLineFloats = 16;
+constexpr std::int64_t kAheadFloats = 512;  // How far past the work in hand to prefetch.
 constexpr float kMinusInfinity = -std::numeric_limits<float>::infinity();
 
 // `load`, as floats rather than as bytes, which GCC then keeps out of integer registers and off the stack.
@@ -19,15 +20,8 @@ SAMEBITS_INLINE Floats read(const float* source) {
 
 SAMEBITS_INLINE Ints broadcast_int(std::int64_t value) { return Ints{} + static_cast<std::int32_t>(value); }
 
-// `Ints` that are all ones where either vector has a NaN.
-template <class Vector>
-SAMEBITS_INLINE Ints either_is_nan(Vector a, Vector b) {
-#ifdef SAMEBITS_AVX2_BEGIN
-  return Ints(_mm256_cmp_ps(a, b, _CMP_UNORD_Q));
-#else
-  return (a != a) | (b != b);  // NOLINT(misc-redundant-expression)
-#endif
-}
+SAMEBITS_INLINE Ints is_nan(Floats value) { return value != value; }  // NOLINT(misc-redundant-expression)
+SAMEBITS_INLINE bool has_nan(Floats value) { return lane_bits(is_nan(value)) != 0; }
 
 // The even, or odd, lanes of each 128 bits of `a`, followed there by those of `b`.
 template <int kOdd, class Vector>
@@ -89,7 +83,7 @@ struct NanMaximum : OfValues {
   static SAMEBITS_INLINE Floats hide(Floats value, Floats mask) { return Ints(mask) ? padding() : value; }
   static SAMEBITS_INLINE State padding() { return Maximum::padding(); }
   static SAMEBITS_INLINE State next(State best, State value) {
-    return Floats(Ints(greater_of(value, best)) | either_is_nan(value, value));
+    return Floats(Ints(greater_of(value, best)) | is_nan(value));
   }
   static SAMEBITS_INLINE Floats result(State best, Floats) { return canonical(best); }
 };
@@ -128,7 +122,8 @@ SAMEBITS_INLINE typename F::State fold_taps(const Floats* taps, Ints position) {
 
 // What a fold saw that makes its results unsafe.
 struct Doubts {
-  Ints nan{};
+  // Of all cells: NaN if one is, and rarely otherwise. Adding takes other ports than a maximum or a comparison does.
+  Floats total{};
   Floats least{};  // Of the maxima that `Locate` found, and of zero.
 };
 
@@ -141,10 +136,10 @@ SAMEBITS_INLINE void fold_part(const PoolJob& job, Part& part, bool& met_nan) {
     part.template fold<Sum>();
   } else if (job.fold.indices != nullptr) {
     const Doubts doubts = part.template fold<Locate>();
-    if ((spreads && lane_bits(doubts.nan) != 0) || lane_bits(doubts.least == kMinusInfinity) != 0)
+    if ((spreads && has_nan(doubts.total)) || lane_bits(doubts.least == kMinusInfinity) != 0)
       pool_one_by_one(job, part.tile());
   } else {
-    met_nan = met_nan || lane_bits(part.template fold<QuickMaximum>().nan) != 0;
+    met_nan = met_nan || has_nan(part.template fold<QuickMaximum>().total);
     if (met_nan) spreads ? part.template fold<NanMaximum>() : part.template fold<Maximum>();
   }
 }
@@ -160,14 +155,5 @@ void list_count_factors(const Axis& axis, const Range& windows, Divisor divisor,
 }
 
 using Longs = std::int64_t __attribute__((vector_size(sizeof(Floats))));
-using FourFloats = float __attribute__((vector_size(4 * sizeof(float))));
-
-// Lane `j` is `rows[j][offset]`.
-template <class Rows>
-SAMEBITS_INLINE Floats load_column(const Rows& rows, std::int64_t offset) {
-  Floats column{};
-  SAMEBITS_UNROLL for (int lane = 0; lane < kLanes; ++lane) column[lane] = rows[lane][offset];
-  return column;
-}
 
 }  // namespace

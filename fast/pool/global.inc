@@ -18,7 +18,7 @@ SAMEBITS_INLINE void fold_run_groups(const Rows* groups, Length length, bool res
       }
     }
     SAMEBITS_UNROLL for (int line = 0; kGroups > 1 && line < kGroups * kLanes * 4; line += kLineFloats) {
-      prefetch(groups[0][0], kGroups * kLanes * (length + offset) + kGlobalAheadFloats + line);
+      prefetch(groups[0][0], kGroups * kLanes * (length + offset) + kAheadFloats + line);
     }
   };
   if (length < 4) {
@@ -185,7 +185,7 @@ struct WholePlanes {
       const float* const cells = rows[row];
       total += gather_greatest_of(cells, count, rows.run().size() * geometry.columns.extent, row > 0, bests);
     }
-    if (lane_bits(either_is_nan(total, total)) != 0) return false;
+    if (has_nan(total)) return false;
     for (std::int64_t at = count; at % kLanes != 0; ++at) bests[at] = Maximum::padding();
     for (std::int64_t at = 0; at < count; at += kLanes) {
       const Floats maxima = greatest_lanes(bests + at);

@@ -43,8 +43,7 @@ struct Sources {
 
 // The vectors of a row of `dx` from `first` on; the last steps back to fit.
 template <int kVectors>
-SAMEBITS_INLINE void add_shares(const Sources& sources, std::int64_t first, std::int64_t width, float* dx,
-                                std::int64_t ahead) {
+SAMEBITS_INLINE void add_shares(const Sources& sources, std::int64_t first, std::int64_t width, float* dx) {
   const std::int64_t last =
       std::max<std::int64_t>(index::stepped_back<std::int64_t>(width, kLanes, first + (kVectors - 1) * kLanes), 0) -
       first;
@@ -59,27 +58,27 @@ SAMEBITS_INLINE void add_shares(const Sources& sources, std::int64_t first, std:
     } while (--taps > 0);
   }
   SAMEBITS_UNROLL for (int at = 0; at < kVectors; ++at) {
-    if (at * kLanes % 16 == 0) prefetch(dx + first, ahead + at * kLanes);
+    if (at * kLanes % kLineFloats == 0) prefetch(dx + first, kAheadFloats + at * kLanes);
     if (at + 1 < kVectors) store(dx + first + at * kLanes, canonical(sums[at]));
   }
   store_first(dx + first + last, canonical(sums[kVectors - 1]),
               kVectors > 1 ? kLanes : std::min<std::int64_t>(width, kLanes));
 }
 
-SAMEBITS_INLINE void add_row_of_shares(const Sources& sources, std::int64_t width, float* dx, std::int64_t ahead) {
+SAMEBITS_INLINE void add_row_of_shares(const Sources& sources, std::int64_t width, float* dx) {
   std::int64_t first = 0;
-  for (; width - first > 5 * kLanes; first += 4 * kLanes) add_shares<4>(sources, first, width, dx, ahead);
+  for (; width - first > 5 * kLanes; first += 4 * kLanes) add_shares<4>(sources, first, width, dx);
   switch (index::ceil_div<std::int64_t>(width - first, kLanes)) {
     case 1:
-      return add_shares<1>(sources, first, width, dx, ahead);
+      return add_shares<1>(sources, first, width, dx);
     case 2:
-      return add_shares<2>(sources, first, width, dx, ahead);
+      return add_shares<2>(sources, first, width, dx);
     case 3:
-      return add_shares<3>(sources, first, width, dx, ahead);
+      return add_shares<3>(sources, first, width, dx);
     case 4:
-      return add_shares<4>(sources, first, width, dx, ahead);
+      return add_shares<4>(sources, first, width, dx);
     default:
-      return add_shares<5>(sources, first, width, dx, ahead);
+      return add_shares<5>(sources, first, width, dx);
   }
 }
 
@@ -141,8 +140,7 @@ void pool_scatter(const MaxPoolGradJob& job, std::int64_t task, float*) {
     }
     fill_cells(next, uncleared, Floats{});
     // Finite terms never add up to NaN, and the others leave the total infinite or NaN.
-    total = (total + rest) * 0.0F;
-    if (lane_bits(either_is_nan(total, total)) == 0) continue;
+    if (!has_nan((total + rest) * 0.0F)) continue;
     for (std::int64_t cell = 0; cell < owned; ++cell) dx[cell] = canonical(dx[cell]);
   }
 }
@@ -185,7 +183,7 @@ void pool_spread(const AvgPoolGradJob& job, std::int64_t task, float* scratch) {
     float* dx = job.dx + (plane * rows.extent + tile.rows.begin) * columns.extent + tile.columns.begin;
     for (std::int64_t at = 0; at < tile.rows.size(); ++at) {
       sources.begin = std::exchange(sources.end, space.source_ends[at]);
-      add_row_of_shares(sources, tile.columns.size(), dx + at * columns.extent, 512);
+      add_row_of_shares(sources, tile.columns.size(), dx + at * columns.extent);
     }
   }
 }

@@ -67,8 +67,12 @@ struct AvgPoolGradJob {
 namespace pool {
 
 // One window at a time, over its cells inside the input alone: for a handful of outputs, for windows that are mostly
-// padding, and for the indices of windows that hold no finite order.
+// padding, and for the indices of windows that hold a NaN or nothing above -inf.
 void pool_one_by_one(const PoolJob& job, const Tile& tile);
+
+// Likewise, but a column of windows shares its lines. `scratch` has `kFloatsPerKeptLine` for each row of a plane.
+void pool_column_by_column(const PoolJob& job, const Tile& tile, float* scratch);
+inline constexpr std::int64_t kFloatsPerKeptLine = 4;
 
 // Likewise, for whole planes of `dx`.
 void spread_one_by_one(const AvgPoolGradJob& job, const Range& planes);

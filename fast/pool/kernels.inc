@@ -1,6 +1,7 @@
 // This directory's rows of the kernel table.
 SAMEBITS_KERNEL(pool, pool_strips, PoolJob)
 SAMEBITS_KERNEL(pool, pool_planes, PoolJob)
+SAMEBITS_KERNEL(pool, pool_small_planes, PoolJob)
 SAMEBITS_KERNEL(pool, pool_global, PoolJob)
 SAMEBITS_KERNEL(pool_grad, pool_check_indices, IndexCheckJob)
 SAMEBITS_KERNEL(pool_grad, pool_scatter, MaxPoolGradJob)

@@ -22,66 +22,83 @@ void for_each_tap(const Axis& axis, std::int64_t window, const Range& taps, cons
   for (std::int64_t tap = taps.begin; tap < taps.end; ++tap) visit(axis.coordinate(window, tap));
 }
 
-struct Window {
-  std::int64_t row;
-  std::int64_t column;
-  Range row_taps;
-  Range column_taps;
-};
-
-float sum_of(const Geometry& geometry, PlaneRows<const float>& input, const Window& window) {
-  float total = 0.0F;
-  for_each_tap(geometry.rows, window.row, window.row_taps, [&](std::int64_t y) {
-    const float* cells = input[y];
-    float line = 0.0F;
-    for_each_tap(geometry.columns, window.column, window.column_taps, [&](std::int64_t x) { line += cells[x]; });
-    total += line;
-  });
-  return total;
-}
-
-// A maximum is associative, so one pass in row-major order gives what the two sweeps give.
-std::pair<float, std::int64_t> maximum_of(const Geometry& geometry, PlaneRows<const float>& input, const Window& window,
-                                          NanPolicy nan) {
-  float best = -std::numeric_limits<float>::infinity();
+// A cell, a line or a window. A sum has no position, and nor has a maximum that has met nothing yet.
+struct Partial {
+  float value;
   std::int64_t position = -1;
-  for_each_tap(geometry.rows, window.row, window.row_taps, [&](std::int64_t y) {
-    const float* cells = input[y];
-    for_each_tap(geometry.columns, window.column, window.column_taps, [&](std::int64_t x) {
-      if (std::isnan(cells[x]) ? nan == NanPolicy::propagate : position < 0 || cells[x] > best) {
-        best = cells[x];
-        position = y * geometry.columns.extent + x;
+};
+static_assert(sizeof(Partial) == kFloatsPerKeptLine * sizeof(float));
+
+template <bool kAverage>
+struct Sweeps {
+  const Geometry& geometry;
+  const Fold& fold;
+
+  template <class Item>
+  Partial along(const Axis& axis, std::int64_t window, const Range& taps, const Item& item) const {
+    Partial total{kAverage ? 0.0F : -std::numeric_limits<float>::infinity()};
+    for_each_tap(axis, window, taps, [&](std::int64_t at) {
+      const Partial next = item(at);
+      if constexpr (kAverage) {
+        total.value += next.value;
+      } else if (std::isnan(next.value) ? fold.nan == NanPolicy::propagate
+                                        : total.position < 0 || next.value > total.value) {
+        total = next;
       }
     });
-  });
-  return {canonical(best), position};
-}
+    return total;
+  }
 
-}  // namespace
+  Partial line(PlaneRows<const float>& input, std::int64_t y, std::int64_t column, const Range& taps) const {
+    const float* const cells = input[y];
+    return along(geometry.columns, column, taps, [&](std::int64_t x) {
+      return Partial{cells[x], y * geometry.columns.extent + x};
+    });
+  }
 
-void pool_one_by_one(const PoolJob& job, const Tile& tile) {
-  const Geometry& geometry = job.geometry;
-  const Fold& fold = job.fold;
-  for (std::int64_t plane = tile.planes.begin; plane < tile.planes.end; ++plane) {
-    PlaneRows<const float> input(job.layouts.input, plane);
-    PlaneRows<float> output(job.layouts.output, plane);
-    for (std::int64_t row = tile.rows.begin; row < tile.rows.end; ++row) {
-      const Range row_taps = geometry.rows.taps(row);
-      float* const results = output[row];
-      const std::int64_t first = plane * geometry.plane_windows() + row * geometry.columns.windows;
-      for (std::int64_t column = tile.columns.begin; column < tile.columns.end; ++column) {
-        const Range column_taps = geometry.columns.taps(column);
-        const Window window{row, column, column_taps.size() > 0 ? row_taps : Range{}, column_taps};
-        if (fold.average) {
-          results[column] = averaged(sum_of(geometry, input, window), geometry, row, column, fold.divisor);
-        } else {
-          const auto [best, position] = maximum_of(geometry, input, window, fold.nan);
-          results[column] = best;
-          if (fold.indices != nullptr) fold.indices[first + column] = position;
+  void put(const Partial& total, std::int64_t plane, std::int64_t row, std::int64_t column, float* results) const {
+    results[column] = kAverage ? averaged(total.value, geometry, row, column, fold.divisor) : canonical(total.value);
+    if (kAverage || fold.indices == nullptr) return;
+    fold.indices[(plane * geometry.rows.windows + row) * geometry.columns.windows + column] = total.position;
+  }
+
+  // `kept` is null, or has room for a line of each input row.
+  [[gnu::always_inline]] void pool(const Layouts& layouts, const Tile& tile, Partial* kept) const {
+    const Range reached = index::clipped(index::cells_spanned(geometry.rows, tile.rows), {0, geometry.rows.extent});
+    for (std::int64_t plane = tile.planes.begin; plane < tile.planes.end; ++plane) {
+      PlaneRows<const float> input(layouts.input, plane);
+      PlaneRows<float> output(layouts.output, plane);
+      // A few rows at a time stay in the cache from column to column.
+      const std::int64_t step = kept != nullptr ? tile.rows.size() : 4;
+      for (std::int64_t first = tile.rows.begin; first < tile.rows.end; first += step) {
+        for (std::int64_t column = tile.columns.begin; column < tile.columns.end; ++column) {
+          const Range taps = geometry.columns.taps(column);
+          for (std::int64_t y = reached.begin; kept != nullptr && taps.size() > 0 && y < reached.end; ++y) {
+            kept[y] = line(input, y, column, taps);
+          }
+          for (std::int64_t row = first; row < std::min(first + step, tile.rows.end); ++row) {
+            const Partial total =
+                along(geometry.rows, row, taps.size() > 0 ? geometry.rows.taps(row) : Range{},
+                      [&](std::int64_t y) { return kept != nullptr ? kept[y] : line(input, y, column, taps); });
+            put(total, plane, row, column, output[row]);
+          }
         }
       }
     }
   }
+};
+
+[[gnu::always_inline]] inline void pool_tile(const PoolJob& job, const Tile& tile, Partial* kept) {
+  if (job.fold.average) return Sweeps<true>{job.geometry, job.fold}.pool(job.layouts, tile, kept);
+  Sweeps<false>{job.geometry, job.fold}.pool(job.layouts, tile, kept);
+}
+
+}  // namespace
+
+void pool_one_by_one(const PoolJob& job, const Tile& tile) { pool_tile(job, tile, nullptr); }
+
+void pool_column_by_column(const PoolJob& job, const Tile& tile, float* scratch) {
+  pool_tile(job, tile, reinterpret_cast<Partial*>(scratch));
 }
 
 void spread_one_by_one(const AvgPoolGradJob& job, const Range& planes) {

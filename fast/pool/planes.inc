@@ -17,6 +17,9 @@ struct LaneShares {
   }
 };
 
+// The processor follows longer streams by itself.
+constexpr std::int64_t kLongestPrefetchedRun = 4096;
+
 // One row for each lane. Row numbers are those of lane 0; a lane that starts `n` outputs lower is `n * step` rows
 // lower.
 template <class Element>
@@ -57,9 +60,8 @@ class LaneRows {
         following = std::min(following, plane.run().end - own);
       }
     }
-    // The processor follows long streams by itself.
     const std::int64_t run_floats = plane.run().size() * width_;
-    pace_ = run_floats <= kLongRun && !shares.are_stretches() ? kLanes : 0;
+    pace_ = run_floats <= kLongestPrefetchedRun && !shares.are_stretches() ? kLanes : 0;
     upcoming_ = ahead_of(starts_[0], pace_ * run_floats);
     plane_ = plane;
     valid_ = {row, row + following};
@@ -75,21 +77,6 @@ class LaneRows {
   const float* upcoming_ = nullptr;
   std::int64_t pace_ = 0;
 };
-
-// Calls `body(first, size)` for groups of up to kMost, 4 or 8, that cover `count`; the last may step back. Fewer than
-// four go one by one.
-template <int kMost, class Body>
-SAMEBITS_INLINE void in_groups(std::int64_t count, const Body& body) {
-  std::int64_t at = 0;
-  if (count < 4) {
-    for (; at < count; ++at) body(at, std::integral_constant<int, 1>());
-    return;
-  }
-  if constexpr (kMost == 8) {
-    for (; at + 8 <= count; at += 8) body(at, std::integral_constant<int, 8>());
-  }
-  for (; at < count; at += 4) body(index::stepped_back<std::int64_t>(count, 4, at), std::integral_constant<int, 4>());
-}
 
 // Eight sums at once hide the time that an addition takes. The rarer folds make do with four.
 template <class F>
@@ -108,53 +95,6 @@ SAMEBITS_INLINE void slide_maxima(const Floats* cells, std::int64_t kernel, Floa
     head = at == 1 ? cells[kernel] : QuickMaximum::next(head, cells[kernel + at - 1]);
     maxima[at] = QuickMaximum::next(maxima[at], head);
   }
-}
-
-// Folds `item(i, window)` for `i` from 0 to `count - 1 >= 0` into each window's state.
-template <class F, int kSize, class Item>
-SAMEBITS_INLINE void fold_items(std::int64_t count, const Item& item, typename F::State* states) {
-  if constexpr (F::kTrustsNoNan) {
-    SAMEBITS_UNROLL for (int window = 0; window < kSize; ++window) states[window] = item(count - 1, window);
-    for (std::int64_t at = count - 2; at >= 0; --at) {
-      SAMEBITS_UNROLL for (int window = 0; window < kSize; ++window) states[window] =
-          F::next(item(at, window), states[window]);
-    }
-  } else {
-    SAMEBITS_UNROLL for (int window = 0; window < kSize; ++window) states[window] = F::start(item(0, window));
-    for (std::int64_t at = 1; at < count; ++at) {
-      SAMEBITS_UNROLL for (int window = 0; window < kSize; ++window) states[window] =
-          F::next(states[window], item(at, window));
-    }
-  }
-}
-
-// The inverse of `load_four_columns`, or of `load_column`, with each lane's values handed to `put(lane, values)`.
-template <int kColumns, class Put>
-SAMEBITS_INLINE void hand_out_columns(Floats* columns, const Put& put) {
-  if constexpr (kColumns == 4) transpose_quads(columns);
-  SAMEBITS_UNROLL for (int lane = 0; lane < kLanes; ++lane) {
-    if constexpr (kColumns == 4) {
-      const Floats both = columns[lane % 4];
-      put(lane, lane < 4 ? __builtin_shufflevector(both, both, 0, 1, 2, 3)
-                         : __builtin_shufflevector(both, both, kLanes - 4, kLanes - 3, kLanes - 2, kLanes - 1));
-    } else {
-      put(lane, FourFloats{columns[0][lane]});
-    }
-  }
-}
-
-template <int kColumns>
-SAMEBITS_INLINE void store_quad(float* target, FourFloats values) {
-  typedef float Unaligned __attribute__((vector_size(sizeof(FourFloats)), aligned(alignof(float))));
-  if constexpr (kColumns == 4) {
-    *reinterpret_cast<Unaligned*>(target) = values;
-  } else {
-    *target = values[0];
-  }
-}
-
-SAMEBITS_INLINE void prefetch_four_columns(const float* source, std::int64_t ahead) {
-  SAMEBITS_UNROLL for (int line = 0; line < 4 * kLanes; line += kLineFloats) prefetch(source, ahead + line);
 }
 
 class PlaneFolder {
@@ -222,22 +162,15 @@ class PlaneFolder {
     Floats* const staged = reinterpret_cast<Floats*>(space_.staged) + (inside_.begin - spanned_.begin);
     const float* const upcoming = input_.upcoming(offset);
     const std::int64_t pace = input_.pace();
-    Ints nan = doubts.nan;
+    Floats total = doubts.total;
     in_groups<4>(inside_.size(), [&](std::int64_t at, auto group) SAMEBITS_INLINED {
       constexpr int kSize = decltype(group)::value;
       Floats columns[kSize];
-      if constexpr (kSize == 4) {
-        load_four_columns(rows, offset + at, columns);
-        prefetch_four_columns(upcoming, at * pace);
-      } else {
-        columns[0] = load_column(rows, offset + at);
-      }
-      SAMEBITS_UNROLL for (int column = 0; column < kSize; ++column) {
-        staged[at + column] = columns[column];
-        if (kWatch && column % 2 == 0) nan |= either_is_nan(columns[column], columns[(column + 1) % kSize]);
-      }
+      total += load_columns<kSize>(rows, offset + at, columns);
+      prefetch_four_columns(upcoming, at * pace);
+      SAMEBITS_UNROLL for (int column = 0; column < kSize; ++column) staged[at + column] = columns[column];
     });
-    doubts.nan = nan;
+    if constexpr (kWatch) doubts.total = total;
   }
 
   template <class F>
@@ -302,26 +235,10 @@ class PlaneFolder {
       fold_items<F, kSize>(line_count, line, states);
       SAMEBITS_UNROLL for (int part = 0; part < kSize; part += 4) {
         const std::int64_t at = first + part;
-        Floats columns[kColumns];
-        SAMEBITS_UNROLL for (int window = 0; window < kColumns; ++window) {
-          columns[window] =
-              F::result(states[part + window], F::kAverages ? row_factor * column_factors[at + window] : Floats{});
-        }
         prefetch_four_columns(upcoming, at * pace);
-        hand_out_columns<kColumns>(columns, [&](int lane, FourFloats values) SAMEBITS_INLINED {
-          store_quad<kColumns>(targets[lane] + (offset + at), values);
-        });
-        if constexpr (F::kLocates) {
-          SAMEBITS_UNROLL for (int window = 0; window < kColumns; ++window) {
-            doubts.least = lesser_of(doubts.least, states[window].value);
-            columns[window] = Floats(states[window].position);
-          }
-          hand_out_columns<kColumns>(columns, [&](int lane, FourFloats positions) SAMEBITS_INLINED {
-            const FourFloats wide[] = {__builtin_shufflevector(positions, FourFloats{}, 0, 4, 1, 5),
-                                       __builtin_shufflevector(positions, FourFloats{}, 2, 6, 3, 7)};
-            std::memcpy(job_.index_of(targets[lane] + (offset + at)), wide, kColumns * sizeof(std::int64_t));
-          });
-        }
+        put_results<F, kColumns>(
+            job_, states + part, [&](int window) SAMEBITS_INLINED { return row_factor * column_factors[at + window]; },
+            [&](int lane) SAMEBITS_INLINED { return targets[lane] + (offset + at); }, doubts);
       }
     });
   }

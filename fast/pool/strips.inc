@@ -29,9 +29,10 @@ SAMEBITS_INLINE void store_positions(std::int64_t* target, Vector positions) {
   std::memcpy(target + kLanes / 2, &wide[1], sizeof(Vector));
 }
 
-// Reads the cells that kLanes windows span, and no other.
+// Reads the cells that kLanes windows span; at stride 3, one more. `taps` has room for at least four.
 template <int kKernel, int kStride>
 SAMEBITS_INLINE void load_taps(const float* cells, Floats* taps) {
+  if constexpr (kStride > 2) return load_four_columns(StridedRows{cells, kStride}, 0, taps);
   SAMEBITS_UNROLL for (int tap = 0; tap < kKernel; ++tap) {
     if constexpr (kStride == 1) {
       taps[tap] = read(cells + tap);
@@ -86,7 +87,7 @@ struct StripBlock {
       for (Ints& position : positions)
         position += broadcast_int(job.geometry.rows.coordinate(place.rows.begin)) * width;
     }
-    Ints nan = doubts.nan;
+    Floats seen = doubts.total;
     Floats least = doubts.least;
     State open[kStrips][kKernel] = {};  // The windows that have had 1, 2, ... lines.
 
@@ -94,29 +95,28 @@ struct StripBlock {
     const auto take_row = [&](const float* row, int phase) SAMEBITS_INLINED {
       Floats watched[kStrips];
       SAMEBITS_UNROLL for (int strip = 0; strip < kStrips; ++strip) {
-        Floats taps[kKernel];
+        Floats taps[std::max(kKernel, 4)];
         load_taps<kKernel, kStride>(row + windows[strip] * kStride, taps);
         // Each cell is under the first kStride taps of a strip, or else under the last tap of the rightmost.
-        Floats raw[] = {taps[0], taps[1], taps[kKernel - 1]};
+        const Floats first = taps[0];
+        const Floats last = taps[kKernel - 1];
+        Floats others = taps[1];
+        SAMEBITS_UNROLL for (int tap = 2; tap < kStride; ++tap) others += taps[tap];
         SAMEBITS_UNROLL for (int tap = 0; kSides && tap < kOverhang; ++tap) {
           Floats& outer = taps[strip == 0 ? tap : kKernel - 1 - tap];
           outer = F::hide(outer, masks[strip][tap]);
         }
         const State line = fold_taps<F, kKernel>(taps, positions[strip]);
-        if constexpr (F::kTrustsNoNan) raw[0] = line;
-        watched[strip] = kStride == 1 ? raw[0] : Floats(either_is_nan(raw[0], raw[1]));
-        if (F::kMissesNan && kSides && strip == 1 && kKernel > kStride) {
-          watched[strip] = Floats(either_is_nan(watched[strip], raw[2]));
-        }
+        watched[strip] = first;
+        if constexpr (F::kTrustsNoNan) watched[strip] = line;
+        if constexpr (kStride > 1) watched[strip] += others;
+        if (kSides && strip == 1 && kKernel > kStride) watched[strip] += last;
         if constexpr (F::kLocates) positions[strip] += width;
         SAMEBITS_UNROLL for (int had = kKernel - 1; had >= 0; --had) {
           if (had % kStride == phase) open[strip][had] = had == 0 ? line : F::next(open[strip][had - 1], line);
         }
       }
-      if constexpr (F::kMissesNan) {
-        nan |= kStride == 1 ? either_is_nan(watched[0], watched[kStrips - 1])
-                            : Ints(watched[0]) | Ints(watched[kStrips - 1]);
-      }
+      if constexpr (F::kMissesNan) seen += kStrips == 1 ? watched[0] : watched[0] + watched[kStrips - 1];
     };
 
     constexpr int kHalo = kKernel - kStride;
@@ -138,7 +138,8 @@ struct StripBlock {
         store(target, reordered<kStride>(F::result(total, count_of_cells)));
         if constexpr (F::kLocates) {
           least = lesser_of(least, total.value);
-          store_positions(block.indices + (target - block.dense_output), reordered<3 - kStride>(total.position));
+          store_positions(block.indices + (target - block.dense_output),
+                          reordered < kStride == 2 ? 1 : 2 > (total.position));
           prefetch(reinterpret_cast<const float*>(block.indices),
                    2 * (block.upcoming_output - block.dense_output + at * kStep + strip * kLanes));
         }
@@ -146,7 +147,7 @@ struct StripBlock {
     }
     upcoming_input = ahead_of(upcoming_input, count * kStep * kStride * kStride);
     upcoming_output = ahead_of(upcoming_output, count * kStep);
-    doubts = {nan, least};
+    doubts = {seen, least};
   }
 
   // Strips go in twos, which halves the cost of the loop. The rarer folds make do with one form of it.
@@ -156,7 +157,13 @@ struct StripBlock {
     const auto inner = [&](std::int64_t window) { return std::min(window, last - kOverhang); };
     Doubts doubts;
     if constexpr (F::kAverages || F::kMissesNan) {
-      fold_strips<F, 2, true>(0, last, doubts);
+      const bool inside =
+          first_column >= 0 && first_column + place.columns.size() * kStride <= job.geometry.columns.extent;
+      if (kKernel == kStride && !F::kLocates && inside) {
+        fold_strips<F, 2, F::kLocates>(0, last, doubts);
+      } else {
+        fold_strips<F, 2, true>(0, last, doubts);
+      }
       std::int64_t window = kLanes;
       if constexpr (!F::kLocates) {
         for (; window + kLanes < last; window += 2 * kLanes)
@@ -180,7 +187,7 @@ void fold_blocks(const PoolJob& job, const Tile& tile, float* scratch) {
     list_count_factors(geometry.rows, tile.rows, job.fold.divisor, space.row_factors);
     list_count_factors(geometry.columns, tile.columns, job.fold.divisor, space.column_factors);
   }
-  const Range spanned = index::cells_spanned(geometry.columns, tile.columns);
+  const Range spanned = columns_read(geometry.columns, tile.columns);
   std::fill_n(space.input.padding_row, spanned.size(), job.fold.average ? Sum::kPad : Maximum::kPad);
   RowTable input(job.layouts.input, {tile.planes, index::cells_spanned(geometry.rows, tile.rows), spanned},
                  space.input);
@@ -206,6 +213,8 @@ void fold_blocks(const PoolJob& job, const Tile& tile, float* scratch) {
 
 void fold_tile(const PoolJob& job, const Tile& tile, float* scratch) {
   const Axis& axis = job.geometry.columns;
+  if (axis.stride == 4) return fold_blocks<4, 4>(job, tile, scratch);
+  if (axis.stride == 3) return fold_blocks<3, 3>(job, tile, scratch);
   if (axis.kernel == 2) return fold_blocks<2, 2>(job, tile, scratch);
   if (axis.kernel == 5) return fold_blocks<5, 1>(job, tile, scratch);
   if (axis.stride == 2) return fold_blocks<3, 2>(job, tile, scratch);

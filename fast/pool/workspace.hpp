@@ -34,11 +34,17 @@ inline std::int64_t cells_under(const Axis& axis, std::int64_t windows) {
   return index::cells_spanned(axis, {0, windows}).size();
 }
 
+// The columns that strips read for some windows.
+inline Range columns_read(const Axis& axis, const Range& windows) {
+  const Range spanned = index::cells_spanned(axis, windows);
+  return {spanned.begin, spanned.end + (axis.stride == 3 ? 1 : 0)};
+}
+
 struct StripWorkspace : Workspace {
   StripWorkspace(const PoolJob& job, float* scratch) : Workspace(scratch) {
     const Box& windows = job.tiling.each;
     const std::int64_t height = cells_under(job.geometry.rows, windows.rows);
-    const std::int64_t width = cells_under(job.geometry.columns, windows.columns);
+    const std::int64_t width = columns_read(job.geometry.columns, {0, windows.columns}).size();
     input = {take<float*>(height), take<std::int64_t>(height), take<float>(width),
              take<float>((job.layouts.input.is_banded() ? height : 2) * width)};
     output = {take<float*>(windows.rows), take<std::int64_t>(windows.rows)};
@@ -81,11 +87,33 @@ struct PlaneWorkspace : Workspace {
   float* padding_row;
 };
 
+// The input with as much padding as the windows reach.
+inline std::int64_t staged_extent(const Axis& axis) {
+  return std::max(axis.pad_before + axis.extent, cells_under(axis, axis.windows));
+}
+
+struct SmallPlaneWorkspace : Workspace {
+  SmallPlaneWorkspace(const Geometry& geometry, std::int64_t lanes, float* scratch)
+      : Workspace(scratch), height(staged_extent(geometry.rows)), width(staged_extent(geometry.columns)) {
+    staged = take<float>(height * width * lanes);
+    cells = take<float*>(geometry.plane_cells());
+    windows = take<const float*>(geometry.plane_windows());
+    counts = take<float>(geometry.plane_windows());
+    positions = take<std::int32_t>(geometry.plane_windows());
+  }
+
+  std::int64_t height;
+  std::int64_t width;
+  float* staged;
+  float** cells;            // Where each cell of the input is staged.
+  const float** windows;    // Where each window's first tap is,
+  float* counts;            // what its average divides by,
+  std::int32_t* positions;  // and the position of that tap, were it in the plane.
+};
+
 // Global pooling keeps this many lines, and as many totals, between its sweeps.
 inline constexpr std::int64_t kGlobalLines = 1024;
 inline constexpr std::int64_t kGlobalScratchFloats = 2 * (kGlobalLines + 8);
-inline constexpr std::int64_t kLongRun = 4096;
-inline constexpr std::int64_t kGlobalAheadFloats = 512;
 
 // The most windows whose span can meet `cells` consecutive cells.
 inline std::int64_t windows_over(const Axis& axis, std::int64_t cells) {
@@ -97,13 +125,17 @@ struct SpreadWorkspace : Workspace {
     const Geometry& geometry = job.geometry;
     const Box& cells = job.tiling.each;
     const std::int64_t share_rows = windows_over(geometry.rows, cells.rows);
-    // A span on either side of the tile, and room for the last two vectors.
-    pitch = index::round_up<std::int64_t>(cells.columns + 2 * geometry.columns.span() + 16, 8);
+    pitch = pitch_of(job);
     shares = take<float>(share_rows * pitch);
     row_factors = take<float>(share_rows);
     column_factors = take<float>(windows_over(geometry.columns, cells.columns) + 8);
     sources = take<const float*>(cells.rows * std::min(geometry.rows.kernel, windows_over(geometry.rows, 1)));
     source_ends = take<const float**>(cells.rows);
+  }
+
+  // A row of shares has a span on either side of the tile, and room for the last two vectors.
+  static std::int64_t pitch_of(const AvgPoolGradJob& job) {
+    return index::round_up<std::int64_t>(job.tiling.each.columns + 2 * job.geometry.columns.span() + 16, 8);
   }
 
   std::int64_t pitch;

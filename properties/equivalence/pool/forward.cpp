@@ -49,15 +49,24 @@ void count_case_kinds(const PoolCase& pooling, const Operand& x, const Trace& tr
   count_kind("no planes", pooling.shape[0] == 0);
   count_kind("empty planes", pooling.shape[0] > 0 && x.plain.values.empty());
   const bool strips = ran(trace, "pool_strips");
-  for (const auto& [kernel, stride] : {std::pair(2, 2), {3, 2}, {3, 1}, {5, 1}}) {
+  for (const auto& [kernel, stride] : {std::pair(2, 2), {3, 2}, {3, 1}, {5, 1}, {3, 3}, {4, 4}}) {
     count_kind(
         "strips " + list_text(Extents{kernel, stride}) + " with one that is at neither side",
-        strips && pooling.window.kernel == kernel && pooling.window.stride == stride && pooling.pooled()[3] > 20);
+        strips && pooling.window.kernel == kernel && pooling.window.stride == stride && pooling.pooled()[3] > 24);
   }
   const bool planes = ran(trace, "pool_planes");
   count_kind("planes that fill the lanes", planes && pooling.shape[0] * pooling.shape[1] > 8);
   count_kind("stretches of one plane", planes && pooling.shape[0] * pooling.shape[1] == 1 && pooling.height() > 40);
   count_kind("planes narrower than a transpose", planes && pooling.width() < 4);
+  for (const int kernel : {2, 3, 4}) {
+    count_kind("small planes, kernel " + std::to_string(kernel),
+               ran(trace, "pool_small_planes") && pooling.window.kernel == kernel);
+  }
+  for (const auto& [least, most] : {std::pair(1, 7), {8, 64}, {65, 400}}) {
+    const std::int64_t cells = pooling.height() * pooling.width();
+    count_kind("global, from " + std::to_string(least) + " cells",
+               ran(trace, "pool_global") && least <= cells && cells <= most);
+  }
   count_kind("dilated planes", planes && pooling.window.dilation != 1);
 }
 
@@ -88,9 +97,10 @@ PROPERTY(PoolEquivalence, MaximumWithIndices, 700) {
 }
 
 // The quick maximum passes over NaN and only looks out for it, so each cell must be looked at.
-PROPERTY(PoolEquivalence, OneNanAnywhereSpreads, 25) {
-  const Size2 plane{draw(5, 6), draw(17, 24)};
-  const PoolWindow window = draw_from<PoolWindow>({draw_common_window(), draw_common_window(), {plane}, {4, 2, 1}});
+PROPERTY(PoolEquivalence, OneNanAnywhereSpreads, 40) {
+  const Size2 plane{5, draw_from({draw(17, 24), draw(40, 70)})};
+  const PoolWindow window =
+      draw_from<PoolWindow>({draw_common_window(), draw_common_window(), draw_common_window(), {plane}, {4, 2, 1}});
   Tensor x({plane.height, plane.width}, 1.0F);
   for (float& cell : x.values()) {
     cell = kNan;
@@ -116,7 +126,7 @@ PROPERTY(PoolEquivalence, ManyTilesAndWorkers, 1) {
     compare_average(x, pooling.window, draw_divisor());
     compare_with_indices(x, pooling.window, NanPolicy::ignore);
     count_forward_kernels(trace);
-    for (const char* name : {"pool_strips", "pool_planes", "pool_global"}) {
+    for (const char* name : {"pool_strips", "pool_planes", "pool_small_planes", "pool_global"}) {
       count_kind(std::string(name) + " on several workers", ran(trace, name) && trace.threads > 1);
     }
     count_kind("7 workers", trace.threads == 7);
@@ -184,6 +194,15 @@ PROPERTY(PoolEquivalence, SparseWindows, 40) {
   compare_average(x, pooling.window, draw_divisor());
 }
 
+// Rows that windows share, under windows that are nearly all padding.
+PROPERTY(PoolEquivalence, SparseWindowsThatOverlap, 40) {
+  const PoolCase pooling = fitted(1, draw(1, 2), {draw(8, 20), draw(1, 5)},
+                                  {{draw(4, 8), 50}, Size2{1, 9}, {draw(0, 9), 55}, {draw(1, 2), 1}});
+  const Operand x(pooling.shape, draw_pooled_values(element_count(pooling.shape)));
+  REQUIRE(compare_with_indices(x, pooling.window, draw_nan_policy()).trace.kernels.empty());
+  compare_average(x, pooling.window, draw_divisor());
+}
+
 void expect_values(const Tensor& actual, const std::vector<float>& expected) {
   require_same_bits(actual.values(), expected);
 }
@@ -199,7 +218,7 @@ void expect_everywhere(const Tensor& window, float expected,
                        const std::function<Tensor(const Tensor&, const PoolWindow&, const Options&)>& pool) {
   const std::int64_t height = window.shape()[0];
   const std::int64_t width = window.shape()[1];
-  for (const auto& [planes, windows] : {std::pair(1, 1), {1, 19}, {19, 1}, {19, 3}}) {
+  for (const auto& [planes, windows] : {std::pair(1, 1), {1, 19}, {19, 1}, {19, 3}, {9, 400}}) {
     Tensor x({planes, height, width * windows});
     for (std::int64_t at = 0; at < x.size(); ++at) {
       x.data()[at] = window.data()[at / (width * windows) % height * width + at % width];

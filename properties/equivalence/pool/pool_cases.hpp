@@ -59,12 +59,12 @@ inline PoolWindow draw_window() {
 
 // The windows that have kernels of their own.
 inline PoolWindow draw_common_window() {
-  const auto [kernel, stride] = draw_from<std::pair<int, int>>({{2, 2}, {3, 2}, {3, 1}, {5, 1}});
-  return {kernel, stride, draw_padding(kernel - 1), 1, draw_bool()};
+  const auto [kernel, stride] = draw_from<std::pair<int, int>>({{2, 2}, {3, 2}, {3, 1}, {5, 1}, {3, 3}, {4, 4}});
+  return {kernel, stride, draw_padding(kernel / 2), 1, draw_bool()};
 }
 
 inline PoolCase draw_case() {
-  switch (draw(0, 7)) {
+  switch (draw(0, 9)) {
     case 0:
       return fitted(1, 1, draw_size(4), draw_window());
     case 1:  // Few planes, and tall.
@@ -78,8 +78,12 @@ inline PoolCase draw_case() {
     }
     case 5:  // A plane may be empty.
       return fitted(draw(0, 2), draw(1, 3), {draw(0, 3), draw(0, 3)}, draw_window());
-    default:
-      return fitted(draw(1, 2), draw(1, 3), {draw(1, 12), draw(4, 60)}, draw_common_window());
+    case 6:
+      return fitted(2, draw(4, 10), draw_size(9), draw_common_window());
+    default: {
+      const PoolWindow window = draw_common_window();
+      return fitted(draw(1, 2), draw(1, 3), {draw(1, 12), draw(4, 45 * window.stride->width)}, window);
+    }
   }
 }
 
@@ -98,7 +102,9 @@ inline std::vector<PoolCase> large_cases() {
       {{1, 1, 200 + more, 1501}, ceil({4, 3, 2, {2, 1}})},          // Lanes across stretches of rows, in several tiles.
       {{9, 300 + more, 7, 7}, ceil({7})},                           // Global, in many batches of planes.
       {{1, 3, 1100 + more, 400}, ceil({{1100 + more, 400}})},       // Global, with more lines than are kept.
-      {{2, 3, 3, 9000 + more}, ceil({{2, 5000}, Size2{1, 1000}})},  // Too wide for the kernels.
+      {{2, 3, 3, 9000 + more}, ceil({{2, 5000}, Size2{1, 1000}})},  // A window wider than a tile.
+      {{1, 1001 + more, 13, 13}, ceil({3, 2})},                     // Small planes.
+      {{1, 2, 40 + more, 3}, ceil({{30, 200}, Size2{1, 4}, {0, 190}})},  // Too much padding for the kernels.
   };
 }
 
@@ -123,7 +129,8 @@ inline NanPolicy draw_nan_policy() { return draw_from({NanPolicy::propagate, Nan
 inline Divisor draw_divisor() { return draw_from({Divisor::include_padding, Divisor::exclude_padding}); }
 
 inline void count_forward_kernels(const Trace& trace) {
-  for (const char* name : {"pool_strips", "pool_planes", "pool_global"}) count_kind(name, ran(trace, name));
+  for (const char* name : {"pool_strips", "pool_planes", "pool_small_planes", "pool_global"})
+    count_kind(name, ran(trace, name));
   count_kind("one by one", trace.kernels.empty());
 }
 
