@@ -99,7 +99,9 @@ Trace require_banded_equals_dense(const PoolCase& pooling, const std::vector<flo
 // Covers: tensor_window.band_execute, tensor_window.band_count, tensor_window.band_geometry, tensor_window.band_status
 PROPERTY(PoolBands, EqualDenseForAnyPartition, 400) {
   const PoolCase pooling = draw_case();
-  count_forward_kernels(require_banded_equals_dense(pooling, draw_pooled_values(element_count(pooling.shape))));
+  const Trace trace = require_banded_equals_dense(pooling, draw_pooled_values(element_count(pooling.shape)));
+  for (const char* name : {"pool_strips", "pool_planes", "pool_global"}) count_kind(name, ran(trace, name));
+  count_kind("one by one", trace.kernels.empty());
 }
 
 PROPERTY(PoolBands, EqualDenseOverManyTilesAndWorkers, 1) {

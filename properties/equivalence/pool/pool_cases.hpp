@@ -103,7 +103,7 @@ inline std::vector<PoolCase> large_cases() {
       {{9, 300 + more, 7, 7}, ceil({7})},                           // Global, in many batches of planes.
       {{1, 3, 1100 + more, 400}, ceil({{1100 + more, 400}})},       // Global, with more lines than are kept.
       {{2, 3, 3, 9000 + more}, ceil({{2, 5000}, Size2{1, 1000}})},  // A window wider than a tile.
-      {{1, 1001 + more, 13, 13}, ceil({3, 2})},                     // Small planes.
+      {{1, 3001 + more, 13, 13}, ceil({3, 2})},                     // Small planes.
       {{1, 2, 40 + more, 3}, ceil({{30, 200}, Size2{1, 4}, {0, 190}})},  // Too much padding for the kernels.
   };
 }
