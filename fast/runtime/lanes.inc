@@ -3,6 +3,7 @@
 // Vectors have the operators of their element, lane by lane, each rounded as the scalar one is. A comparison gives
 // Ints of 0 or -1, `mask ? a : b` selects, `v[i]` is a lane, and `Ints(floats)` or `Floats(ints)` keeps the bits.
 
+// The sanitizer presets define these two away, because instrumenting unrolled kernels takes minutes.
 #ifndef SAMEBITS_INLINE
 #define SAMEBITS_INLINE inline __attribute__((always_inline))
 // Before a loop of a fixed, small length whose vectors must stay in registers.
