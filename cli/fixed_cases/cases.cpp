@@ -55,7 +55,8 @@ std::vector<Pooling> poolings(Cases& cases) {
                    {window, second ? Divisor::exclude_padding : Divisor::include_padding}};
   };
   if (cases.set() == CaseSet::layers) {
-    return {pooling({2, 64, 112, 112}, {3, 2, 1}), pooling({2, 512, 7, 7}, {7}), pooling({64, 28, 28}, {3, 1, 1})};
+    return {pooling({2, 64, 112, 112}, {3, 2, 1}), pooling({2, 512, 7, 7}, {7}), pooling({64, 28, 28}, {3, 1, 1}),
+            pooling({64, 13, 13}, {3, 2})};
   }
   return {pooling({2, 3, 23, 37}, {3, 2, 1}, special),
           pooling({2, 3, 23, 37}, {3, 2, 1, 1, true}, special, true),

@@ -97,9 +97,13 @@ SAMEBITS_INLINE Floats gather_greatest(const float* cells, std::int64_t count, s
                                        Floats* bests) {
   Floats total{};
   for (std::int64_t run = 0; run < count; ++run, cells += length) {
-    Floats best = kVectors != 0
-                      ? read(cells + (length - kLanes))
-                      : (lane_numbers() < broadcast_int(length) ? load_first(cells, length) : Maximum::padding());
+    Floats best;
+    if constexpr (kVectors == 0) {
+      const Floats onward = (count - run) * length >= kLanes ? read(cells) : load_first(cells, length);
+      best = lane_numbers() < broadcast_int(length) ? onward : Maximum::padding();
+    } else {
+      best = read(cells + (length - kLanes));
+    }
     Floats sum = best;
     SAMEBITS_UNROLL for (int at = 0; at + 1 < kVectors; ++at) sum += best = greater_of(best, read(cells + at * kLanes));
     if constexpr (kVectors < 0) {

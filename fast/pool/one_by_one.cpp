@@ -62,43 +62,50 @@ struct Sweeps {
     fold.indices[(plane * geometry.rows.windows + row) * geometry.columns.windows + column] = total.position;
   }
 
-  // `kept` is null, or has room for a line of each input row.
-  [[gnu::always_inline]] void pool(const Layouts& layouts, const Tile& tile, Partial* kept) const {
-    const Range reached = index::clipped(index::cells_spanned(geometry.rows, tile.rows), {0, geometry.rows.extent});
+  void one_by_one(const Layouts& layouts, const Tile& tile) const {
     for (std::int64_t plane = tile.planes.begin; plane < tile.planes.end; ++plane) {
       PlaneRows<const float> input(layouts.input, plane);
       PlaneRows<float> output(layouts.output, plane);
-      // A few rows at a time stay in the cache from column to column.
-      const std::int64_t step = kept != nullptr ? tile.rows.size() : 4;
-      for (std::int64_t first = tile.rows.begin; first < tile.rows.end; first += step) {
+      for (std::int64_t row = tile.rows.begin; row < tile.rows.end; ++row) {
+        const Range row_taps = geometry.rows.taps(row);
+        float* const results = output[row];
         for (std::int64_t column = tile.columns.begin; column < tile.columns.end; ++column) {
           const Range taps = geometry.columns.taps(column);
-          for (std::int64_t y = reached.begin; kept != nullptr && taps.size() > 0 && y < reached.end; ++y) {
-            kept[y] = line(input, y, column, taps);
-          }
-          for (std::int64_t row = first; row < std::min(first + step, tile.rows.end); ++row) {
-            const Partial total =
-                along(geometry.rows, row, taps.size() > 0 ? geometry.rows.taps(row) : Range{},
-                      [&](std::int64_t y) { return kept != nullptr ? kept[y] : line(input, y, column, taps); });
-            put(total, plane, row, column, output[row]);
-          }
+          const auto line_at = [&](std::int64_t y) { return line(input, y, column, taps); };
+          put(along(geometry.rows, row, taps.size() > 0 ? row_taps : Range{}, line_at), plane, row, column, results);
+        }
+      }
+    }
+  }
+
+  void column_by_column(const Layouts& layouts, const Tile& tile, Partial* lines) const {
+    const Range reached = index::clipped(index::cells_spanned(geometry.rows, tile.rows), {0, geometry.rows.extent});
+    const auto line_at = [&](std::int64_t y) { return lines[y]; };
+    for (std::int64_t plane = tile.planes.begin; plane < tile.planes.end; ++plane) {
+      PlaneRows<const float> input(layouts.input, plane);
+      PlaneRows<float> output(layouts.output, plane);
+      for (std::int64_t column = tile.columns.begin; column < tile.columns.end; ++column) {
+        const Range taps = geometry.columns.taps(column);
+        for (std::int64_t y = reached.begin; y < reached.end; ++y) lines[y] = line(input, y, column, taps);
+        for (std::int64_t row = tile.rows.begin; row < tile.rows.end; ++row) {
+          put(along(geometry.rows, row, geometry.rows.taps(row), line_at), plane, row, column, output[row]);
         }
       }
     }
   }
 };
 
-[[gnu::always_inline]] inline void pool_tile(const PoolJob& job, const Tile& tile, Partial* kept) {
-  if (job.fold.average) return Sweeps<true>{job.geometry, job.fold}.pool(job.layouts, tile, kept);
-  Sweeps<false>{job.geometry, job.fold}.pool(job.layouts, tile, kept);
-}
-
 }  // namespace
 
-void pool_one_by_one(const PoolJob& job, const Tile& tile) { pool_tile(job, tile, nullptr); }
+[[gnu::flatten]] void pool_one_by_one(const PoolJob& job, const Tile& tile) {
+  if (job.fold.average) return Sweeps<true>{job.geometry, job.fold}.one_by_one(job.layouts, tile);
+  Sweeps<false>{job.geometry, job.fold}.one_by_one(job.layouts, tile);
+}
 
 void pool_column_by_column(const PoolJob& job, const Tile& tile, float* scratch) {
-  pool_tile(job, tile, reinterpret_cast<Partial*>(scratch));
+  auto* const lines = reinterpret_cast<Partial*>(scratch);
+  if (job.fold.average) return Sweeps<true>{job.geometry, job.fold}.column_by_column(job.layouts, tile, lines);
+  Sweeps<false>{job.geometry, job.fold}.column_by_column(job.layouts, tile, lines);
 }
 
 void spread_one_by_one(const AvgPoolGradJob& job, const Range& planes) {

@@ -166,13 +166,15 @@ void run_pool(const Call& call, PoolJob job) {
   const int workers = call.workers_for(sweep_nanoseconds(geometry, kVectorTapNanoseconds));
   const bool in_lanes = is_compact(geometry) && fits_lanes(job);
   const bool small = in_lanes && suits_small_planes(job, call.lanes());
-  if (is_global(geometry) && !(small && !job.fold.average && geometry.plane_cells() < call.lanes())) {
+  // Searching a plane of less than a vector for its maximum takes four times as long as tracking it.
+  if (is_global(geometry) && !(small && job.fold.indices != nullptr && geometry.plane_cells() < call.lanes())) {
     job.tiling = tile_for(outputs, workers, 1, geometry.plane_cells() < kRingFloats ? 2 * call.lanes() : 1);
     return call.run(kernels::pool_global, job, {job.tiling.tasks(), workers, kGlobalScratchFloats});
   }
   if (!in_lanes) return run_without_lanes(call, job);
   if (suits_strips(geometry, call.lanes())) return run_strips(call, job, workers);
-  small ? run_small_planes(call, job, workers) : run_planes(call, job, workers);
+  if (small) return run_small_planes(call, job, workers);
+  run_planes(call, job, workers);
 }
 
 void run_max_grad(const Call& call, MaxPoolGradJob job, std::int64_t planes) {
