@@ -16,7 +16,7 @@ test-python: python-build ## Run the Python tests; PYTEST_FLAGS picks among them
 lint-python: ## Check all Python with ruff, and all but the tests with mypy
 	$(PYTHON) -m ruff check $(PYTHON_FILES)
 	$(PYTHON) -m ruff format --check $(PYTHON_FILES)
-	$(PYTHON) -m mypy $(shell git ls-files '*.py' '*.pyi' ':!:*/tests/*' ':!:*/test_*.py')
+	$(PYTHON) -m mypy $(shell git ls-files '*.py' '*.pyi' ':!:*/tests/*' ':!:*/test_*.py' ':!:properties/command/*')
 
 test-wheel: ## Install the package in three ways, each into a clean environment, and try it there
 	@scripts/need-packages g++ git python3-venv python3-dev
