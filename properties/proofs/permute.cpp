@@ -121,6 +121,15 @@ void prove_walk(int rank, std::int64_t most_elements) {
     proof.within([&] {
       std::vector<Int64> extents(rank);
       for (int axis = 0; axis < rank; ++axis) extents[axes[axis]] = output.extents[axis];
+      // Each block of the input lies within the one around it, wherever its coordinate puts it.
+      std::vector<Integer> blocks(rank + 1, 1);
+      for (int axis = rank - 1; axis >= 0; --axis) blocks[axis] = blocks[axis + 1] * extents[axis];
+      for (int axis = rank - 1; axis >= 0; --axis) proof.step(1 <= blocks[axis] && blocks[axis + 1] <= blocks[axis]);
+      proof.step(blocks[0] <= most_elements);
+      for (int place = 0; place < rank; ++place) {
+        const Integer inner = blocks[axes[place] + 1];
+        proof.step(in_range(0, output.coordinates[place] * inner, blocks[axes[place]] - inner + 1));
+      }
       std::vector<Int64> strides(rank);
       fast::index::row_major_strides(extents.data(), rank, strides.data());
       Loops loops;
