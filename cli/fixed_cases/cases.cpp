@@ -56,7 +56,7 @@ std::vector<Pooling> poolings(Cases& cases) {
   };
   if (cases.set() == CaseSet::layers) {
     return {pooling({2, 64, 112, 112}, {3, 2, 1}), pooling({2, 512, 7, 7}, {7}), pooling({64, 28, 28}, {3, 1, 1}),
-            pooling({64, 13, 13}, {3, 2})};
+            pooling({64, 9, 9}, {3, 2})};
   }
   return {pooling({2, 3, 23, 37}, {3, 2, 1}, special),
           pooling({2, 3, 23, 37}, {3, 2, 1, 1, true}, special, true),
