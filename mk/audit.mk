@@ -1,6 +1,7 @@
-.PHONY: audit audit-docs coverage
+.PHONY: audit audit-docs coverage kernel-coverage
 
 COVERAGE_BUILD := build/coverage
+KERNEL_COVERAGE_BUILD := build/kernel-coverage
 
 audit: all ## Print the audit; SPEC=DIR also compares the mirror with the Bend documents there
 	$(BUILD)/bin/samebits audit $(if $(SPEC),--spec '$(SPEC)')
@@ -23,3 +24,12 @@ coverage: ## Fail unless the laws execute every line of reference/spec
 	  { cat $(COVERAGE_BUILD)/laws.log; exit 1; }
 	gcovr -j $(JOBS) --root . --filter reference/spec/ --json $(COVERAGE_BUILD)/coverage.json $(COVERAGE_BUILD)
 	python3 properties/laws/check_coverage.py $(COVERAGE_BUILD)/coverage.json
+
+kernel-coverage: ## Fail unless the equivalence properties execute every line of every kernel
+	@scripts/need-packages $(TEST_PACKAGES) gcovr
+	cmake --preset test -B $(KERNEL_COVERAGE_BUILD) -DCMAKE_CXX_COMPILER=g++ -DSAMEBITS_KERNEL_COVERAGE=ON \
+	  -DSAMEBITS_BUILD_CLI=OFF $(CMAKE_FLAGS)
+	cmake --build $(KERNEL_COVERAGE_BUILD) -j $(JOBS) --target equivalence_tests
+	find $(KERNEL_COVERAGE_BUILD) -name '*.gcda' -delete
+	ctest --test-dir $(KERNEL_COVERAGE_BUILD) -j $(JOBS) --output-on-failure --no-tests=error -L equivalence
+	gcovr -j $(JOBS) --root . --filter 'fast/.*\.inc$$' --fail-under-line 100 $(KERNEL_COVERAGE_BUILD)

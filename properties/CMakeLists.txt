@@ -10,6 +10,12 @@ target_link_libraries(samebits_equivalence PUBLIC samebits_properties samebits::
 
 add_custom_target(equivalence_tests)
 
+if(SAMEBITS_KERNEL_COVERAGE)
+  target_compile_options(samebits PRIVATE --coverage -fprofile-update=atomic -Og)
+  target_compile_definitions(samebits PRIVATE SAMEBITS_INLINE=inline SAMEBITS_UNROLL=)
+  target_link_options(samebits INTERFACE --coverage)
+endif()
+
 # samebits_add_properties(NAME [LIBRARIES target...] [OPERATIONS operation...])
 #
 # Makes the C++ files of the calling directory into the test program `NAME_test`. With OPERATIONS it is an equivalence

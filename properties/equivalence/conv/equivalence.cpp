@@ -193,6 +193,7 @@ PROPERTY(ConvEquivalence, LayersThatAreCutIntoTasksAndChunks, 1) {
   on("conv_direct", {1, 1, 1, {1, 3000 + more}, {1, 2500}, {}});                        // A kernel longer than a chunk.
   on("conv_depthwise", {25 + more, 1, 1, 7, 3, {.padding = 1, .groups = 35}});          // Several images to a task.
   on("conv_depthwise", {1, 1, 1, {300 + more, 9}, 3, {.stride = {1, 2}, .padding = 1, .groups = 16}});
+  on("conv_depthwise", {60 + more, 1, 1, 14, 2, {.groups = 100}});  // Past the cache, so the next panel is fetched.
 }
 
 // One cell's phases are then too many for one task.

@@ -103,6 +103,7 @@ PROPERTY(PermuteEquivalence, StagedAndStreamedTilesOnSevenWorkers, 1) {
       {{1450 + more, 1451}, {1, 0}},       {{1024, 1000 + more}, {1, 0}},        {{20, 37, 2900 + more}, {0, 2, 1}},
       {{14, 50'000 + more, 3}, {0, 2, 1}}, {{14, 3, 50'000 + more}, {0, 2, 1}},  {{700 + more, 1000, 3}, {1, 0, 2}},
       {{200 + more, 30, 355}, {1, 0, 2}},  {{11, 10, 20'000 + more}, {1, 0, 2}}, {{100'000 + more, 3, 3}, {0, 2, 1}},
+      {{5, 420'000 + more}, {1, 0}},
   };
   for (const auto& [shape, axes] : cases) {
     const Operand x(shape, distinct_words(element_count(shape)));

@@ -111,6 +111,17 @@ PROPERTY(PoolBands, EqualDenseOverManyTilesAndWorkers, 1) {
   }
 }
 
+TEST(PoolBands, AGlobalMaximumOfZeroIsTheFirstZeroInWhicheverBand) {
+  const std::vector<float> top(50, -1.0F);
+  std::vector<float> bottom(50, -1.0F);
+  bottom[13] = -0.0F;
+  bottom[49] = 0.0F;
+  const std::vector<ConstBand> bands{{top.data(), 5}, {bottom.data(), 5}};
+  for_every_variant([&](const Options& options) {
+    require_same_bits(*max_pool2d(ConstBandedView(bands, {1, 10, 10}), {{10}}, options).data(), -0.0F);
+  });
+}
+
 TEST(PoolBands, OutputRowsFollowTheBandsThatStartTheirWindows) {
   EXPECT_EQ(pool2d_band_rows({2, 1, 7, 4}, Extents{1, 1, 3, 0, 2, 7}, {3, 2, 2}), (Extents{1, 0, 2, 0, 2, 5}));
 }
