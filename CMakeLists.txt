@@ -11,7 +11,7 @@ option(SAMEBITS_INSTALL "Make install rules for the library and the command" ${P
 option(SAMEBITS_USE_TBB "Run threads on oneTBB; OFF uses std::thread" ON)
 option(SAMEBITS_WERROR "Treat compiler warnings as errors" OFF)
 
-include(cmake/CompileRules.cmake)
+include(tools/cmake/CompileRules.cmake)
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
@@ -40,5 +40,5 @@ if(SAMEBITS_BUILD_PYTHON)
   add_subdirectory(python)
 endif()
 if(SAMEBITS_INSTALL AND NOT SKBUILD)
-  include(cmake/Install.cmake)
+  include(tools/cmake/Install.cmake)
 endif()

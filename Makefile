@@ -9,7 +9,7 @@ SOAK ?= 20
 .PHONY: all demo test test-build soak clean help
 
 all: ## Build the library and the command
-	@scripts/need-packages $(BUILD_PACKAGES)
+	@tools/need-packages $(BUILD_PACKAGES)
 	cmake --preset release $(CMAKE_FLAGS)
 	cmake --build $(BUILD) -j $(JOBS) --target samebits samebits_command
 
@@ -17,7 +17,7 @@ demo: all ## Build, then check every operation and kernel against the reference
 	$(BUILD)/bin/samebits verify
 
 test-build:
-	@scripts/need-packages $(TEST_PACKAGES)
+	@tools/need-packages $(TEST_PACKAGES)
 	cmake --preset test $(CMAKE_FLAGS)
 	cmake --build $(BUILD) -j $(JOBS)
 
@@ -34,4 +34,4 @@ clean: ## Remove everything that was built
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 18
 
-include $(wildcard mk/*.mk)
+include $(wildcard tools/make/*.mk)

@@ -99,10 +99,10 @@ def write_docs(source: Path) -> None:
     run = Run.from_json(stored["run"])
     verdicts = judge(run)
     if not all(verdict.complete for verdict in verdicts):
-        raise BenchError(f"{source} lacks a peer or a case; run scripts/python-env, and then `make bench` again")
+        raise BenchError(f"{source} lacks a peer or a case; run tools/python-env, and then `make bench` again")
     chart = PAGE.with_suffix(".svg")
     if not draw_chart(run, verdicts, chart):
-        raise BenchError("the chart needs matplotlib; scripts/python-env installs it")
+        raise BenchError("the chart needs matplotlib; tools/python-env installs it")
     body = tables.markdown(run, verdicts, chart.name)
     PAGE.write_text(GENERATED.sub(lambda match: f"{match[1]}\n{body}\n{match[2]}", PAGE.read_text()))
     print(f"Written: {PAGE} and {chart.name}")
@@ -129,7 +129,7 @@ def main() -> None:
     run = measure(plan, f"python3 -m bench {shlex.join(sys.argv[1:])}" if sys.argv[1:] else "make bench")
     for name in ("pytorch", "numpy"):
         if name in options.only and name not in run.versions:
-            print(f"{CONTENDERS[name]} was not found; scripts/python-env installs it.", file=sys.stderr)
+            print(f"{CONTENDERS[name]} was not found; tools/python-env installs it.", file=sys.stderr)
     # A quick look at one operation must not overwrite the whole run that the docs are made from.
     whole = not options.filter and not options.case and options.only == list(CONTENDERS)
     return write_report(run, options.output / ("report" if whole else "partial"))

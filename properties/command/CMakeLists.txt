@@ -1,7 +1,7 @@
 if(NOT TARGET samebits_command)
   return()
 endif()
-include(${PROJECT_SOURCE_DIR}/cmake/PythonTests.cmake)
+include(${PROJECT_SOURCE_DIR}/tools/cmake/PythonTests.cmake)
 
 samebits_add_properties(command_faults LIBRARIES samebits_commands)
 

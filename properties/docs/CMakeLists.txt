@@ -1,7 +1,7 @@
 if(NOT TARGET samebits_command)
   return()
 endif()
-include(${PROJECT_SOURCE_DIR}/cmake/PythonTests.cmake)
+include(${PROJECT_SOURCE_DIR}/tools/cmake/PythonTests.cmake)
 
 set(libraries "'$<TARGET_FILE:samebits>' '-Wl,-rpath,$<TARGET_FILE_DIR:samebits>' -pthread")
 if(SAMEBITS_USE_TBB)

@@ -1,4 +1,4 @@
-set(check ${PROJECT_SOURCE_DIR}/scripts/check-instructions)
+set(check ${PROJECT_SOURCE_DIR}/tools/check-instructions)
 add_test(NAME no_fused_multiply_add COMMAND ${check} $<TARGET_FILE:samebits> ${CMAKE_OBJDUMP})
 
 # The same check must find one that is there.

@@ -1,4 +1,4 @@
-"""What scripts/test-wheel runs in each clean environment."""
+"""What tools/test-wheel runs in each clean environment."""
 
 import importlib.metadata
 import sys

@@ -1,12 +1,12 @@
 .PHONY: python-build test-python lint-python test-wheel example-resnet bench-networks
 
 # Expanded inside a recipe, so that the environment is made only when a target needs it.
-PYTHON = "$$(scripts/python-env)"
+PYTHON = "$$(tools/python-env)"
 RUN_PYTHON = PYTHONPATH='$(abspath $(BUILD))/python' $(PYTHON)
 PYTHON_FILES = $(shell git ls-files '*.py' '*.pyi')
 
 python-build: ## Build the Python package into build/release/python
-	@scripts/need-packages $(BUILD_PACKAGES)
+	@tools/need-packages $(BUILD_PACKAGES)
 	python=$(PYTHON) && cmake --preset release -DSAMEBITS_BUILD_PYTHON=ON -DPython_EXECUTABLE="$$python" $(CMAKE_FLAGS)
 	cmake --build $(BUILD) -j $(JOBS) --target samebits_python
 
@@ -19,8 +19,8 @@ lint-python: ## Check all Python with ruff, and all but the tests with mypy
 	$(PYTHON) -m mypy $(shell git ls-files '*.py' '*.pyi' ':!:*/tests/*' ':!:*/test_*.py' ':!:properties/command/*')
 
 test-wheel: ## Install the package in three ways, each into a clean environment, and try it there
-	@scripts/need-packages g++ git python3-venv python3-dev
-	scripts/test-wheel
+	@tools/need-packages g++ git python3-venv python3-dev
+	tools/test-wheel
 
 example-resnet: python-build ## Classify a photograph with ResNet-18, and count the digests of its logits
 	$(RUN_PYTHON) python/examples/resnet18.py

@@ -1,24 +1,24 @@
 .PHONY: bench bench-build bench-docs bench-smoke
 
 BENCH_PACKAGES := $(BUILD_PACKAGES) libbenchmark-dev libeigen3-dev libdnnl-dev python3
-# The environment of scripts/python-env, if it has been made, brings PyTorch and NumPy into the run.
+# The environment of tools/python-env, if it has been made, brings PyTorch and NumPy into the run.
 BENCH_ENV_PYTHON := $(wildcard $(or $(SAMEBITS_ENV),$(or $(XDG_CACHE_HOME),$(HOME)/.cache)/samebits/env)/bin/python)
 BENCH_PYTHON ?= $(or $(BENCH_ENV_PYTHON),$(wildcard /usr/bin/python3),python3)
 BENCH := $(BENCH_PYTHON) -m bench
 
 bench-build:
-	@scripts/need-packages $(BENCH_PACKAGES)
+	@tools/need-packages $(BENCH_PACKAGES)
 	cmake --preset bench $(CMAKE_FLAGS)
 	cmake --build $(BUILD) -j $(JOBS) --target samebits_bench
 
 bench: bench-build ## Time every operation beside its peers; FILTER=REGEX picks cases, CASE='LINE' runs your own
-	@$(if $(BENCH_ENV_PYTHON),,scripts/need-packages python3-matplotlib)
+	@$(if $(BENCH_ENV_PYTHON),,tools/need-packages python3-matplotlib)
 	@$(BENCH) $(if $(FILTER),--filter '$(value FILTER)') $(if $(CASE),--case '$(CASE)') $(ARGS)
 
 bench-docs: ## Write the tables and the chart of the last whole `make bench` into docs/performance.md
 	@$(BENCH) --docs
 
 bench-smoke: bench-build ## Test the benchmark, and check every contender's results; times nothing
-	@$(if $(BENCH_ENV_PYTHON),,scripts/need-packages python3-numpy)
+	@$(if $(BENCH_ENV_PYTHON),,tools/need-packages python3-numpy)
 	$(BENCH_PYTHON) -m unittest discover -s bench/tests -t .
 	$(BENCH) --smoke

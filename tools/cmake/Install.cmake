@@ -21,7 +21,7 @@ endif()
 
 set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/samebits)
 install(EXPORT samebits NAMESPACE samebits:: FILE samebitsTargets.cmake DESTINATION ${package_directory})
-configure_file(cmake/samebitsConfig.cmake.in package/samebitsConfig.cmake @ONLY)
+configure_file(tools/cmake/samebitsConfig.cmake.in package/samebitsConfig.cmake @ONLY)
 write_basic_package_version_file(package/samebitsConfigVersion.cmake COMPATIBILITY SameMinorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/package/samebitsConfig.cmake
               ${PROJECT_BINARY_DIR}/package/samebitsConfigVersion.cmake DESTINATION ${package_directory})
@@ -33,7 +33,7 @@ if(is_static)
     set(pc_requires tbb)
   endif()
 endif()
-configure_file(cmake/samebits.pc.in package/samebits.pc @ONLY)
+configure_file(tools/cmake/samebits.pc.in package/samebits.pc @ONLY)
 install(FILES ${PROJECT_BINARY_DIR}/package/samebits.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 
 if(PROJECT_IS_TOP_LEVEL)

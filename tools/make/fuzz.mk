@@ -9,7 +9,7 @@ fuzz: fuzz-npy fuzz-arguments ## Fuzz the .npy and argument parsers for FUZZ_SEC
 
 # What it finds is saved beside the seeds, where `make test` replays it.
 fuzz-npy fuzz-arguments: fuzz-%: all
-	@scripts/need-packages clang libclang-rt-dev
+	@tools/need-packages clang libclang-rt-dev
 	mkdir -p $(FUZZ_BUILD)/$*-corpus
 	$(FUZZ_COMPILE) properties/fuzz/$*.cpp cli/$*/*.cpp cli/support/machine.cpp cli/support/refusal.cpp \
 	  $(BUILD)/fast/libsamebits.a -ltbb -o $(FUZZ_BUILD)/$*

@@ -5,16 +5,16 @@ SANITIZE_PACKAGES = $(TEST_PACKAGES) clang libclang-rt-dev
 matrix: matrix-digests sanitize-threads ## Check the digests on other compilers, flags and CPUs, then run ThreadSanitizer
 
 matrix-digests:
-	@scripts/need-packages $(BUILD_PACKAGES) clang qemu-user g++-aarch64-linux-gnu
-	JOBS=$(JOBS) CMAKE_FLAGS='$(CMAKE_FLAGS)' scripts/matrix $(ROWS)
+	@tools/need-packages $(BUILD_PACKAGES) clang qemu-user g++-aarch64-linux-gnu
+	JOBS=$(JOBS) CMAKE_FLAGS='$(CMAKE_FLAGS)' tools/matrix $(ROWS)
 
 test-no-avx: all ## Run the release command on an emulated CPU without AVX, and on one with AVX2 alone
-	@scripts/need-packages qemu-user
+	@tools/need-packages qemu-user
 	qemu-x86_64 -cpu Nehalem $(BUILD)/bin/samebits verify --small
 	qemu-x86_64 -cpu Nehalem,+xsave,+avx,+avx2 $(BUILD)/bin/samebits verify --small
 
 sanitize: ## Run the tests of the library and the command under AddressSanitizer and UndefinedBehaviorSanitizer
-	@scripts/need-packages $(SANITIZE_PACKAGES)
+	@tools/need-packages $(SANITIZE_PACKAGES)
 	cmake --preset sanitize $(CMAKE_FLAGS)
 	cmake --build build/sanitize -j $(JOBS) --target equivalence_tests callers_test samebits_command
 	ctest --test-dir build/sanitize -j $(JOBS) --output-on-failure --no-tests=error -L equivalence
@@ -22,13 +22,13 @@ sanitize: ## Run the tests of the library and the command under AddressSanitizer
 	  -R '^(callers|command_(inputs|outputs|arguments))$$'
 
 sanitize-threads: ## Run the awkward callers under ThreadSanitizer
-	@scripts/need-packages $(SANITIZE_PACKAGES)
+	@tools/need-packages $(SANITIZE_PACKAGES)
 	cmake --preset sanitize-threads $(CMAKE_FLAGS)
 	cmake --build build/sanitize-threads -j $(JOBS) --target callers_test
 	TSAN_OPTIONS=halt_on_error=1 build/sanitize-threads/bin/callers_test
 
 test-large: ## Run sum, permute and pooling past 2^31 elements; needs 10 GB of memory
-	@scripts/need-packages $(TEST_PACKAGES)
+	@tools/need-packages $(TEST_PACKAGES)
 	cmake --preset test $(CMAKE_FLAGS)
 	cmake --build $(BUILD) -j $(JOBS) --target large_test
 	timeout 3600 prlimit --data=12000000000 $(BUILD)/bin/large_test

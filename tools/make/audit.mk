@@ -7,7 +7,7 @@ audit: all ## Print the audit; SPEC=DIR also compares the mirror with the Bend d
 	$(BUILD)/bin/samebits audit $(if $(SPEC),--spec '$(SPEC)')
 
 audit-docs: ## Write the tables at the end of docs/audit.md again
-	@scripts/need-packages $(BUILD_PACKAGES)
+	@tools/need-packages $(BUILD_PACKAGES)
 	cmake --preset release $(CMAKE_FLAGS)
 	cmake --build $(BUILD) -j $(JOBS) --target audit_table
 	{ sed '/^<!-- Generated/q' docs/audit.md && $(BUILD)/bin/audit_table; } > $(BUILD)/audit.md
@@ -15,7 +15,7 @@ audit-docs: ## Write the tables at the end of docs/audit.md again
 
 # Left out: the large laws, which are slow without the optimiser, and the base laws, which do not touch the mirror.
 coverage: ## Fail unless the laws execute every line of reference/spec
-	@scripts/need-packages $(TEST_PACKAGES) gcovr
+	@tools/need-packages $(TEST_PACKAGES) gcovr
 	cmake --preset test -B $(COVERAGE_BUILD) -DCMAKE_CXX_COMPILER=g++ -DCMAKE_BUILD_TYPE=Coverage \
 	  -DSAMEBITS_BUILD_CLI=OFF $(CMAKE_FLAGS)
 	cmake --build $(COVERAGE_BUILD) -j $(JOBS) --target laws_test
@@ -26,7 +26,7 @@ coverage: ## Fail unless the laws execute every line of reference/spec
 	python3 properties/laws/check_coverage.py $(COVERAGE_BUILD)/coverage.json
 
 kernel-coverage: ## Fail unless the equivalence properties execute every line of every kernel
-	@scripts/need-packages $(TEST_PACKAGES) gcovr
+	@tools/need-packages $(TEST_PACKAGES) gcovr
 	cmake --preset test -B $(KERNEL_COVERAGE_BUILD) -DCMAKE_CXX_COMPILER=g++ -DSAMEBITS_KERNEL_COVERAGE=ON \
 	  -DSAMEBITS_BUILD_CLI=OFF $(CMAKE_FLAGS)
 	cmake --build $(KERNEL_COVERAGE_BUILD) -j $(JOBS) --target equivalence_tests

@@ -6,9 +6,9 @@ install: all ## Install the library, the headers and the command under PREFIX
 	cmake --install $(BUILD) --prefix '$(PREFIX)'
 
 deb: all ## Make a Debian package in build/release
-	@scripts/need-packages dpkg-dev file
+	@tools/need-packages dpkg-dev file
 	cpack --config $(BUILD)/CPackConfig.cmake -B $(BUILD)
 
 test-install: all ## Install, then build and run an outside program in each supported way
-	@scripts/need-packages dpkg-dev file git python3
+	@tools/need-packages dpkg-dev file git python3
 	SAMEBITS_BUILD=$(BUILD) CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) python3 properties/install/test_install.py -v

@@ -1,7 +1,7 @@
 .PHONY: proofs proofs-long proofs-build
 
 proofs-build:
-	@scripts/need-packages $(TEST_PACKAGES)
+	@tools/need-packages $(TEST_PACKAGES)
 	cmake --preset test $(CMAKE_FLAGS)
 	cmake --build $(BUILD) -j $(JOBS) --target proofs_test
 
