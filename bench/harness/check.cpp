@@ -53,20 +53,20 @@ ref::Tensor solve(const Problem& problem, const Operands& in) {
     case Operation::sum:
       return ref::sum(in.x, {problem.axes, false, problem.grouped ? ref::SumOrder::kGrouped : ref::SumOrder::kStrict});
     case Operation::max_pool:
-      return ref::max_pool(in.x, window);
+      return ref::max_pool2d(in.x, window);
     case Operation::avg_pool:
-      return ref::average_pool(in.x, window);
+      return ref::avg_pool2d(in.x, window);
     case Operation::bias_grad:
-      return ref::bias_gradient(in.x);
+      return ref::conv2d_bias_grad(in.x);
     case Operation::conv:
       if (problem.is_linear()) return ref::linear(in.x, in.weight);
       return ref::conv2d(in.x, in.weight, std::nullopt, window, in.groups);
     case Operation::weight_grad:
-      if (problem.is_linear()) return ref::linear_weight_gradient(in.x, in.dy);
-      return ref::weight_gradient(in.x, in.dy, window, in.groups);
+      if (problem.is_linear()) return ref::linear_weight_grad(in.x, in.dy);
+      return ref::conv2d_weight_grad(in.x, in.dy, window, in.groups);
     default:
-      if (problem.is_linear()) return ref::linear_input_gradient(in.dy, in.weight);
-      return ref::input_gradient(in.dy, in.weight, layer.height, layer.width, window, in.groups);
+      if (problem.is_linear()) return ref::linear_input_grad(in.dy, in.weight);
+      return ref::conv2d_input_grad(in.dy, in.weight, layer.height, layer.width, window, in.groups);
   }
 }
 

@@ -5,7 +5,7 @@
 #include "cli/commands/inputs.hpp"
 #include "cli/reports/reports.hpp"
 #include "cli/support/machine.hpp"
-#include "reference/ops/conv_shape.hpp"
+#include "reference/mirrored/conv_shape.hpp"
 
 namespace samebits::cli {
 namespace {
@@ -13,9 +13,9 @@ namespace {
 // The documents do not say which rule fails, so that part stays the library's.
 ConvCheck reference_answer(const ConvDimensions& d, const std::string& failed_rule) {
   const auto number = [](std::uint64_t value) { return static_cast<std::int64_t>(value); };
-  const reference::ConvVerdict verdict =
-      reference::check_conv_shape({number(d.input_channels), number(d.output_channels), number(d.height),
-                                   number(d.width), number(d.kernel), number(d.stride), number(d.padding)});
+  const reference::mirrored::ConvVerdict verdict =
+      reference::mirrored::check_conv_shape({number(d.input_channels), number(d.output_channels), number(d.height),
+                                             number(d.width), number(d.kernel), number(d.stride), number(d.padding)});
   return {static_cast<std::uint64_t>(verdict.output_height),
           static_cast<std::uint64_t>(verdict.output_width),
           verdict.valid,

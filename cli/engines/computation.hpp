@@ -6,11 +6,12 @@
 #include <string_view>
 #include <vector>
 
-#include "reference/ops/tensor.hpp"
 #include "samebits/options.hpp"
 #include "samebits/tensor.hpp"
 
 namespace samebits::cli {
+
+using Progress = std::function<void(double fraction)>;
 
 struct Result {
   Tensor values;
@@ -23,7 +24,7 @@ struct Computation {
   Shape input;  // The shape of the first input.
   Shape output;
   std::function<void(Result& result, const Options& options)> fast;
-  std::function<Result(const reference::Progress& progress)> reference;
+  std::function<Result(const Progress& progress)> reference;
   bool has_indices = false;
   // Roughly what the reference's trees take, where that is far more than the inputs and the result.
   std::int64_t reference_tree_bytes = 0;

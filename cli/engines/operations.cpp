@@ -1,12 +1,11 @@
 #include "cli/engines/operations.hpp"
 
 #include "cli/engines/single.hpp"
+#include "reference/mirrored/mirrored.hpp"
 #include "reference/ops/ops.hpp"
 
 namespace samebits::cli::bind {
 namespace {
-
-using reference::Progress;
 
 ConstView images_of(const ConstView& batch, const ImageRange& images) {
   Shape shape = batch.shape();
@@ -32,7 +31,7 @@ Computation permute(const ConstView& x, const Axes& axes) {
   return single(
       "permute to " + to_string(axes), x.shape(), permute_shape(x.shape(), axes),
       [=](const View& y, const Options& options) { samebits::permute(x, axes, y, options); },
-      [=](const Progress& progress) { return reference::permute(plain(x), axes.to_vector(), progress); }, 2 * x.size());
+      [=] { return reference::mirrored::permute(plain(x), axes.to_vector()); }, 2 * x.size());
 }
 
 Computation sum(const ConstView& x, const SumSpec& spec) {
@@ -44,7 +43,7 @@ Computation sum(const ConstView& x, const SumSpec& spec) {
   return single(
       strict ? "strict sum" : "sum in groups of " + std::to_string(spec.group), x.shape(), output,
       [=](const View& y, const Options& options) { samebits::sum(x, spec, y, options); },
-      [=](const Progress& progress) { return reference::sum(plain(x), choice, progress); },
+      [=] { return reference::mirrored::sum(plain(x), choice); },
       x.size() / std::max<std::int64_t>(element_count(output), 1));
 }
 
@@ -52,9 +51,7 @@ Computation conv(const ConstView& x, const ConstView& weight, const OptionalBias
   return single(
       "convolution", x.shape(), conv2d_shape(x.shape(), weight.shape(), window),
       [=](const View& y, const Options& options) { conv2d(x, weight, bias, window, y, options); },
-      [=](const Progress& progress) {
-        return reference::conv2d(plain(x), plain(weight), plain(bias), plain(window), window.groups, progress);
-      });
+      [=] { return reference::conv2d(plain(x), plain(weight), plain(bias), plain(window), window.groups); });
 }
 
 Computation packed_conv(const ConstView& x, const ConstView& weight, const OptionalBias& bias,
@@ -71,9 +68,9 @@ Computation input_grad(const ConstView& dy, const ConstView& weight, Size2 input
   return single(
       "input gradient", dy.shape(), conv2d_input_grad_shape(dy.shape(), weight.shape(), input_size, window),
       [=](const View& dx, const Options& options) { conv2d_input_grad(dy, weight, window, dx, options); },
-      [=](const Progress& progress) {
-        return reference::input_gradient(plain(dy), plain(weight), input_size.height, input_size.width, plain(window),
-                                         window.groups, progress);
+      [=] {
+        return reference::conv2d_input_grad(plain(dy), plain(weight), input_size.height, input_size.width,
+                                            plain(window), window.groups);
       });
 }
 
@@ -81,7 +78,7 @@ Computation bias_grad(const ConstView& dy, std::int64_t group) {
   return single(
       "bias gradient in groups of " + std::to_string(group), dy.shape(), conv2d_bias_grad_shape(dy.shape()),
       [=](const View& db, const Options& options) { conv2d_bias_grad(dy, group, db, options); },
-      [=](const Progress& progress) { return reference::bias_gradient(plain(dy), group, progress); }, dy.size());
+      [=] { return reference::mirrored::conv2d_bias_grad(plain(dy), group); }, dy.size());
 }
 
 Computation weight_grad(const ConstView& x, const ConstView& dy, const WeightGradSpec& spec) {
@@ -89,9 +86,9 @@ Computation weight_grad(const ConstView& x, const ConstView& dy, const WeightGra
   return single(
       "weight gradient in groups of " + std::to_string(spec.group), x.shape(), output,
       [=](const View& dw, const Options& options) { conv2d_weight_grad(x, dy, spec, dw, options); },
-      [=](const Progress& progress) {
-        return reference::weight_gradient(plain(x), plain(dy), plain(spec.window, spec.kernel), spec.window.groups,
-                                          spec.group, progress);
+      [=] {
+        return reference::mirrored::conv2d_weight_grad(plain(x), plain(dy), plain(spec.window, spec.kernel),
+                                                       spec.window.groups, spec.group);
       },
       element_count(output));
 }
@@ -113,28 +110,28 @@ Computation linear(const ConstView& x, const ConstView& weight, const OptionalBi
   return single(
       "linear layer", x.shape(), linear_shape(x.shape(), weight.shape()),
       [=](const View& y, const Options& options) { samebits::linear(x, weight, bias, y, options); },
-      [=](const Progress& progress) { return reference::linear(plain(x), plain(weight), plain(bias), progress); });
+      [=] { return reference::linear(plain(x), plain(weight), plain(bias)); });
 }
 
 Computation linear_input_grad(const ConstView& dy, const ConstView& weight) {
   return single(
       "linear input gradient", dy.shape(), linear_input_grad_shape(dy.shape(), weight.shape()),
       [=](const View& dx, const Options& options) { samebits::linear_input_grad(dy, weight, dx, options); },
-      [=](const Progress& progress) { return reference::linear_input_gradient(plain(dy), plain(weight), progress); });
+      [=] { return reference::linear_input_grad(plain(dy), plain(weight)); });
 }
 
 Computation linear_bias_grad(const ConstView& dy) {
   return single(
       "linear bias gradient", dy.shape(), linear_bias_grad_shape(dy.shape()),
       [=](const View& db, const Options& options) { samebits::linear_bias_grad(dy, db, options); },
-      [=](const Progress& progress) { return reference::linear_bias_gradient(plain(dy), progress); });
+      [=] { return reference::mirrored::linear_bias_grad(plain(dy)); });
 }
 
 Computation linear_weight_grad(const ConstView& x, const ConstView& dy) {
   return single(
       "linear weight gradient", x.shape(), linear_weight_grad_shape(x.shape(), dy.shape()),
       [=](const View& dw, const Options& options) { samebits::linear_weight_grad(x, dy, dw, options); },
-      [=](const Progress& progress) { return reference::linear_weight_gradient(plain(x), plain(dy), progress); });
+      [=] { return reference::mirrored::linear_weight_grad(plain(x), plain(dy)); });
 }
 
 Computation linear_weight_grad_in_parts(const ConstView& x, const ConstView& dy, std::int64_t part_images) {
@@ -147,7 +144,7 @@ Computation batch_norm(const ConstView& x, const BatchNormSpec& spec) {
   return single(
       "batch normalisation", x.shape(), batch_norm_shape(x.shape(), spec),
       [=](const View& y, const Options& options) { samebits::batch_norm(x, spec, y, options); },
-      [=](const Progress&) {
+      [=] {
         return reference::batch_norm(plain(x), plain(spec.mean), plain(spec.variance), plain(spec.weight),
                                      plain(spec.bias), spec.epsilon);
       });

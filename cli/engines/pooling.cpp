@@ -2,12 +2,10 @@
 
 #include "cli/engines/operations.hpp"
 #include "cli/engines/single.hpp"
-#include "reference/ops/pool.hpp"
+#include "reference/mirrored/pool2d.hpp"
 
 namespace samebits::cli::bind {
 namespace {
-
-using reference::Progress;
 
 reference::NanRule plain_rule(NanPolicy nan) {
   return nan == NanPolicy::ignore ? reference::NanRule::kIgnore : reference::NanRule::kPropagate;
@@ -16,6 +14,10 @@ reference::NanRule plain_rule(NanPolicy nan) {
 reference::Divisor plain_rule(Divisor divisor) {
   return divisor == Divisor::exclude_padding ? reference::Divisor::kExcludePadding
                                              : reference::Divisor::kIncludePadding;
+}
+
+bool covered(const ConstView& x, const PoolWindow& window) {
+  return reference::mirrored::covers_pooling(x.shape().to_vector(), plain(window));
 }
 
 // A copy of `[N, C, H, W]` or `[C, H, W]`, cut into bands of `rows` rows.
@@ -55,8 +57,10 @@ Computation max_pool(const ConstView& x, const MaxPoolSpec& spec) {
   return single(
       "max pooling", x.shape(), pool2d_shape(x.shape(), spec.window),
       [=](const View& y, const Options& options) { max_pool2d(x, spec, y, options); },
-      [=](const Progress& progress) {
-        return reference::max_pool(plain(x), plain(spec.window), plain_rule(spec.nan), progress);
+      [=] {
+        return (covered(x, spec.window)
+                    ? reference::mirrored::max_pool2d
+                    : reference::max_pool2d<float>)(plain(x), plain(spec.window), plain_rule(spec.nan));
       });
 }
 
@@ -68,7 +72,7 @@ Computation max_pool_with_indices(const ConstView& x, const MaxPoolSpec& spec) {
   };
   computation.reference = [=, maxima = computation.reference](const Progress& progress) {
     Result result = maxima(progress);
-    result.indices = from_plain(reference::max_pool_indices(plain(x), plain(spec.window), plain_rule(spec.nan)));
+    result.indices = from_plain(reference::max_pool2d_indices(plain(x), plain(spec.window), plain_rule(spec.nan)));
     return result;
   };
   return computation;
@@ -78,8 +82,10 @@ Computation avg_pool(const ConstView& x, const AvgPoolSpec& spec) {
   return single(
       "average pooling", x.shape(), pool2d_shape(x.shape(), spec.window),
       [=](const View& y, const Options& options) { avg_pool2d(x, spec, y, options); },
-      [=](const Progress& progress) {
-        return reference::average_pool(plain(x), plain(spec.window), plain_rule(spec.divisor), progress);
+      [=] {
+        return (covered(x, spec.window)
+                    ? reference::mirrored::avg_pool2d
+                    : reference::avg_pool2d<float>)(plain(x), plain(spec.window), plain_rule(spec.divisor));
       });
 }
 
@@ -103,7 +109,10 @@ Computation generic_pool(const ConstView& x, const PoolWindow& window, float pad
   return single(
       "generic pooling", x.shape(), pool2d_shape(x.shape(), window),
       [=](const View& y, const Options& options) { pool2d(x, window, &mix_bits, pad, y, options); },
-      [=](const Progress& progress) { return reference::pool2d(plain(x), plain(window), &mix_bits, pad, progress); });
+      [=] {
+        return covered(x, window) ? reference::mirrored::pool2d(plain(x), plain(window), &mix_bits, pad)
+                                  : reference::pool2d(plain(x), plain(window), &mix_bits, pad);
+      });
 }
 
 Computation max_pool_grad(const ConstView& x, const ConstView& dy, const MaxPoolSpec& spec) {
@@ -112,9 +121,9 @@ Computation max_pool_grad(const ConstView& x, const ConstView& dy, const MaxPool
       [=](const View& dx, const Options& options) {
         max_pool2d_grad(dy, max_pool2d_with_indices(x, spec, options).indices, dx, options);
       },
-      [=](const Progress& progress) {
-        const auto indices = reference::max_pool_indices(plain(x), plain(spec.window), plain_rule(spec.nan), progress);
-        return reference::max_pool_gradient(plain(dy), indices, x.shape().to_vector());
+      [=] {
+        const auto indices = reference::max_pool2d_indices(plain(x), plain(spec.window), plain_rule(spec.nan));
+        return reference::max_pool2d_grad(plain(dy), indices, x.shape().to_vector());
       });
 }
 
@@ -122,9 +131,8 @@ Computation avg_pool_grad(const ConstView& dy, const AvgPoolSpec& spec, const Sh
   return single(
       "average pooling gradient", dy.shape(), input,
       [=](const View& dx, const Options& options) { avg_pool2d_grad(dy, spec, dx, options); },
-      [=](const Progress& progress) {
-        return reference::average_pool_gradient(plain(dy), input.to_vector(), plain(spec.window),
-                                                plain_rule(spec.divisor), progress);
+      [=] {
+        return reference::avg_pool2d_grad(plain(dy), input.to_vector(), plain(spec.window), plain_rule(spec.divisor));
       });
 }
 

@@ -1,4 +1,5 @@
-#include "reference/ops/training.hpp"
+#include "reference/ops/elementwise.hpp"
+#include "reference/ops/train.hpp"
 
 #include <algorithm>
 
@@ -7,8 +8,6 @@
 
 namespace samebits::cli::bind {
 namespace {
-
-using reference::Progress;
 
 reference::Tensor joined(std::initializer_list<std::vector<float>> parts) {
   std::vector<float> values;
@@ -21,13 +20,13 @@ reference::Tensor joined(std::initializer_list<std::vector<float>> parts) {
 Computation exp(const ConstView& x) {
   return single(
       "exp", x.shape(), x.shape(), [=](const View& y, const Options& options) { samebits::exp(x, y, options); },
-      [=](const Progress&) { return reference::exp(plain(x)); });
+      [=] { return reference::exp(plain(x)); });
 }
 
 Computation log(const ConstView& x) {
   return single(
       "log", x.shape(), x.shape(), [=](const View& y, const Options& options) { samebits::log(x, y, options); },
-      [=](const Progress&) { return reference::log(plain(x)); });
+      [=] { return reference::log(plain(x)); });
 }
 
 Computation cross_entropy(const ConstView& logits) {
@@ -41,7 +40,7 @@ Computation cross_entropy(const ConstView& logits) {
         samebits::cross_entropy(logits, labels, batch, losses, gradient, options);
         all.values().back() = mean_loss({image_sum_partial(losses, {batch, 0, batch}, options)}, options);
       },
-      [=](const Progress&) {
+      [=] {
         const auto [losses, gradient] =
             reference::cross_entropy(plain(logits), plain(std::as_const(labels).view()), batch);
         return joined({losses.values, gradient.values, {reference::mean_loss(losses)}});
@@ -60,7 +59,7 @@ Computation sgd_step(const ConstView& parameter, const ConstView& gradient, cons
         samebits::sgd_step(new_parameter, gradient, spec.momentum == 0 ? std::nullopt : std::optional(new_velocity),
                            spec, options);
       },
-      [=](const Progress&) {
+      [=] {
         const reference::SgdState state =
             reference::sgd_step({plain(parameter), plain(velocity)}, plain(gradient),
                                 {spec.learning_rate, spec.momentum, spec.weight_decay, spec.nesterov});
@@ -72,9 +71,7 @@ Computation random_uniform(const RandomStream& random, float low, float high, co
   return single(
       "uniform numbers", shape, shape,
       [=](const View& y, const Options& options) { samebits::random_uniform(random, low, high, y, options); },
-      [=](const Progress&) {
-        return reference::random_uniform(random.seed, random.stream, low, high, shape.to_vector());
-      });
+      [=] { return reference::random_uniform(random.seed, random.stream, low, high, shape.to_vector()); });
 }
 
 Computation random_permutation(const RandomStream& random, std::int64_t count) {
@@ -83,7 +80,7 @@ Computation random_permutation(const RandomStream& random, std::int64_t count) {
       [=](const View& y, const Options&) {
         std::copy_n(samebits::random_permutation(random, count).data(), count, y.data());
       },
-      [=](const Progress&) {
+      [=] {
         const reference::Indices order = reference::random_permutation(random.seed, random.stream, count);
         return reference::Tensor{order.shape, {order.values.begin(), order.values.end()}};
       });

@@ -2,7 +2,7 @@
 #include <array>
 
 #include "properties/laws/laws.hpp"
-#include "reference/ops/conv.hpp"
+#include "reference/mirrored/mirrored.hpp"
 #include "reference/spec/kernel_parameter_gradient.hpp"
 
 namespace samebits::properties {
@@ -176,7 +176,8 @@ TEST(GradientLaws, BiasAddressWrapsAtTwoToTheThirtyTwo) {
 // Covers: kernel_parameter_gradient.image_values
 TEST(LargeLaws, TheBiasGradientFinishesTwoToTheTwentyImagesOnTheDefaultStack) {
   const reference::Tensor dy{{1 << 20, 1, 1, 1}, std::vector<float>(1 << 20, 0.1F)};
-  require_same_bits(reference::bias_gradient(dy).values.at(0), 0.1F * 0x1p20F);  // each level doubles exactly
+  require_same_bits(reference::mirrored::conv2d_bias_grad(dy).values.at(0),
+                    0.1F * 0x1p20F);  // each level doubles exactly
 }
 
 }  // namespace

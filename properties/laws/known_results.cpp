@@ -59,8 +59,8 @@ TEST(KnownResults, SubnormalsSurviveACallerWhoFlushesThem) {
   const unsigned before = _mm_getcsr();
   const unsigned flushing = before | 0x8040;  // flush-to-zero and denormals-are-zero
   _mm_setcsr(flushing);
-  const Tensor results[] = {sum(tiny), bias_gradient(tiny), conv2d(tiny, filled({1, 1, 32, 32}, 1))};
-  const Tensor averages = average_pool(tiny, square_window(32, 1, 0));
+  const Tensor results[] = {sum(tiny), conv2d_bias_grad(tiny), conv2d(tiny, filled({1, 1, 32, 32}, 1))};
+  const Tensor averages = avg_pool2d(tiny, square_window(32, 1, 0));
   const unsigned after = _mm_getcsr();
   _mm_setcsr(before);
   for (const Tensor& result : results) require_values(result, {std::bit_cast<float>(0x400U)});
@@ -72,11 +72,11 @@ TEST(KnownResults, SubnormalsSurviveACallerWhoFlushesThem) {
 TEST(KnownResults, TheCallersRoundingModeIsIgnoredAndKept) {
   std::fesetround(FE_UPWARD);
   const Tensor total = sum(row({0x1p24F, 1}));
-  const float paired = pair_tree({0x1p24F, 1});
+  const float paired = mean_loss({{2}, {0x1p24F, 1}});
   const int after = std::fegetround();
   std::fesetround(FE_TONEAREST);
   require_values(total, {0x1p24F});
-  require_same_bits(paired, 0x1p24F);
+  require_same_bits(paired, 0x1p23F);
   EXPECT_EQ(after, FE_UPWARD);
 }
 
@@ -84,23 +84,24 @@ TEST(KnownResults, AProductIsRoundedBeforeItIsAdded) {
   const float a = 1 + 0x1p-12F;
   require_values(conv2d({{2, 1, 1}, {-1, a}}, {{1, 2, 1, 1}, {1, a}}), {0x1p-11F});
   require_values(linear(row({-1, a}), row({1, a})), {0x1p-11F});
-  require_values(weight_gradient({{1, 1, 2}, {-1, a}}, {{1, 1, 2}, {1, a}}, {}), {0x1p-11F});
-  require_values(input_gradient({{2, 1, 1}, {-1, a}}, {{2, 1, 1, 1}, {1, a}}, 1, 1), {0x1p-11F});
+  require_values(conv2d_weight_grad({{1, 1, 2}, {-1, a}}, {{1, 1, 2}, {1, a}}, {}), {0x1p-11F});
+  require_values(conv2d_input_grad({{2, 1, 1}, {-1, a}}, {{2, 1, 1, 1}, {1, a}}, 1, 1), {0x1p-11F});
 }
 
 TEST(KnownResults, AConvolutionAddsTapsAscendingThenTheBiasAndItsInputGradientAddsThemDescending) {
   const Tensor ones = filled({1, 1, 3}, 1);
   require_values(conv2d(ones, {{1, 1, 1, 3}, {0x1p24F, 1, 1}}), {0x1p24F});
   require_values(conv2d(ones, {{1, 1, 1, 3}, {1, 1, 0}}, Tensor{{1}, {0x1p24F}}), {0x1p24F + 2});
-  require_same_bits(input_gradient(ones, {{1, 1, 1, 3}, {0x1p24F, 1, 1}}, 1, 5).values.at(2), 0x1p24F + 2);
+  require_same_bits(conv2d_input_grad(ones, {{1, 1, 1, 3}, {0x1p24F, 1, 1}}, 1, 5).values.at(2), 0x1p24F + 2);
 }
 
 TEST(KnownResults, AConvolutionAndItsInputGradientKeepTheirOrdersAcrossRowsAndChannels) {
   const std::vector<float> large_first{0x1p24F, 1, 1};
   require_values(conv2d(filled({1, 3, 1}, 1), {{1, 1, 3, 1}, large_first}), {0x1p24F});
   require_values(conv2d(filled({3, 1, 1}, 1), {{1, 3, 1, 1}, large_first}), {0x1p24F});
-  require_same_bits(input_gradient(filled({1, 3, 1}, 1), {{1, 1, 3, 1}, large_first}, 5, 1).values.at(2), 0x1p24F + 2);
-  require_values(input_gradient(filled({3, 1, 1}, 1), {{3, 1, 1, 1}, large_first}, 1, 1), {0x1p24F});
+  require_same_bits(conv2d_input_grad(filled({1, 3, 1}, 1), {{1, 1, 3, 1}, large_first}, 5, 1).values.at(2),
+                    0x1p24F + 2);
+  require_values(conv2d_input_grad(filled({3, 1, 1}, 1), {{3, 1, 1, 1}, large_first}, 1, 1), {0x1p24F});
 }
 
 TEST(KnownResults, AConvolutionAndItsInputGradientStartFromPositiveZero) {
@@ -108,18 +109,18 @@ TEST(KnownResults, AConvolutionAndItsInputGradientStartFromPositiveZero) {
   const Tensor weight = filled({1, 1, 1, 1}, 1);
   require_values(conv2d(minus_zero, weight), {0.0F});
   require_values(conv2d(minus_zero, weight, filled({1}, -0.0F)), {0.0F});
-  require_values(input_gradient(minus_zero, weight, 1, 1), {0.0F});
+  require_values(conv2d_input_grad(minus_zero, weight, 1, 1), {0.0F});
 }
 
 TEST(KnownResults, AWindowBeyondTheDocumentsAlsoAddsRowsFirst) {
   const Window unequal_strides{{2, 1}, {2, 2}};
-  require_values(average_pool({{2, 2}, {1e8F, 1, -1e8F, 1}}, unequal_strides), {0.0F});
+  require_values(avg_pool2d({{2, 2}, {1e8F, 1, -1e8F, 1}}, unequal_strides), {0.0F});
 }
 
 TEST(KnownResults, AnAverageAddsRowsFirstAndDividesOnce) {
-  require_values(average_pool({{2, 2}, {1e8F, 1, -1e8F, 1}}, square_window(2, 2, 0)), {0.0F});
+  require_values(avg_pool2d({{2, 2}, {1e8F, 1, -1e8F, 1}}, square_window(2, 2, 0)), {0.0F});
   ASSERT_NE(17.0F / 9, 17.0F * (1.0F / 9));
-  require_values(average_pool({{3, 3}, {9, 1, 1, 1, 1, 1, 1, 1, 1}}, square_window(3, 3, 0)), {17.0F / 9});
+  require_values(avg_pool2d({{3, 3}, {9, 1, 1, 1, 1, 1, 1, 1, 1}}, square_window(3, 3, 0)), {17.0F / 9});
 }
 
 TEST(KnownResults, ANanSpreadsFromAnyPlaceInAWindowUnlessIgnored) {
@@ -127,34 +128,34 @@ TEST(KnownResults, ANanSpreadsFromAnyPlaceInAWindowUnlessIgnored) {
   for (int rotation = 0; rotation < 4; ++rotation) {
     std::vector<float> values;
     for (int copy = 0; copy < 19; ++copy) values.insert(values.end(), window.begin(), window.end());
-    require_values(max_pool(row(values), along_row(4)), std::vector(19, kNan));
-    require_values(max_pool(row(values), along_row(4), NanRule::kIgnore), std::vector(19, 3.0F));
+    require_values(max_pool2d(row(values), along_row(4)), std::vector(19, kNan));
+    require_values(max_pool2d(row(values), along_row(4), NanRule::kIgnore), std::vector(19, 3.0F));
     std::rotate(window.begin(), window.begin() + 1, window.end());
   }
 }
 
 TEST(KnownResults, AnIndexIsTheFirstMaximumOrTheLastNan) {
   const Tensor x = row({5, 7, 7, kNan, 9, kOtherNan, kNan, kNan, kNan, kNan, -kInfinity, kNan});
-  EXPECT_EQ(max_pool_indices(x, along_row(3)).values, (Extents{1, 5, 8, 11}));
-  EXPECT_EQ(max_pool_indices(x, along_row(3), NanRule::kIgnore).values, (Extents{1, 4, -1, 10}));
+  EXPECT_EQ(max_pool2d_indices(x, along_row(3)).values, (Extents{1, 5, 8, 11}));
+  EXPECT_EQ(max_pool2d_indices(x, along_row(3), NanRule::kIgnore).values, (Extents{1, 4, -1, 10}));
 }
 
 TEST(KnownResults, TheFirstOfEqualZerosIsTheMaximum) {
-  require_values(max_pool(row({-0.0F, 0.0F, 0.0F, -0.0F}), along_row(2)), {-0.0F, 0.0F});
+  require_values(max_pool2d(row({-0.0F, 0.0F, 0.0F, -0.0F}), along_row(2)), {-0.0F, 0.0F});
 }
 
 TEST(KnownResults, AMaximumStartsFromMinusInfinityAndPaddingIsNotZero) {
   const Tensor lowest = filled({2, 2}, -kInfinity);
-  require_values(max_pool(lowest, square_window(2, 2, 0)), {-kInfinity});
-  EXPECT_EQ(max_pool_indices(lowest, square_window(2, 2, 0)).values, Extents{0});
-  require_values(max_pool({{2, 2}, {-1, -2, -3, -4}}, square_window(2, 2, 1)), {-1, -2, -3, -4});
+  require_values(max_pool2d(lowest, square_window(2, 2, 0)), {-kInfinity});
+  EXPECT_EQ(max_pool2d_indices(lowest, square_window(2, 2, 0)).values, Extents{0});
+  require_values(max_pool2d({{2, 2}, {-1, -2, -3, -4}}, square_window(2, 2, 1)), {-1, -2, -3, -4});
 }
 
 TEST(KnownResults, CeilModeNeverCountsCellsPastThePadding) {
   Window window = square_window(3, 2, 1);
   window.ceil_mode = true;
-  require_values(average_pool(one_to_sixteen(), window), {1.5555556F, 3.3333333F, 2, 6.3333335F, 11, 6, 4.5F, 7.5F, 4});
-  require_values(average_pool(one_to_sixteen(), window, Divisor::kExcludePadding),
+  require_values(avg_pool2d(one_to_sixteen(), window), {1.5555556F, 3.3333333F, 2, 6.3333335F, 11, 6, 4.5F, 7.5F, 4});
+  require_values(avg_pool2d(one_to_sixteen(), window, Divisor::kExcludePadding),
                  {3.5F, 5, 6, 9.5F, 11, 12, 13.5F, 15, 16});
 }
 
@@ -162,20 +163,20 @@ TEST(KnownResults, AWindowOfOnlyPaddingHasNoIndexAndPassesNoGradient) {
   const WindowAxis axis{3, 6, 2, 1, 1};
   const Window window{axis, axis, true};
   const Tensor ones = filled({1, 5}, 1);
-  require_values(max_pool(ones, window), {-kInfinity});
-  require_values(average_pool(ones, window, Divisor::kExcludePadding), {0.0F});
-  const Indices indices = max_pool_indices(ones, window);
+  require_values(max_pool2d(ones, window), {-kInfinity});
+  require_values(avg_pool2d(ones, window, Divisor::kExcludePadding), {0.0F});
+  const Indices indices = max_pool2d_indices(ones, window);
   EXPECT_EQ(indices.values, Extents{-1});
-  require_values(max_pool_gradient(row({kNan}), indices, ones.shape), std::vector(5, 0.0F));
-  require_values(average_pool_gradient(row({kNan}), ones.shape, window), std::vector(5, 0.0F));
+  require_values(max_pool2d_grad(row({kNan}), indices, ones.shape), std::vector(5, 0.0F));
+  require_values(avg_pool2d_grad(row({kNan}), ones.shape, window), std::vector(5, 0.0F));
 }
 
 TEST(KnownResults, WindowsThatDoNotFitOrWouldOverflowAreRefused) {
   const WindowAxis spans_five{3, 2, 2};
-  EXPECT_THROW(max_pool(one_to_sixteen(), {spans_five, spans_five}), Rejected);
+  EXPECT_THROW(max_pool2d(one_to_sixteen(), {spans_five, spans_five}), Rejected);
   EXPECT_THROW(conv2d(one_to_sixteen(), filled({1, 1, 3, 3}, 1), {}, {spans_five, spans_five}), Rejected);
   const Window vast = square_window(3, 3, std::numeric_limits<std::int32_t>::max());
-  EXPECT_THROW(max_pool(filled({8, 8}, 1), vast), Rejected);
+  EXPECT_THROW(max_pool2d(filled({8, 8}, 1), vast), Rejected);
   EXPECT_THROW(conv2d(filled({1, 8, 8}, 1), filled({1, 1, 3, 3}, 1), {}, vast), Rejected);
 }
 
@@ -190,15 +191,15 @@ TEST(KnownResults, PaddingTakesPartInAConvolutionAtEveryBatchSize) {
 }
 
 TEST(KnownResults, GradientsFormProductsOutsideThePlaneButNotBetweenStrides) {
-  require_values(weight_gradient(filled({1, 1, 1}, 1), filled({1, 1, 1}, kInfinity), {{}, {3, 1, 1, 1, 1}}),
+  require_values(conv2d_weight_grad(filled({1, 1, 1}, 1), filled({1, 1, 1}, kInfinity), {{}, {3, 1, 1, 1, 1}}),
                  {kNan, kInfinity, kNan});
-  require_values(input_gradient(filled({1, 1, 1}, 1), {{1, 1, 1, 3}, {1, 2, kInfinity}}, 1, 3, {{}, {3, 2}}),
+  require_values(conv2d_input_grad(filled({1, 1, 1}, 1), {{1, 1, 1, 3}, {1, 2, kInfinity}}, 1, 3, {{}, {3, 2}}),
                  {kNan, 2, kInfinity});
 }
 
 TEST(KnownResults, AWholeLayer) {
   const Tensor features = conv2d(one_to_sixteen(), filled({1, 1, 3, 3}, 1), {}, square_window(3, 1, 1));
-  require_values(max_pool(features, square_window(2, 2, 0)), {54, 63, 90, 99});
+  require_values(max_pool2d(features, square_window(2, 2, 0)), {54, 63, 90, 99});
 }
 
 TEST(KnownResults, PermuteTransposesAndLeavesNanBitsAlone) {
@@ -221,7 +222,7 @@ TEST(KnownResults, ARefusalNamesTheArgumentItsValueAndTheRule) {
   expect_refusal([&] { permute(x, {0, 2, -1}); }, "axes is [0, 2, -1], but axis 2 may not be repeated");
   expect_refusal([&] { sum(x, {Axes{}}); }, "axes is [], but it must list at least one axis");
   expect_refusal([&] { sum(x, {.group = 0}); }, "group is 0, but it must be at least 1");
-  expect_refusal([&] { bias_gradient(x, 0); }, "group is 0, but it must be at least 1");
+  expect_refusal([&] { conv2d_bias_grad(x, 0); }, "group is 0, but it must be at least 1");
   expect_refusal([&] { sum({{3}, {1}}); }, "the number of values in x is 1, but its shape [3] holds 3");
   expect_refusal([&] { sum({{-1}, {}}); }, "x is [-1], but no extent may be negative");
   expect_refusal([&] { sum({Extents(65, 1), {1}}); }, "the rank of x is 65, but it must be at most 64");
@@ -230,12 +231,12 @@ TEST(KnownResults, ARefusalNamesTheArgumentItsValueAndTheRule) {
         sum({{0, kTwoTo32, 257}, {}});
       },
       "x is [0, 4294967296, 257], but its nonzero extents may multiply to at most 2^40");
-  expect_refusal([&] { max_pool({{1}, {1}}, {}); }, "the shape of x is [1], but pooling needs two axes");
-  expect_refusal([&] { max_pool(x, square_window(2, 0, 0)); },
+  expect_refusal([&] { max_pool2d({{1}, {1}}, {}); }, "the shape of x is [1], but pooling needs two axes");
+  expect_refusal([&] { max_pool2d(x, square_window(2, 0, 0)); },
                  "stride along the height is 0, but it must be at least 1");
   expect_refusal(
       [&] {
-        max_pool_gradient(row({1}), {{1, 1}, {4}}, {2, 2});
+        max_pool2d_grad(row({1}), {{1, 1}, {4}}, {2, 2});
       },
       "an entry of indices is 4, but it must be at most 3");
   expect_refusal(
@@ -248,7 +249,7 @@ TEST(KnownResults, ARefusalNamesTheArgumentItsValueAndTheRule) {
         conv2d(x, filled({2, 1, 1, 1}, 1), {}, {}, 2);
       },
       "groups is 2, but it must divide the 1 input channels");
-  expect_refusal([&] { linear(x, row({1})); }, "the shape of x is [1, 4, 4], but it must have two axes");
+  expect_refusal([&] { linear(x, row({1})); }, "the shape of x is [1, 4, 4], but it must be [1, 4, 1]");
 }
 
 }  // namespace

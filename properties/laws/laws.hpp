@@ -2,16 +2,16 @@
 
 #include "properties/support/property.hpp"
 #include "properties/support/values.hpp"
-#include "reference/ops/mirror.hpp"
+#include "reference/mirrored/convert.hpp"
 
 namespace samebits::properties {
 
 using namespace reference::model;
 using reference::Axes;
 using reference::Extents;
-using reference::to_array;
-using reference::to_floats;
-using reference::to_words;
+using reference::mirrored::to_array;
+using reference::mirrored::to_floats;
+using reference::mirrored::to_words;
 
 inline constexpr std::int64_t kTwoTo32 = std::int64_t{1} << 32;
 

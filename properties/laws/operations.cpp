@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "properties/laws/laws.hpp"
+#include "reference/mirrored/mirrored.hpp"
 #include "reference/ops/ops.hpp"
 
 namespace samebits::properties {
@@ -48,7 +49,7 @@ struct Layer {
 struct Pooling {
   Window window{draw_axis(), draw_axis(), draw_bool()};
   Extents x{draw(0, 2), draw_extent_for(window.rows), draw_extent_for(window.columns)};
-  Extents y = pool_shape(x, window);
+  Extents y = pool2d_shape(x, window);
 };
 
 // Covers: reduction.sum
@@ -76,7 +77,7 @@ PROPERTY(OperationLaws, ASumOverAxesIsTheSumOfEachOutputsOwnElements, 600) {
     for (std::size_t first = 0; first < terms.size(); first += run) {
       runs.push_back(std::accumulate(&terms[first], terms.data() + std::min(first + run, terms.size()), 0.0F));
     }
-    expected.push_back(pair_tree(runs));
+    expected.push_back(canonical(in_pairs(runs)));
   }
   require_same_bits(y.values, expected);
 }
@@ -88,13 +89,13 @@ PROPERTY(OperationLaws, AnImageAloneEqualsThatImageInABatch, 400) {
   const Tensor bias = draw_tensor({layer.weight[0]});
   const Tensor dy = draw_tensor(layer.y);
   const Tensor y = conv2d(x, weight, bias, layer.window, layer.groups);
-  const Tensor dx = input_gradient(dy, weight, layer.x[2], layer.x[3], layer.window, layer.groups);
+  const Tensor dx = conv2d_input_grad(dy, weight, layer.x[2], layer.x[3], layer.window, layer.groups);
   count_kind("several images", layer.x[0] > 1);
   for (std::int64_t image = 0; image < layer.x[0]; ++image) {
     require_same_bits(conv2d(image_of(x, image), weight, bias, layer.window, layer.groups).values,
                       image_of(y, image).values);
     require_same_bits(
-        input_gradient(image_of(dy, image), weight, layer.x[2], layer.x[3], layer.window, layer.groups).values,
+        conv2d_input_grad(image_of(dy, image), weight, layer.x[2], layer.x[3], layer.window, layer.groups).values,
         image_of(dx, image).values);
   }
 }
@@ -110,9 +111,9 @@ PROPERTY(OperationLaws, ConvolutionGradientsAreTheAdjointsOfTheForwardMap, 600) 
   count_kind("empty batch", layer.x[0] == 0);
   count_kind("groups", layer.groups > 1);
   const double forward = dot(conv2d(x, weight, {}, layer.window, layer.groups), dy);
-  REQUIRE(dot(input_gradient(dy, weight, layer.x[2], layer.x[3], layer.window, layer.groups), x) == forward);
-  REQUIRE(dot(weight_gradient(x, dy, layer.window, layer.groups, group), weight) == forward);
-  REQUIRE(dot(bias_gradient(dy, group), bias) ==
+  REQUIRE(dot(conv2d_input_grad(dy, weight, layer.x[2], layer.x[3], layer.window, layer.groups), x) == forward);
+  REQUIRE(dot(conv2d_weight_grad(x, dy, layer.window, layer.groups, group), weight) == forward);
+  REQUIRE(dot(conv2d_bias_grad(dy, group), bias) ==
           dot(conv2d(x, weight, bias, layer.window, layer.groups), dy) - forward);
 }
 
@@ -122,7 +123,7 @@ PROPERTY(OperationLaws, TheWeightGradientOverOnesIsTheBiasGradient, 200) {
   Tensor ones{{dy.shape[0], 1, dy.shape[2], dy.shape[3]}, {}};
   ones.values.assign(element_count(ones.shape), 1);
   const std::int64_t group = draw(1, 12);
-  require_same_bits(weight_gradient(ones, dy, {}, 1, group).values, bias_gradient(dy, group).values);
+  require_same_bits(conv2d_weight_grad(ones, dy, {}, 1, group).values, conv2d_bias_grad(dy, group).values);
 }
 
 PROPERTY(OperationLaws, LinearGradientsAreTheAdjointsOfTheForwardMap, 200) {
@@ -131,9 +132,9 @@ PROPERTY(OperationLaws, LinearGradientsAreTheAdjointsOfTheForwardMap, 200) {
   const Tensor bias = draw_integers({weight.shape[0]});
   const Tensor dy = draw_integers({x.shape[0], weight.shape[0]});
   const double forward = dot(linear(x, weight), dy);
-  REQUIRE(dot(linear_input_gradient(dy, weight), x) == forward);
-  REQUIRE(dot(linear_weight_gradient(x, dy), weight) == forward);
-  REQUIRE(dot(linear_bias_gradient(dy), bias) == dot(linear(x, weight, bias), dy) - forward);
+  REQUIRE(dot(linear_input_grad(dy, weight), x) == forward);
+  REQUIRE(dot(linear_weight_grad(x, dy), weight) == forward);
+  REQUIRE(dot(linear_bias_grad(dy), bias) == dot(linear(x, weight, bias), dy) - forward);
 }
 
 PROPERTY(OperationLaws, AnIndexPointsAtItsMaximum, 800) {
@@ -141,8 +142,8 @@ PROPERTY(OperationLaws, AnIndexPointsAtItsMaximum, 800) {
   const Tensor x = draw_tensor(pooling.x);
   const NanRule nans = draw_from({NanRule::kPropagate, NanRule::kIgnore});
   count_value_kinds(x.values);
-  const Tensor y = max_pool(x, pooling.window, nans);
-  const Indices indices = max_pool_indices(x, pooling.window, nans);
+  const Tensor y = max_pool2d(x, pooling.window, nans);
+  const Indices indices = max_pool2d_indices(x, pooling.window, nans);
   REQUIRE(y.shape == pooling.y && indices.shape == pooling.y);
   for (std::int64_t output = 0; output < std::ssize(y.values); ++output) {
     const std::int64_t index = indices.values[output];
@@ -160,12 +161,12 @@ PROPERTY(OperationLaws, PoolingGradientsAreTheAdjointsOfTheForwardMap, 600) {
     for (float& value : tensor->values) value *= 36;  // every count of cells divides 36
   }
   const Divisor divisor = draw_from({Divisor::kIncludePadding, Divisor::kExcludePadding});
-  REQUIRE(dot(average_pool(x, pooling.window, divisor), dy) ==
-          dot(average_pool_gradient(dy, pooling.x, pooling.window, divisor), x));
+  REQUIRE(dot(avg_pool2d(x, pooling.window, divisor), dy) ==
+          dot(avg_pool2d_grad(dy, pooling.x, pooling.window, divisor), x));
 
-  Tensor maxima = max_pool(x, pooling.window);
+  Tensor maxima = max_pool2d(x, pooling.window);
   std::replace(maxima.values.begin(), maxima.values.end(), -INFINITY, 0.0F);
-  REQUIRE(dot(maxima, dy) == dot(max_pool_gradient(dy, max_pool_indices(x, pooling.window), pooling.x), x));
+  REQUIRE(dot(maxima, dy) == dot(max_pool2d_grad(dy, max_pool2d_indices(x, pooling.window), pooling.x), x));
 }
 
 PROPERTY(OperationLaws, WindowCountIsTheNumberOfStartsThatTheModeAllows, 500) {
@@ -187,15 +188,15 @@ PROPERTY(OperationLaws, WindowCountIsTheNumberOfStartsThatTheModeAllows, 500) {
 TEST(OperationLaws, EmptyTensorsMayHaveExtentsThatNoWordHolds) {
   const Tensor empty{{0, 2, 4 * kTwoTo32, 1}, {}};
   EXPECT_EQ(permute(empty, {2, 0, 1, 3}).shape, (Extents{4 * kTwoTo32, 0, 2, 1}));
-  EXPECT_EQ(max_pool(empty, {}).shape, empty.shape);
+  EXPECT_EQ(max_pool2d(empty, {}).shape, empty.shape);
   require_same_bits(sum(empty, {Axes{0, 2}}).values, std::vector(2, 0.0F));
-  require_same_bits(bias_gradient(empty).values, std::vector(2, 0.0F));
+  require_same_bits(conv2d_bias_grad(empty).values, std::vector(2, 0.0F));
 }
 
 TEST(LargeLaws, ProgressRisesToOne) {
   const Tensor x{{2, 2, 256, 256}, std::vector<float>(1 << 18, 1)};
   std::vector<double> reports;
-  const Progress progress = [&reports](double fraction) { reports.push_back(fraction); };
+  const mirrored::ProgressScope scope([&reports](double fraction) { reports.push_back(fraction); });
   const auto expect_rising = [&reports](const Tensor&) {
     ASSERT_GE(reports.size(), 2U);
     EXPECT_TRUE(std::is_sorted(reports.begin(), reports.end()));
@@ -203,12 +204,11 @@ TEST(LargeLaws, ProgressRisesToOne) {
     EXPECT_EQ(reports.back(), 1);
     reports.clear();
   };
-  expect_rising(permute(x, {0, 2, 3, 1}, progress));
-  expect_rising(sum(x, {}, progress));
-  expect_rising(bias_gradient(x, kDefaultGroup, progress));
-  expect_rising(max_pool(x, square_window(2, 2, 0), NanRule::kPropagate, progress));
-  expect_rising(conv2d(x, {{1, 2, 1, 1}, {1, 1}}, {}, {}, 1, progress));
-  expect_rising(weight_gradient(x, x, {}, 2, kDefaultGroup, progress));
+  expect_rising(mirrored::permute(x, {0, 2, 3, 1}));
+  expect_rising(mirrored::sum(x, {}));
+  expect_rising(mirrored::conv2d_bias_grad(x, kDefaultGroup));
+  expect_rising(mirrored::max_pool2d(x, square_window(2, 2, 0), NanRule::kPropagate));
+  expect_rising(mirrored::conv2d_weight_grad(x, x, {}, 2, kDefaultGroup));
 }
 
 // Covers: permute_build.build
@@ -216,7 +216,7 @@ TEST(LargeLaws, PermuteFinishesTwoToTheTwentyWordsOnTheDefaultStack) {
   const Tensor x{{1024, 1024}, make_values(ValueKind::any_bits, 1 << 20, run_seed())};
   std::vector<float> transposed(x.values.size());
   for (std::size_t i = 0; i < transposed.size(); ++i) transposed[i] = x.values[i % 1024 * 1024 + i / 1024];
-  require_same_bits(permute(x, {1, 0}).values, transposed);
+  require_same_bits(mirrored::permute(x, {1, 0}).values, transposed);
 }
 
 }  // namespace

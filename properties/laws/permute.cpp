@@ -1,10 +1,9 @@
 // The claims of permute_build.bend.
-#include "reference/ops/permute.hpp"
-
 #include <algorithm>
 #include <numeric>
 
 #include "properties/laws/laws.hpp"
+#include "reference/mirrored/mirrored.hpp"
 #include "reference/model/bendtorch/values.hpp"
 #include "reference/spec/permute_build.hpp"
 
@@ -139,10 +138,10 @@ PROPERTY(PermuteLaws, PermutesComposeAndInvert, 400) {
   }
   count_kind("rank above 4", x.shape.size() > 4);
   count_kind("empty", x.values.empty());
-  const reference::Tensor y = reference::permute(x, first);
-  const reference::Tensor twice = reference::permute(y, second);
-  const reference::Tensor once = reference::permute(x, composed);
-  const reference::Tensor back = reference::permute(y, inverse);
+  const reference::Tensor y = reference::mirrored::permute(x, first);
+  const reference::Tensor twice = reference::mirrored::permute(y, second);
+  const reference::Tensor once = reference::mirrored::permute(x, composed);
+  const reference::Tensor back = reference::mirrored::permute(y, inverse);
   REQUIRE(twice.shape == once.shape && back.shape == x.shape);
   require_same_bits(twice.values, once.values);
   require_same_bits(back.values, x.values);

@@ -95,20 +95,16 @@ PROPERTY(PoolingLaws, DensePoolingFoldsEachWindowRowAndThenTheLines, 1200) {
   const Dense input = numbered(shape);
   const Dense output = gathered(pool(input, square));
   const reference::Window window = reference::square_window(square.kernel, square.stride, square.padding);
-  const bool fits = !throws<reference::Rejected>([&] { reference::pool_shape(shape, window); });
+  const bool fits = !throws<reference::Rejected>([&] { reference::pool2d_shape(shape, window); });
   count_kind("kernel too large", !fits);
   count_kind("empty plane accepted", fits && shape.back() == 0);
   count_kind("padding above half the kernel", fits && 2 * square.padding > square.kernel);
   REQUIRE(usable(output) == fits && output.fill == kFill && output.workers == kWorkers);
   if (!fits) return;
 
-  const Extents out_shape = reference::pool_shape(shape, window);
-  const reference::Planes planes(shape, out_shape);
-  std::vector<Text> expected;
-  for (std::int64_t plane = 0; plane < planes.count; ++plane) {
-    const auto cell = [&](std::int64_t at) { return std::to_string(plane * planes.height * planes.width + at); };
-    for (const Text& value : pool_plane_by_loops(cell, planes, window, &bracket, kPad)) expected.push_back(value);
-  }
+  const Extents out_shape = reference::pool2d_shape(shape, window);
+  const reference::TensorOf<Text> cells{shape, input.storage.cells()};
+  const std::vector<Text> expected = reference::pool2d(cells, window, &bracket, kPad).values;
   REQUIRE(output.shape == to_words(out_shape) && output.storage.cells() == expected);
 }
 

@@ -1,18 +1,18 @@
 // The claims of kernel_shape.bend, and how its output size relates to tensor_window.bend's.
 #include "properties/laws/laws.hpp"
+#include "reference/mirrored/conv_shape.hpp"
 #include "reference/ops/conv.hpp"
-#include "reference/ops/conv_shape.hpp"
 #include "reference/spec/kernel_shape.hpp"
 #include "reference/spec/tensor_window.hpp"
 
 namespace samebits::properties {
 namespace {
 
-using reference::check_conv_buffers;
-using reference::check_conv_shape;
-using reference::ConvDimensions;
-using reference::ConvLengths;
-using reference::Limits;
+using reference::mirrored::check_conv_buffers;
+using reference::mirrored::check_conv_shape;
+using reference::mirrored::ConvDimensions;
+using reference::mirrored::ConvLengths;
+using reference::mirrored::Limits;
 using reference::spec::kernel_shape::axis_size;
 using reference::spec::tensor_window::out_extent;
 namespace Machine = reference::spec::kernel_shape::Machine;
@@ -35,7 +35,7 @@ PROPERTY(ShapeLaws, PackedImpliesDirect, 2000) {
   const std::int64_t capacity = 15 + draw_magnitude(1, 29);
   const std::int64_t dimension = draw(0, capacity);
   const Limits limits = draw_bool() ? Limits{} : Limits{dimension, capacity, 2 * dimension + draw(0, 9)};
-  const reference::ConvVerdict verdict = check_conv_shape(dimensions, limits);
+  const reference::mirrored::ConvVerdict verdict = check_conv_shape(dimensions, limits);
   count_kind("packed", verdict.packed);
   count_kind("direct only", verdict.direct && !verdict.packed);
   count_kind("neither", !verdict.direct);
@@ -104,8 +104,8 @@ TEST(ShapeLaws, EachRuleOfValidFlipsAtItsEdge) {
 }
 
 // The shape passes under `limits`, and fails once one of them is lower by 1.
-void expect_edge(bool reference::ConvVerdict::*check, const ConvDimensions& dimensions, const ConvLengths& lengths,
-                 Limits limits, std::int64_t Limits::*limit) {
+void expect_edge(bool reference::mirrored::ConvVerdict::*check, const ConvDimensions& dimensions,
+                 const ConvLengths& lengths, Limits limits, std::int64_t Limits::*limit) {
   SCOPED_TRACE(list_text(Extents{limits.dimension, limits.capacity, limits.coordinate}));
   EXPECT_TRUE(check_conv_buffers(dimensions, lengths, limits).*check);
   --(limits.*limit);
@@ -114,7 +114,7 @@ void expect_edge(bool reference::ConvVerdict::*check, const ConvDimensions& dime
 
 // Covers: kernel_shape.direct_bounds, kernel_shape.supports_direct
 TEST(ShapeLaws, EachDirectBoundFlipsAtItsEdge) {
-  const auto direct = &reference::ConvVerdict::direct;
+  const auto direct = &reference::mirrored::ConvVerdict::direct;
   for (const auto field :
        {&ConvDimensions::input_channels, &ConvDimensions::output_channels, &ConvDimensions::height,
         &ConvDimensions::width, &ConvDimensions::kernel, &ConvDimensions::stride, &ConvDimensions::padding}) {
@@ -131,7 +131,7 @@ TEST(ShapeLaws, EachDirectBoundFlipsAtItsEdge) {
 
 // Covers: kernel_shape.packed_bounds, kernel_shape.supports_packed
 TEST(ShapeLaws, EachPackedBoundFlipsAtItsEdgeWithPositionsRoundedUpToEight) {
-  const auto packed = &reference::ConvVerdict::packed;
+  const auto packed = &reference::mirrored::ConvVerdict::packed;
   expect_edge(packed, {5, 1, 5, 5, 3, 1, 0}, {}, {10, 16 * 5 * 3 * 3, 1000}, &Limits::capacity);  // 9 positions
   expect_edge(packed, {1, 7, 3, 3, 1, 1, 0}, {}, {10, 16 * 7, 1000}, &Limits::capacity);
   expect_edge(packed, {1, 7, 2, 4, 1, 1, 0}, {}, {10, 8 * 7, 1000}, &Limits::capacity);  // 8 positions
@@ -143,7 +143,7 @@ TEST(ShapeLaws, AProductThatPassesTwoToTheSixtyFourDoesNotComeBackSmall) {
   EXPECT_FALSE(check_conv_buffers({kTwoTo32, 1, kTwoTo16, kTwoTo16, 1, 1, 0}, {0, kTwoTo32, 1}).valid);
   // 8 padded positions * 2^29 channels * 2^32 taps.
   const auto verdict =
-      check_conv_buffers({1 << 29, 1, kTwoTo16, kTwoTo16, kTwoTo16, 1, 0}, {}, reference::kWidestLimits);
+      check_conv_buffers({1 << 29, 1, kTwoTo16, kTwoTo16, kTwoTo16, 1, 0}, {}, reference::mirrored::kWidestLimits);
   EXPECT_TRUE(verdict.direct);
   EXPECT_FALSE(verdict.packed);
 }
@@ -165,7 +165,7 @@ TEST(ShapeLaws, LimitsExistOnlyWithTheirFacts) {
 // Covers: kernel_shape.valid, kernel_shape.supports_direct, kernel_shape.axis_size
 PROPERTY(ShapeLaws, ASquareConvolutionIsAdmittedExactlyWhenValidAndDirect, 3000) {
   const ConvDimensions d = draw_dimensions(draw_one_in(8) ? 0 : 1, draw_from({4, 12, 20, 31}));
-  const reference::ConvVerdict verdict = check_conv_shape(d, reference::kWidestLimits);
+  const reference::mirrored::ConvVerdict verdict = check_conv_shape(d, reference::mirrored::kWidestLimits);
   count_kind("admitted", verdict.valid && verdict.direct);
   count_kind("invalid", !verdict.valid);
   count_kind("valid but too large", verdict.valid && !verdict.direct);

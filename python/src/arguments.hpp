@@ -6,7 +6,7 @@
 
 #include <string_view>
 
-#include "reference/ops/arithmetic.hpp"
+#include "reference/ops/scalar.hpp"
 #include "reference/ops/window.hpp"
 #include "samebits/shape.hpp"
 #include "samebits/window.hpp"

@@ -58,14 +58,14 @@ nb::object max_pool2d(Arg input, Arg kernel, Arg stride, Arg padding, Arg dilati
                          to_flag(ignore_nan) ? NanPolicy::ignore : NanPolicy::propagate};
   const auto rule = spec.nan == NanPolicy::ignore ? reference::NanRule::kIgnore : reference::NanRule::kPropagate;
   const auto shape = [&] { return pool2d_shape(x.shape(), spec.window); };
-  const auto plain = [&] { return reference::max_pool(x.plain(), plain_window(spec.window), rule); };
+  const auto plain = [&] { return reference::max_pool2d(x.plain(), plain_window(spec.window), rule); };
   if (!to_flag(return_indices)) {
     return compute(
         run, out, shape, [&](const View& y) { samebits::max_pool2d(x.view(), spec, y, run.options); }, plain);
   }
   if (run.on_reference) {
     const auto indices =
-        without_gil([&] { return reference::max_pool_indices(x.plain(), plain_window(spec.window), rule); });
+        without_gil([&] { return reference::max_pool2d_indices(x.plain(), plain_window(spec.window), rule); });
     return nb::make_tuple(to_array(run, without_gil(plain), out), to_array(run, indices));
   }
   Output values(run, shape(), out);
@@ -82,7 +82,7 @@ nb::object max_pool2d_grad(Arg input_size, Arg indices, Arg grad_output, Arg out
   return compute(
       run, out, [&] { return shape; },
       [&](const View& dx) { samebits::max_pool2d_grad(dy.view(), positions.view(), dx, run.options); },
-      [&] { return reference::max_pool_gradient(dy.plain(), positions.plain(), shape.to_vector()); });
+      [&] { return reference::max_pool2d_grad(dy.plain(), positions.plain(), shape.to_vector()); });
 }
 
 struct Average {
@@ -104,7 +104,7 @@ nb::object avg_pool2d(Arg input, Arg kernel, Arg stride, Arg padding, Arg ceil_m
   return compute(
       run, out, [&] { return pool2d_shape(x.shape(), average.spec.window); },
       [&](const View& y) { samebits::avg_pool2d(x.view(), average.spec, y, run.options); },
-      [&] { return reference::average_pool(x.plain(), plain_window(average.spec.window), average.plain_divisor); });
+      [&] { return reference::avg_pool2d(x.plain(), plain_window(average.spec.window), average.plain_divisor); });
 }
 
 nb::object avg_pool2d_grad(Arg input_size, Arg grad_output, Arg kernel, Arg stride, Arg padding, Arg ceil_mode,
@@ -117,8 +117,8 @@ nb::object avg_pool2d_grad(Arg input_size, Arg grad_output, Arg kernel, Arg stri
       run, out, [&] { return shape; },
       [&](const View& dx) { samebits::avg_pool2d_grad(dy.view(), average.spec, dx, run.options); },
       [&] {
-        return reference::average_pool_gradient(dy.plain(), shape.to_vector(), plain_window(average.spec.window),
-                                                average.plain_divisor);
+        return reference::avg_pool2d_grad(dy.plain(), shape.to_vector(), plain_window(average.spec.window),
+                                          average.plain_divisor);
       });
 }
 
@@ -172,8 +172,8 @@ nb::object conv2d_input_grad(Arg input_size, Arg weight, Arg grad_output, Arg st
       },
       [&](const View& dx) { samebits::conv2d_input_grad(dy.view(), w.view(), window, dx, run.options); },
       [&] {
-        auto dx = reference::input_gradient(dy.plain(), w.plain(), plane.height, plane.width, plain_window(window),
-                                            window.groups);
+        auto dx = reference::conv2d_input_grad(dy.plain(), w.plain(), plane.height, plane.width, plain_window(window),
+                                               window.groups);
         require_size("input_size", shape, dx.shape);
         return dx;
       });
@@ -195,8 +195,8 @@ nb::object conv2d_weight_grad(Arg input, Arg weight_size, Arg grad_output, Arg s
       },
       [&](const View& dw) { samebits::conv2d_weight_grad(x.view(), dy.view(), spec, dw, run.options); },
       [&] {
-        auto dw = reference::weight_gradient(x.plain(), dy.plain(), plain_window(spec.window, spec.kernel),
-                                             spec.window.groups, spec.group);
+        auto dw = reference::conv2d_weight_grad(x.plain(), dy.plain(), plain_window(spec.window, spec.kernel),
+                                                spec.window.groups, spec.group);
         require_size("weight_size", shape, dw.shape);
         return dw;
       });
@@ -209,7 +209,7 @@ nb::object conv2d_bias_grad(Arg grad_output, Arg group, Arg out, Arg threads, Ar
   return compute(
       run, out, [&] { return conv2d_bias_grad_shape(dy.shape()); },
       [&](const View& db) { samebits::conv2d_bias_grad(dy.view(), length, db, run.options); },
-      [&] { return reference::bias_gradient(dy.plain(), length); });
+      [&] { return reference::conv2d_bias_grad(dy.plain(), length); });
 }
 
 // A linear layer takes `[..., C]` as the matrix of its rows. A scalar stays one, for the library to refuse.
@@ -263,9 +263,7 @@ nb::object linear_input_grad(Arg weight, Arg grad_output, Arg out, Arg threads, 
       run, out,
       [&] { return with_leading_axes(dy.shape(), linear_input_grad_shape(matrix_shape(dy.shape()), w.shape())); },
       [&](const View& dx) { samebits::linear_input_grad(as_matrix(dy.view()), w.view(), as_matrix(dx), run.options); },
-      [&] {
-        return with_leading_axes(dy.shape(), reference::linear_input_gradient(as_matrix(dy.plain()), w.plain()));
-      });
+      [&] { return with_leading_axes(dy.shape(), reference::linear_input_grad(as_matrix(dy.plain()), w.plain())); });
 }
 
 nb::object linear_weight_grad(Arg input, Arg grad_output, Arg out, Arg threads, Arg isa) {
@@ -278,7 +276,7 @@ nb::object linear_weight_grad(Arg input, Arg grad_output, Arg out, Arg threads, 
   return compute(
       run, out, [&] { return linear_weight_grad_shape(matrix_shape(x.shape()), matrix_shape(dy.shape())); },
       [&](const View& dw) { samebits::linear_weight_grad(as_matrix(x.view()), as_matrix(dy.view()), dw, run.options); },
-      [&] { return reference::linear_weight_gradient(as_matrix(x.plain()), as_matrix(dy.plain())); });
+      [&] { return reference::linear_weight_grad(as_matrix(x.plain()), as_matrix(dy.plain())); });
 }
 
 nb::object linear_bias_grad(Arg grad_output, Arg out, Arg threads, Arg isa) {
@@ -287,7 +285,7 @@ nb::object linear_bias_grad(Arg grad_output, Arg out, Arg threads, Arg isa) {
   return compute(
       run, out, [&] { return linear_bias_grad_shape(matrix_shape(dy.shape())); },
       [&](const View& db) { samebits::linear_bias_grad(as_matrix(dy.view()), db, run.options); },
-      [&] { return reference::linear_bias_gradient(as_matrix(dy.plain())); });
+      [&] { return reference::linear_bias_grad(as_matrix(dy.plain())); });
 }
 
 nb::object batch_norm(Arg input, Arg running_mean, Arg running_var, Arg weight, Arg bias, Arg eps, Arg out, Arg threads,

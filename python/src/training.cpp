@@ -1,6 +1,7 @@
 // `samebits._native.training`. The public names, defaults and documentation are in samebits/_training.py.
 
-#include "reference/ops/training.hpp"
+#include "reference/ops/elementwise.hpp"
+#include "reference/ops/train.hpp"
 
 #include "python/src/arguments.hpp"
 #include "python/src/arrays.hpp"

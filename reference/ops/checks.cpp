@@ -1,6 +1,9 @@
 #include "reference/ops/checks.hpp"
 
 #include <algorithm>
+#include <cmath>
+#include <iterator>
+#include <sstream>
 
 namespace samebits::reference {
 
@@ -35,10 +38,19 @@ std::int64_t element_count(const Extents& shape, const char* argument) {
   return std::count(shape.begin(), shape.end(), 0) > 0 ? 0 : nonzero_product;
 }
 
+void check_not_negative(const char* argument, float value) {
+  if (std::isfinite(value) && value >= 0.0F) return;
+  std::ostringstream text;
+  text << value;
+  reject(argument, text.str(), "it must be finite and not negative");
+}
+
+void reject_shape(const char* argument, const Extents& shape, const std::string& rule) {
+  reject(std::string("the shape of ") + argument, to_text(shape), rule);
+}
+
 void check_shape_is(const char* argument, const Extents& shape, const Extents& expected) {
-  if (shape != expected) {
-    reject(std::string("the shape of ") + argument, to_text(shape), "it must be " + to_text(expected));
-  }
+  if (shape != expected) reject_shape(argument, shape, "it must be " + to_text(expected));
 }
 
 void check_length(const char* argument, const Extents& shape, std::size_t length) {

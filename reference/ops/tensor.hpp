@@ -1,8 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
+#include <optional>
 #include <stdexcept>
+#include <type_traits>
 #include <vector>
 
 namespace samebits::reference {
@@ -20,19 +21,25 @@ struct TensorOf {
 using Tensor = TensorOf<float>;
 using Indices = TensorOf<std::int64_t>;
 
+// The scalar is not deduced from this argument, so a caller may pass a tensor or `std::nullopt`.
+template <class Scalar>
+using OptionalTensor = std::optional<TensorOf<std::type_identity_t<Scalar>>>;
+
 // The message names the argument, its value and the rule that it breaks.
 class Rejected : public std::invalid_argument {
  public:
   using std::invalid_argument::invalid_argument;
 };
 
-// Called now and then with the fraction done, from 0 to 1. May be empty. An exception from it ends the operation.
-using Progress = std::function<void(double)>;
-
 // How many neighbouring terms are added left to right before the pair tree takes over: from 1 to 2^62.
 inline constexpr std::int64_t kDefaultGroup = 256;
 
 // Rejects a shape that is past the limits above.
 std::int64_t element_count(const Extents& shape, const char* argument = "shape");
+
+template <class Scalar>
+TensorOf<Scalar> zeros(const Extents& shape) {
+  return {shape, std::vector<Scalar>(element_count(shape, "the result"), Scalar(0.0F))};
+}
 
 }  // namespace samebits::reference

@@ -1,5 +1,7 @@
 #include "reference/ops/window.hpp"
 
+#include <string>
+
 #include "reference/ops/checks.hpp"
 
 namespace samebits::reference {

@@ -2,6 +2,7 @@
 
 #include "properties/equivalence/conv/layers.hpp"
 #include "reference/ops/conv.hpp"
+#include "reference/ops/linear.hpp"
 #include "samebits/conv.hpp"
 
 namespace samebits::properties {
@@ -97,8 +98,8 @@ Outcome compare_input_grad(const Operand& dy, const Operand& w, Size2 plane, con
   return require_equivalent({
       .reference =
           [&] {
-            return reference::input_gradient(dy.plain, w.plain, plane.height, plane.width, reference_window(window, 1),
-                                             window.groups);
+            return reference::conv2d_input_grad(dy.plain, w.plain, plane.height, plane.width,
+                                                reference_window(window, 1), window.groups);
           },
       .shape = [&] { return conv2d_input_grad_shape(dy.plain.shape, w.plain.shape, plane, window); },
       .fast = [&](const View& dx,
@@ -260,7 +261,7 @@ Outcome compare_linear(const Operand& x, const Operand& w, const Operand* bias) 
 
 Outcome compare_linear_grad(const Operand& dy, const Operand& w) {
   return require_equivalent({
-      .reference = [&] { return reference::linear_input_gradient(dy.plain, w.plain); },
+      .reference = [&] { return reference::linear_input_grad(dy.plain, w.plain); },
       .shape = [&] { return linear_input_grad_shape(dy.plain.shape, w.plain.shape); },
       .fast = [&](const View& dx, const Options& options) { linear_input_grad(dy.view(), w.view(), dx, options); },
   });

@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "properties/equivalence/conv/layers.hpp"
-#include "reference/ops/conv_shape.hpp"
+#include "reference/mirrored/conv_shape.hpp"
 #include "samebits/conv.hpp"
 #include "samebits/conv_check.hpp"
 #include "samebits/pool.hpp"
@@ -216,21 +216,21 @@ PROPERTY(ConvShapeChecks, EqualTheReferenceAndNameARuleExactlyWhenOneFails, 4000
   const auto [inputs, outputs, height, width, kernel, stride, padding] = given;
   const auto plain = [](std::uint64_t value) { return static_cast<std::int64_t>(value & INT64_MAX); };
   const ConvDimensions fast{inputs, outputs, height, width, kernel, stride, padding};
-  const reference::ConvDimensions slow{plain(inputs), plain(outputs), plain(height), plain(width),
-                                       plain(kernel), plain(stride),  plain(padding)};
-  const reference::Limits slow_limits{limits.dimension, limits.capacity, limits.coordinate};
+  const reference::mirrored::ConvDimensions slow{plain(inputs), plain(outputs), plain(height), plain(width),
+                                                 plain(kernel), plain(stride),  plain(padding)};
+  const reference::mirrored::Limits slow_limits{limits.dimension, limits.capacity, limits.coordinate};
   // The products may wrap, as a careless caller's would.
   const auto length = [&](std::uint64_t right) { return plain(right + (draw_one_in(10) ? 1 : 0)); };
-  const reference::ConvLengths lengths{length(inputs * height * width), length(outputs * inputs * kernel * kernel),
-                                       length(outputs)};
+  const reference::mirrored::ConvLengths lengths{length(inputs * height * width),
+                                                 length(outputs * inputs * kernel * kernel), length(outputs)};
   const bool implied = draw_bool();
   const ConvCheck check =
       implied
           ? check_conv(fast, limits)
           : check_conv(fast, {std::uint64_t(lengths.input), std::uint64_t(lengths.weight), std::uint64_t(lengths.bias)},
                        limits);
-  const reference::ConvVerdict verdict{plain(check.output_height), plain(check.output_width), check.valid, check.direct,
-                                       check.packed};
+  const reference::mirrored::ConvVerdict verdict{plain(check.output_height), plain(check.output_width), check.valid,
+                                                 check.direct, check.packed};
   REQUIRE(verdict == (implied ? check_conv_shape(slow, slow_limits) : check_conv_buffers(slow, lengths, slow_limits)));
   REQUIRE(check.failed_rule.empty() == (check.valid && check.direct && check.packed));
   count_kind("not valid", !check.valid);

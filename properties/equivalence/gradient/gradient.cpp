@@ -18,7 +18,7 @@ Outcome compare_bias(const Operand& dy, std::int64_t group, const std::function<
 
 Outcome compare_bias(const Operand& dy, std::int64_t group) {
   note("group " + std::to_string(group));
-  return compare_bias(dy, group, [&] { return reference::bias_gradient(dy.plain, group); });
+  return compare_bias(dy, group, [&] { return reference::mirrored::conv2d_bias_grad(dy.plain, group); });
 }
 
 Outcome compare_weights(const Operand& x, const Operand& dy, const WeightGradSpec& spec,
@@ -79,7 +79,8 @@ Trace compare_wide_weights(const Layer& layer) {
   const Widened x(layer.input_shape(), kDistinct);
   const Widened dy(layer.dy_shape(), kDistinct);
   const Outcome outcome = compare_weights(x.wide, dy.wide, layer.spec, [&] {
-    const auto narrow = reference::weight_gradient(x.narrow, dy.narrow, layer.window(), 1, layer.spec.group);
+    const auto narrow =
+        reference::mirrored::conv2d_weight_grad(x.narrow, dy.narrow, layer.window(), 1, layer.spec.group);
     reference::Tensor wide{{std::ssize(dy.sources), layer.group_inputs, narrow.shape[2], narrow.shape[3]}, {}};
     for (std::int64_t output = 0; output < wide.shape[0]; ++output) {
       for (std::int64_t input = 0; input < layer.group_inputs; ++input) {
@@ -98,7 +99,7 @@ Trace compare_wide_bias(const Extents& shape, std::int64_t group) {
   note("group " + std::to_string(group));
   const Widened dy(shape, 3);
   const Outcome outcome = compare_bias(dy.wide, group, [&] {
-    const reference::Tensor narrow = reference::bias_gradient(dy.narrow, group);
+    const reference::Tensor narrow = reference::mirrored::conv2d_bias_grad(dy.narrow, group);
     reference::Tensor wide{{shape[1]}, {}};
     for (const std::int64_t source : dy.sources) wide.values.push_back(narrow.values[source]);
     return wide;
@@ -316,12 +317,12 @@ PROPERTY(LinearGradientEquivalence, AnyValuesAndShapes, 300) {
   const Operand dy(draw_matrix());
   count_value_kinds(dy.plain.values);
   const Outcome bias = require_equivalent({
-      .reference = [&] { return reference::linear_bias_gradient(dy.plain); },
+      .reference = [&] { return reference::mirrored::linear_bias_grad(dy.plain); },
       .shape = [&] { return linear_bias_grad_shape(dy.plain.shape); },
       .fast = [&](const View& output, const Options& options) { linear_bias_grad(dy.view(), output, options); },
   });
   const Outcome weights = require_equivalent({
-      .reference = [&] { return reference::linear_weight_gradient(x.plain, dy.plain); },
+      .reference = [&] { return reference::mirrored::linear_weight_grad(x.plain, dy.plain); },
       .shape = [&] { return linear_weight_grad_shape(x.plain.shape, dy.plain.shape); },
       .fast = [&](const View& output,
                   const Options& options) { linear_weight_grad(x.view(), dy.view(), output, options); },

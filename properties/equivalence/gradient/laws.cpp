@@ -121,7 +121,7 @@ PROPERTY(PartialGradients, AnyPartitionOfAConvolutionsBatchMergesToTheWhole, 40)
   const Layer layer = draw_small_layer(21);
   const Operand x(layer.input_shape());
   const Operand dy(layer.dy_shape());
-  require_parts_make(reference::bias_gradient(dy.plain, layer.spec.group), layer.images,
+  require_parts_make(reference::mirrored::conv2d_bias_grad(dy.plain, layer.spec.group), layer.images,
                      [&](const ImageRange& images, const Options& options) {
                        return conv2d_bias_grad_partial(images_of(dy, images), images, layer.spec.group, options);
                      });
@@ -137,11 +137,11 @@ PROPERTY(PartialGradients, AnyPartitionOfALinearLayersBatchMergesToTheWhole, 100
   const Operand dy({batch, draw(1, 5)});
   count_kind("an empty batch", batch == 0);
   count_value_kinds(dy.plain.values);
-  require_parts_make(reference::linear_bias_gradient(dy.plain), batch,
+  require_parts_make(reference::mirrored::linear_bias_grad(dy.plain), batch,
                      [&](const ImageRange& images, const Options& options) {
                        return linear_bias_grad_partial(images_of(dy, images), images, options);
                      });
-  require_parts_make(reference::linear_weight_gradient(x.plain, dy.plain), batch,
+  require_parts_make(reference::mirrored::linear_weight_grad(x.plain, dy.plain), batch,
                      [&](const ImageRange& images, const Options& options) {
                        return linear_weight_grad_partial(images_of(x, images), images_of(dy, images), images, options);
                      });
@@ -152,7 +152,7 @@ PROPERTY(PartialGradients, AnyPartitionOfPerImageValuesMergesToTheirPairTree, 60
   Extents shape = each;
   shape.insert(shape.begin(), draw(0, 70));
   const Operand values(shape);
-  const auto sums = reference::linear_bias_gradient({{shape[0], element_count(each)}, values.plain.values});
+  const auto sums = reference::mirrored::linear_bias_grad({{shape[0], element_count(each)}, values.plain.values});
   count_kind("one number for each image", each.empty());
   require_parts_make({each, sums.values}, shape[0], [&](const ImageRange& images, const Options& options) {
     return image_sum_partial(images_of(values, images), images, options);

@@ -3,7 +3,9 @@
 #include <string>
 
 #include "properties/support/equivalence.hpp"
+#include "reference/mirrored/mirrored.hpp"
 #include "reference/ops/conv.hpp"
+#include "reference/ops/linear.hpp"
 #include "samebits/gradient.hpp"
 
 // Convolutions to take gradients of.
@@ -27,7 +29,7 @@ struct Layer {
   reference::Window window() const { return reference_window(spec.window, spec.kernel); }
 
   reference::Tensor reference_gradient(const reference::Tensor& x, const reference::Tensor& dy) const {
-    return reference::weight_gradient(x, dy, window(), groups(), spec.group);
+    return reference::mirrored::conv2d_weight_grad(x, dy, window(), groups(), spec.group);
   }
 
   void note_window() const {

@@ -4,7 +4,7 @@
 #include <limits>
 
 #include "properties/support/equivalence.hpp"
-#include "reference/ops/batch_norm.hpp"
+#include "reference/ops/norm.hpp"
 
 namespace samebits::properties {
 namespace {

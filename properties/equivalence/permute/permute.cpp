@@ -7,6 +7,7 @@
 
 #include "properties/support/equivalence.hpp"
 #include "properties/support/shapes.hpp"
+#include "reference/mirrored/mirrored.hpp"
 #include "reference/ops/permute.hpp"
 
 namespace samebits::properties {
@@ -17,7 +18,7 @@ using reference::Extents;
 Outcome compare_permute(const Operand& x, const Extents& axes) {
   note("axes " + list_text(axes));
   return require_equivalent({
-      .reference = [&] { return reference::permute(x.plain, axes); },
+      .reference = [&] { return reference::mirrored::permute(x.plain, axes); },
       .shape = [&] { return permute_shape(x.plain.shape, axes); },
       .fast = [&](const View& output, const Options& options) { permute(x.view(), axes, output, options); },
   });
@@ -61,7 +62,8 @@ PROPERTY(PermuteEquivalence, ShortAxesBetweenLongOnes, 120) {
   const Operand x(shape, distinct_words(element_count(shape)));
   const Extents axes = draw_bool() ? planes_first : draw_permutation(5);
   REQUIRE(!compare_permute(x, axes).rejected);
-  REQUIRE(!compare_permute({reference::permute(x.plain, planes_first).shape, x.plain.values}, planes_last).rejected);
+  REQUIRE(!compare_permute({reference::mirrored::permute(x.plain, planes_first).shape, x.plain.values}, planes_last)
+               .rejected);
 }
 
 // The mirror needs seconds for each tensor past the cache, so these are compared with an odometer, which the next
@@ -93,7 +95,7 @@ PROPERTY(PermuteEquivalence, TheOdometerIsTheMirror, 100) {
   const Extents shape = draw_shape(rank, draw(1, 300));
   const reference::Tensor x{shape, distinct_words(element_count(shape))};
   const Extents axes = draw_permutation(rank);
-  require_same_bits(odometer_permute(x, axes).values, reference::permute(x, axes).values);
+  require_same_bits(odometer_permute(x, axes).values, reference::mirrored::permute(x, axes).values);
 }
 
 // One shape for each way of building a tile and of writing it out.

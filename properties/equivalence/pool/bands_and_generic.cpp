@@ -164,7 +164,7 @@ Trace require_generic_order(const PoolCase& pooling) {
   reference::TensorOf<std::uint32_t> x{pooling.shape, std::vector<std::uint32_t>(element_count(pooling.shape))};
   std::iota(x.values.begin(), x.values.end(), 100U);
   const auto pad = static_cast<std::uint32_t>(draw(1, 99));
-  const std::vector<std::uint32_t> expected = reference::pool2d(x, pooling.plain_window(), &mix, pad).values;
+  const std::vector<std::uint32_t> expected = expected_pool(x, pooling.window, &mix, pad).values;
   const GuardedInput<std::uint32_t> dense(x.shape, x.values, draw_placement());
   REQUIRE(std::ranges::equal(pool2d(dense.view(), pooling.window, mix, pad).values(), expected));
   GuardedBands<std::uint32_t> bands(x.shape, draw_band_rows(x.shape));

@@ -8,7 +8,7 @@ namespace {
 
 Outcome compare_max(const Operand& x, const PoolWindow& window, NanPolicy nan) {
   return require_equivalent({
-      .reference = [&] { return reference::max_pool(x.plain, reference_window(window), plain_rule(nan)); },
+      .reference = [&] { return expected_max_pool(x.plain, window, nan); },
       .shape = [&] { return pool2d_shape(x.plain.shape, window); },
       .fast =
           [&](const View& y, const Options& options) {
@@ -19,7 +19,7 @@ Outcome compare_max(const Operand& x, const PoolWindow& window, NanPolicy nan) {
 
 Outcome compare_average(const Operand& x, const PoolWindow& window, Divisor divisor) {
   return require_equivalent({
-      .reference = [&] { return reference::average_pool(x.plain, reference_window(window), plain_rule(divisor)); },
+      .reference = [&] { return expected_avg_pool(x.plain, window, divisor); },
       .shape = [&] { return pool2d_shape(x.plain.shape, window); },
       .fast =
           [&](const View& y, const Options& options) {
@@ -29,10 +29,10 @@ Outcome compare_average(const Operand& x, const PoolWindow& window, Divisor divi
 }
 
 Outcome compare_with_indices(const Operand& x, const PoolWindow& window, NanPolicy nan) {
-  const reference::Indices expected = reference::max_pool_indices(x.plain, reference_window(window), plain_rule(nan));
+  const reference::Indices expected = reference::max_pool2d_indices(x.plain, reference_window(window), plain_rule(nan));
   GuardedOutput<std::int64_t> indices(expected.shape, draw_placement());
   return require_equivalent({
-      .reference = [&] { return reference::max_pool(x.plain, reference_window(window), plain_rule(nan)); },
+      .reference = [&] { return expected_max_pool(x.plain, window, nan); },
       .shape = [&] { return pool2d_shape(x.plain.shape, window); },
       .fast =
           [&](const View& y, const Options& options) {
@@ -171,7 +171,7 @@ PROPERTY(PoolEquivalence, ShapesAgreeAtTheLimits, 2000) {
   std::optional<Shape> expected;
   std::optional<Shape> actual;
   try {
-    expected = reference::pool_shape(shape, reference_window(window));
+    expected = reference::pool2d_shape(shape, reference_window(window));
   } catch (const reference::Rejected&) {
   }
   try {

@@ -9,8 +9,7 @@ Outcome compare_average_gradient(const PoolCase& pooling, const Operand& dy, Div
   return require_equivalent({
       .reference =
           [&] {
-            return reference::average_pool_gradient(dy.plain, pooling.shape, pooling.plain_window(),
-                                                    plain_rule(divisor));
+            return reference::avg_pool2d_grad(dy.plain, pooling.shape, pooling.plain_window(), plain_rule(divisor));
           },
       .shape = [&] { return Shape(pooling.shape); },
       .fast =
@@ -23,7 +22,7 @@ Outcome compare_average_gradient(const PoolCase& pooling, const Operand& dy, Div
 Outcome compare_max_gradient(const Operand& dy, const reference::Indices& indices, const Extents& input) {
   const GuardedInput<std::int64_t> guarded(indices.shape, indices.values, draw_placement());
   return require_equivalent({
-      .reference = [&] { return reference::max_pool_gradient(dy.plain, indices, input); },
+      .reference = [&] { return reference::max_pool2d_grad(dy.plain, indices, input); },
       .shape = [&] { return Shape(input); },
       .fast = [&](const View& dx, const Options& options) { max_pool2d_grad(dy.view(), guarded.view(), dx, options); },
   });

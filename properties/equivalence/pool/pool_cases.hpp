@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "properties/support/equivalence.hpp"
+#include "reference/mirrored/pool2d.hpp"
 #include "reference/ops/pool.hpp"
 #include "samebits/pool.hpp"
 
@@ -123,6 +124,29 @@ inline reference::NanRule plain_rule(NanPolicy nan) {
 inline reference::Divisor plain_rule(Divisor divisor) {
   return divisor == Divisor::exclude_padding ? reference::Divisor::kExcludePadding
                                              : reference::Divisor::kIncludePadding;
+}
+
+// The expected results come from the mirror wherever it covers the pooling, and from the plain loops elsewhere.
+inline reference::Tensor expected_max_pool(const reference::Tensor& x, const PoolWindow& window, NanPolicy nan) {
+  const reference::Window plain = reference_window(window);
+  return reference::mirrored::covers_pooling(x.shape, plain)
+             ? reference::mirrored::max_pool2d(x, plain, plain_rule(nan))
+             : reference::max_pool2d(x, plain, plain_rule(nan));
+}
+
+inline reference::Tensor expected_avg_pool(const reference::Tensor& x, const PoolWindow& window, Divisor divisor) {
+  const reference::Window plain = reference_window(window);
+  return reference::mirrored::covers_pooling(x.shape, plain)
+             ? reference::mirrored::avg_pool2d(x, plain, plain_rule(divisor))
+             : reference::avg_pool2d(x, plain, plain_rule(divisor));
+}
+
+template <class Element, class Operation>
+reference::TensorOf<Element> expected_pool(const reference::TensorOf<Element>& x, const PoolWindow& window,
+                                           Operation operation, const Element& pad) {
+  const reference::Window plain = reference_window(window);
+  return reference::mirrored::covers_pooling(x.shape, plain) ? reference::mirrored::pool2d(x, plain, operation, pad)
+                                                             : reference::pool2d(x, plain, operation, pad);
 }
 
 inline NanPolicy draw_nan_policy() { return draw_from({NanPolicy::propagate, NanPolicy::ignore}); }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "properties/support/equivalence.hpp"
+#include "reference/mirrored/mirrored.hpp"
 #include "reference/ops/sum.hpp"
 #include "samebits/sum.hpp"
 
@@ -14,7 +15,7 @@ inline Outcome compare_sum(const Operand& x, const SumSpec& spec) {
                               strict ? reference::SumOrder::kStrict : reference::SumOrder::kGrouped, spec.group};
   if (spec.axes) plain.axes = spec.axes->to_vector();
   return require_equivalent({
-      .reference = [&] { return reference::sum(x.plain, plain); },
+      .reference = [&] { return reference::mirrored::sum(x.plain, plain); },
       .shape = [&] { return sum_shape(x.plain.shape, spec); },
       .fast = [&](const View& output, const Options& options) { sum(x.view(), spec, output, options); },
   });

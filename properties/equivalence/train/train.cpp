@@ -8,7 +8,8 @@
 #include <map>
 
 #include "properties/support/equivalence.hpp"
-#include "reference/ops/training.hpp"
+#include "reference/ops/elementwise.hpp"
+#include "reference/ops/train.hpp"
 
 namespace samebits::properties {
 namespace {

@@ -9,7 +9,8 @@
 #include <cstring>
 #include <limits>
 
-#include "reference/ops/training.hpp"
+#include "reference/ops/elementwise.hpp"
+#include "reference/ops/train.hpp"
 #include "samebits/train.hpp"
 
 namespace {

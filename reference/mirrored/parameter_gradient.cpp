@@ -1,10 +1,15 @@
 // The bias and weight gradients: the mirror's one traversal, with two readers.
-#include "reference/ops/conv.hpp"
+#include <cstdint>
+#include <iterator>
+#include <utility>
+
+#include "reference/mirrored/convert.hpp"
+#include "reference/mirrored/mirrored.hpp"
 #include "reference/ops/conv_layer.hpp"
-#include "reference/ops/mirror.hpp"
+#include "reference/ops/linear.hpp"
 #include "reference/spec/kernel_parameter_gradient.hpp"
 
-namespace samebits::reference {
+namespace samebits::reference::mirrored {
 namespace {
 
 using model::F32;
@@ -46,37 +51,56 @@ std::pair<WeightReader, F32> weight_at(WeightReader reader, const doc::Context<N
                       layer.under_tap(*reader.x, image, o, row, column, c, ky, kx))};
 }
 
+Tensor to_tensor(const Extents& shape, const doc::Storage::Buffer<F32>& buffer) {
+  Tensor tensor{shape, to_floats(buffer.cells())};
+  for (float& value : tensor.values) value = canonical(value);
+  return tensor;
+}
+
+// Each row becomes an image of one cell.
+Tensor rows_as_images(const char* argument, const Tensor& tensor) {
+  check_tensor(argument, tensor);
+  const Rows rows(argument, tensor.shape);
+  return {{rows.count, rows.width, 1, 1}, tensor.values};
+}
+
 }  // namespace
 
-Tensor bias_gradient(const Tensor& dy, std::int64_t group, const Progress& progress) {
+Tensor conv2d_bias_grad(const Tensor& dy, std::int64_t group) {
   check_tensor("dy", dy);
   check_group(group);
   const Images images = Images::of("dy", dy.shape);
-  if (dy.values.empty()) return zeros({images.channels});  // its other extents need not fit a word
+  if (dy.values.empty()) return zeros<float>({images.channels});  // its other extents need not fit a word
   check_fits_mirror("dy", std::ssize(dy.values));
-  const MirrorRun run(progress, dy.values.size());
+  const MirrorRun run(dy.values.size());
   const auto empty = doc::Storage::filled(F32(0.0F), U32(images.channels));
   const auto result = doc::bias(work_over(images, group), to_array(dy.values), empty).second;
-  return canonical({{images.channels}, to_floats(result.cells())});
+  return to_tensor({images.channels}, result);
 }
 
-Tensor weight_gradient(const Tensor& x, const Tensor& dy, const Window& window, std::int64_t groups, std::int64_t group,
-                       const Progress& progress) {
+Tensor conv2d_weight_grad(const Tensor& x, const Tensor& dy, const Window& window, std::int64_t groups,
+                          std::int64_t group) {
   check_tensor("x", x);
   check_tensor("dy", dy);
   check_group(group);
-  const ConvLayer layer(Images::of("x", x.shape), Images::of("dy", dy.shape).channels, window, groups);
-  check_shape_is("dy", dy.shape, layer.output.shape());
+  const ConvLayer layer = ConvLayer::of_weight_grad(x.shape, dy.shape, window, groups);
   const std::int64_t count = element_count(layer.weight_shape());
   check_fits_mirror("the weights", count);
-  if (dy.values.empty()) return zeros(layer.weight_shape());
-  const MirrorRun run(progress, static_cast<double>(count) * dy.values.size() / layer.output.channels);
+  if (dy.values.empty()) return zeros<float>(layer.weight_shape());
+  const MirrorRun run(static_cast<double>(count) * dy.values.size() / layer.output.channels);
   const doc::Work<Nat> work = work_over(layer.output, group);
   const auto result = doc::written(&weight_at, Nat(count), Nat(0), U32(0), work,
                                    doc::Grouped::ranges(work.rows, work.columns, work.group),
                                    WeightReader{&layer, &x, &dy}, doc::Storage::filled(F32(0.0F), U32(count)))
                           .second;
-  return canonical({layer.weight_shape(), to_floats(result.cells())});
+  return to_tensor(layer.weight_shape(), result);
 }
 
-}  // namespace samebits::reference
+Tensor linear_bias_grad(const Tensor& dy) { return mirrored::conv2d_bias_grad(rows_as_images("dy", dy)); }
+
+Tensor linear_weight_grad(const Tensor& x, const Tensor& dy) {
+  return {linear_weight_grad_shape(x.shape, dy.shape),
+          mirrored::conv2d_weight_grad(rows_as_images("x", x), rows_as_images("dy", dy), {}).values};
+}
+
+}  // namespace samebits::reference::mirrored

@@ -1,19 +1,24 @@
 // Carries plain values into the mirror's types and back.
 #pragma once
 
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "reference/mirrored/progress.hpp"
 #include "reference/model/base/base.hpp"
 #include "reference/model/envelope.hpp"
-#include "reference/ops/arithmetic.hpp"
 #include "reference/ops/checks.hpp"
+#include "reference/ops/scalar.hpp"
 
-namespace samebits::reference {
+namespace samebits::reference::mirrored {
 
 // One operation's stay in the mirror: the wide envelope, the default floating-point mode, and progress as the share of
 // `expected_reads` made so far.
 class MirrorRun {
  public:
-  MirrorRun(const Progress& progress, double expected_reads)
-      : meter_([&progress, expected_reads](std::uint64_t reads) { report(progress, reads, expected_reads); }) {}
+  explicit MirrorRun(double expected_reads)
+      : meter_([expected_reads](std::uint64_t reads) { ProgressScope::report(reads, expected_reads); }) {}
 
  private:
   DefaultFloatMode mode_;
@@ -23,7 +28,7 @@ class MirrorRun {
 
 // The documents index with 32-bit words. A tree of this many leaves would take over 150 GB.
 inline void check_fits_mirror(const char* argument, std::int64_t count) {
-  check_range(std::string("in the reference, the number of values in ") + argument, count, 0,
+  check_range(std::string("in the mirror, the number of values in ") + argument, count, 0,
               std::int64_t{1} << model::kWideEnvelope.depth);
 }
 
@@ -47,4 +52,4 @@ inline std::vector<float> to_floats(const std::vector<model::F32>& cells) {
   return values;
 }
 
-}  // namespace samebits::reference
+}  // namespace samebits::reference::mirrored

@@ -1,11 +1,11 @@
-#include "reference/ops/conv_shape.hpp"
+#include "reference/mirrored/conv_shape.hpp"
 
 #include <limits>
 
 #include "reference/ops/checks.hpp"
 #include "reference/spec/kernel_shape.hpp"
 
-namespace samebits::reference {
+namespace samebits::reference::mirrored {
 namespace {
 
 using model::Nat;
@@ -65,4 +65,4 @@ ConvVerdict check_conv_buffers(const ConvDimensions& dimensions, const ConvLengt
                  natural("the weight length", lengths.weight), natural("the bias length", lengths.bias), limits);
 }
 
-}  // namespace samebits::reference
+}  // namespace samebits::reference::mirrored

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace samebits::reference {
+namespace samebits::reference::mirrored {
 
 struct ConvDimensions {
   std::int64_t input_channels = 1;
@@ -48,4 +48,4 @@ ConvVerdict check_conv_shape(const ConvDimensions& dimensions, const Limits& lim
 
 ConvVerdict check_conv_buffers(const ConvDimensions& dimensions, const ConvLengths& lengths, const Limits& limits = {});
 
-}  // namespace samebits::reference
+}  // namespace samebits::reference::mirrored

@@ -1,0 +1,59 @@
+// What the plain loops ask of a scalar, and the answers for float. Another scalar type supplies:
+// - a constructor from a float constant, and copying;
+// - the operators +, -, * and /, each of which is one rounded step;
+// - the operator <, whose result may be of any type, since only `select` reads it;
+// - in its own namespace, those of the float functions below that the operations at hand call.
+// The loops never branch on a scalar and never turn one into a float.
+#pragma once
+
+#include <bit>
+#include <cfenv>
+#include <cmath>
+
+// Follows each operation. The float version is then compiled once, in ops.cpp, so its callers need no optimisation.
+#ifndef SAMEBITS_COMPILE_FOR_FLOAT
+#define SAMEBITS_COMPILE_FOR_FLOAT(operation) extern template decltype(operation<float>) operation<float>
+#endif
+
+namespace samebits::reference {
+
+inline bool is_nan(float value) { return std::isnan(value); }
+
+inline float select(bool condition, float if_true, float if_false) { return condition ? if_true : if_false; }
+
+// Processors disagree about which NaN an addition returns, so results hold only this one.
+inline float canonical(float value) { return select(is_nan(value), std::bit_cast<float>(0x7fc00000U), value); }
+
+inline float square_root(float value) { return std::sqrt(value); }
+
+// The steps of these two are in docs/training.md.
+float exponential(float x);
+float logarithm(float x);
+
+// `kept` stays unless `value` is greater, so a NaN never replaces it and the first of two zeros wins.
+template <class Scalar>
+Scalar larger(const Scalar& kept, const Scalar& value) {
+  return select(kept < value, value, kept);
+}
+
+template <class Scalar>
+Scalar larger_or_nan(const Scalar& kept, const Scalar& value) {
+  return select(is_nan(value), value, larger(kept, value));
+}
+
+// Round to nearest with subnormals kept, while it lives. The caller's mode and exception flags come back afterwards.
+class DefaultFloatMode {
+ public:
+  DefaultFloatMode() {
+    std::fegetenv(&callers_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  DefaultFloatMode(const DefaultFloatMode&) = delete;
+  DefaultFloatMode& operator=(const DefaultFloatMode&) = delete;
+  ~DefaultFloatMode() { std::fesetenv(&callers_); }
+
+ private:
+  std::fenv_t callers_;
+};
+
+}  // namespace samebits::reference
