@@ -1,4 +1,5 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
+list(FILTER sources EXCLUDE REGEX "/blocks/[^/]+$")
 file(GLOB headers CONFIGURE_DEPENDS include/samebits/*.hpp)
 if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
   list(FILTER sources EXCLUDE REGEX "_avx(2|512)\\.cpp$")
@@ -17,6 +18,14 @@ set_target_properties(samebits PROPERTIES
 target_compile_options(samebits PRIVATE -fno-semantic-interposition)
 target_compile_definitions(samebits PRIVATE
   SAMEBITS_VERSION="${PROJECT_VERSION}" SAMEBITS_USE_TBB=$<BOOL:${SAMEBITS_USE_TBB}>)
+
+# The targets of runtime/targets.hpp, from narrowest to widest, with the instructions that each may use.
+include(${PROJECT_SOURCE_DIR}/tools/cmake/Kernels.cmake)
+samebits_add_target(portable)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
+  samebits_add_target(avx2 FEATURES avx2)
+  samebits_add_target(avx512 FEATURES avx512f,avx512dq,avx512vl)
+endif()
 
 find_package(Threads REQUIRED)
 target_link_libraries(samebits PRIVATE Threads::Threads)

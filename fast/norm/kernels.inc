@@ -1,3 +1,3 @@
-// This directory's rows of the kernel table.
-SAMEBITS_KERNEL(batch_norm, batch_norm_planes, NormJob)
-SAMEBITS_KERNEL(batch_norm, batch_norm_channels, NormJob)
+// This family's rows of the kernel table: operation, kernel, plan, and the widest target that it is built for.
+SAMEBITS_KERNEL(batch_norm, batch_norm_planes, NormJob, avx2)
+SAMEBITS_KERNEL(batch_norm, batch_norm_channels, NormJob, avx2)

@@ -13,15 +13,6 @@ constexpr std::int64_t kFloatsPerNanosecond = 6;
 // Tables this short stay on the stack.
 constexpr std::int64_t kShortTableEntries = 256;
 
-// Stands for: permute_build.Request
-Axes checked_axes(const Shape& input, const Axes& axes) {
-  if (axes.size() != input.size()) {
-    refuse(ErrorCode::invalid_argument, "axes is ", axes, "; a tensor of shape ", input, " needs exactly ",
-           input.size(), " axes");
-  }
-  return resolve_axes(axes, input.size());
-}
-
 Shape permuted(const Shape& input, const Axes& resolved) {
   Shape output;
   for (const std::int64_t axis : resolved) output.push_back(input[axis]);
@@ -57,13 +48,13 @@ void run_permute(const Call& call, const ConstView& input, const Axes& axes, flo
 
 Shape permute_shape(const Shape& input, const Axes& axes) {
   count_elements("input", input);
-  return permuted(input, checked_axes(input, axes));
+  return permuted(input, resolve_permutation(input, axes));
 }
 
 void permute(const ConstView& input, const Axes& axes, const View& output, const Options& options) {
   with_call(options, [&](const Call& call) {
     const Region source = checked_input("input", input);
-    const Axes resolved = checked_axes(input.shape(), axes);
+    const Axes resolved = resolve_permutation(input.shape(), axes);
     checked_output("output", output, permuted(input.shape(), resolved), {source});
     const auto floats = static_cast<std::int64_t>((source.end - source.begin) / sizeof(float));
     if (floats > 0) run_permute(call, input, resolved, output.data(), floats);

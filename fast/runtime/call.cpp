@@ -6,11 +6,10 @@
 
 #include "fast/index/partition.hpp"
 #include "fast/runtime/executors.hpp"
+#include "fast/simd/cache.hpp"
 
 namespace samebits::fast {
 namespace {
-
-constexpr std::int64_t kLineFloats = 16;
 
 // Each worker starts on its own share of the tasks, which keeps neighbouring tasks in one cache from call to call,
 // and then helps with the others'. So one worker alone finishes the job, and a late one delays nobody.
@@ -58,25 +57,32 @@ class TaskQueue {
 }  // namespace
 
 Call::Call(const Options& options)
-    : isa_(options.isa == Isa::automatic ? default_isa() : options.isa),
+    : target_(target_index(options.isa == Isa::automatic ? default_isa() : options.isa)),
       threads_(options.threads == 0 ? default_threads() : options.threads),
       executor_(options.executor),
-      trace_(options.trace) {
+      trace_(options.trace),
+      tuning_(options.tuning) {
   require_range("threads", options.threads, 0, kMaxThreads);
-  if (options.isa != Isa::automatic) require_supported("isa", isa_);
+  if (options.isa != Isa::automatic) require_supported("isa", options.isa);
 }
 
-void Call::record(const char* kernel_name, Isa build) const {
+void Call::record(const char* kernel_name, Isa build, const Work& work, const std::string& plan) const {
   const KernelVariant* variant = &kernel_variant(kernel_name, build);
   std::vector<const KernelVariant*>& seen = trace_->kernels;
   if (std::find(seen.begin(), seen.end(), variant) == seen.end()) seen.push_back(variant);
   trace_->threads = std::max(trace_->threads, 1);
+  if (!trace_->record_plans) return;
+  trace_->plans.push_back(std::string(kernel_name) + ": " +
+                          fields("isa", to_string(build), "tasks", work.tasks, "workers",
+                                 std::min<std::int64_t>(work.workers, work.tasks), "scratch_floats",
+                                 work.scratch_floats) +
+                          " " + plan);
 }
 
 void Call::spread(const Work& work, const void* closure, TaskFunction function) const {
   const int workers = static_cast<int>(std::min<std::int64_t>(work.workers, work.tasks));
   if (trace_ != nullptr) trace_->threads = std::max(trace_->threads, workers);
-  const std::int64_t scratch_floats = index::round_up(work.scratch_floats, kLineFloats);
+  const std::int64_t scratch_floats = index::round_up(work.scratch_floats, kCacheLineFloats);
   const Scratch scratch(scratch_floats * workers);
   TaskQueue queue(work.tasks, workers);
   const std::function<void(int)> run_worker = [&](int worker) {

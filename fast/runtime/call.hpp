@@ -1,17 +1,20 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <new>
+#include <string>
 
-#include "fast/runtime/float_mode.hpp"
 #include "fast/runtime/kernel.hpp"
 #include "fast/runtime/scratch.hpp"
+#include "fast/runtime/tuning.hpp"
 #include "fast/runtime/validate.hpp"
+#include "fast/simd/float_mode.hpp"
 #include "samebits/options.hpp"
 
 namespace samebits::fast {
 
-// A job, as the threads see it. Tasks must be independent: they run in any order, and at the same time.
+// A plan, as the threads see it. Tasks must be independent: they run in any order, and at the same time.
 struct Work {
   std::int64_t tasks = 1;
   int workers = 1;
@@ -23,28 +26,39 @@ class Call {
  public:
   explicit Call(const Options& options);
 
-  Isa isa() const noexcept { return isa_; }
-  // Floats in a vector of the chosen build of a kernel that has no AVX-512 one, and of any kernel.
-  std::int64_t lanes() const noexcept { return isa_ == Isa::portable ? 4 : 8; }
-  template <class Job>
-  std::int64_t lanes(const Kernel<Job>& kernel) const noexcept {
-    return build_of(kernel) == Isa::avx512 ? 16 : lanes();
+  // The target whose build of `kernel` this call runs.
+  template <class Plan>
+  const Target& target(const Kernel<Plan>& kernel) const noexcept {
+    return kTargets[std::min(target_, kernel.widest)];
+  }
+  // Floats in a vector of that build.
+  template <class Plan>
+  std::int64_t lanes(const Kernel<Plan>& kernel) const noexcept {
+    return target(kernel).lanes;
+  }
+  std::int64_t lanes() const noexcept { return target_ == 0 ? 4 : 8; }
+
+  std::int64_t size(const Tunable& tunable) const {
+    return tuning_ != nullptr && tuning_->size ? tuning_->size(tunable) : tunable.usual;
   }
 
   // How many workers repay their start on a job that would take one thread about this long.
   int workers_for(std::int64_t nanoseconds) const noexcept {
+    if (tuning_ != nullptr && tuning_->workers != 0) return tuning_->workers;
     return static_cast<int>(std::clamp<std::int64_t>(nanoseconds / kNanosecondsPerWorker, 1, threads_));
   }
 
-  // Runs every task of `job` on the chosen build of `kernel`.
-  template <class Job>
-  void run(const Kernel<Job>& kernel, const Job& job, const Work& work) const {
-    const Isa build = build_of(kernel);
-    if (trace_ != nullptr) record(kernel.name, build);
-    const KernelFunction<Job> function = build == Isa::avx512 ? kernel.avx512
-                                         : build == Isa::avx2 ? kernel.avx2
-                                                              : kernel.portable;
-    parallel_for(work, [&](std::int64_t task, float* scratch) { function(job, task, scratch); });
+  // Runs every task of `plan` on the chosen build of `kernel`. Every kind of plan has a `describe`, which prints it.
+  template <class Plan>
+  void run(const Kernel<Plan>& kernel, const Plan& plan, const Work& work) const {
+    const std::size_t build = std::min(target_, kernel.widest);
+    if (trace_ != nullptr) [[unlikely]] {
+      std::string text;
+      if constexpr (requires { describe(plan); }) text = trace_->record_plans ? describe(plan) : "";
+      record(kernel.name, kTargets[build].isa, work, text);
+    }
+    const KernelFunction<Plan> function = kernel.builds[build];
+    parallel_for(work, [&](std::int64_t task, float* scratch) { function(plan, task, scratch); });
   }
 
   // Calls `body(task, scratch)` for every task. All memory is allocated before the first task starts. If a task
@@ -67,18 +81,14 @@ class Call {
 
   using TaskFunction = void (*)(const void* closure, std::int64_t task, float* scratch);
   void spread(const Work& work, const void* closure, TaskFunction function) const;
-  void record(const char* kernel_name, Isa build) const;
-
-  template <class Job>
-  Isa build_of(const Kernel<Job>& kernel) const noexcept {
-    return isa_ == Isa::avx512 && kernel.avx512 == nullptr ? Isa::avx2 : isa_;
-  }
+  void record(const char* kernel_name, Isa build, const Work& work, const std::string& plan) const;
 
   FloatMode mode_;
-  Isa isa_;
+  std::size_t target_;  // In kTargets.
   int threads_;
   Executor* executor_;
   Trace* trace_;
+  const detail::Tuning* tuning_;
 };
 
 // The frame of every operation that computes: `body(call)`, with a failed allocation reported as an Error.

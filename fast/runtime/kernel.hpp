@@ -1,23 +1,24 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <string_view>
 
-#include "samebits/options.hpp"
+#include "fast/runtime/targets.hpp"
 
 namespace samebits::fast {
 
-// A kernel computes one task of a planned job. It does not allocate, throw or start threads.
-// `scratch` is aligned to 64 bytes and belongs to the worker: it holds what that worker's last task of the job left.
-template <class Job>
-using KernelFunction = void (*)(const Job& job, std::int64_t task, float* scratch);
+// A kernel computes one task of a plan. It does not allocate, throw or start threads.
+// `scratch` is aligned to 64 bytes and belongs to the worker: it holds what that worker's last task of the plan left.
+template <class Plan>
+using KernelFunction = void (*)(const Plan& plan, std::int64_t task, float* scratch);
 
-// A kernel's builds. Only the kernel table defines these, so a kernel that is not listed there cannot be run.
-template <class Job>
+// Only the kernel table defines these, so a kernel that is not listed there cannot be run.
+template <class Plan>
 struct Kernel {
   const char* name;
-  KernelFunction<Job> portable;
-  KernelFunction<Job> avx2 = nullptr;
-  KernelFunction<Job> avx512 = nullptr;  // Only for a kernel that it makes faster.
+  std::size_t widest;  // The last of kTargets that it is built for. A wider CPU runs that build.
+  std::array<KernelFunction<Plan>, kTargets.size()> builds;
 };
 
 // The row of the kernel table for this build of a kernel.
@@ -25,17 +26,16 @@ const KernelVariant& kernel_variant(std::string_view name, Isa isa);
 
 }  // namespace samebits::fast
 
-// Declares one entry of a directory's `kernels.inc`, inside namespace samebits::fast. An entry whose fourth
-// argument is `avx512` has that build too.
-#define SAMEBITS_DECLARE_KERNEL(operation, name, Job, ...)                                       \
-  struct Job;                                                                                    \
-  namespace portable {                                                                           \
-  void name(const Job& job, std::int64_t task, float* scratch);                                  \
-  }                                                                                              \
-  namespace avx2 {                                                                               \
-  void name(const Job& job, std::int64_t task, float* scratch);                                  \
-  }                                                                                              \
-  __VA_OPT__(namespace avx512 { void name(const Job& job, std::int64_t task, float* scratch); }) \
-  namespace kernels {                                                                            \
-  extern const Kernel<Job> name;                                                                 \
+#define SAMEBITS_DECLARE_BUILD(target, lanes, registers, name, Plan) \
+  namespace target {                                                 \
+  void name(const Plan& plan, std::int64_t task, float* scratch);    \
+  }
+
+// A family lists its kernels in its `kernels.inc`, as `SAMEBITS_KERNEL(operation, name, Plan, widest target)`. Its plan
+// header includes that file inside namespace samebits::fast, with SAMEBITS_KERNEL defined as this.
+#define SAMEBITS_DECLARE_KERNEL(operation, name, Plan, widest) \
+  struct Plan;                                                 \
+  SAMEBITS_FOR_EACH_TARGET(SAMEBITS_DECLARE_BUILD, name, Plan) \
+  namespace kernels {                                          \
+  extern const Kernel<Plan> name;                              \
   }

@@ -63,5 +63,14 @@ Axes resolve_axes(const Axes& axes, std::size_t rank) {
   return resolved;
 }
 
+// Stands for: permute_build.Request
+Axes resolve_permutation(const Shape& shape, const Axes& axes) {
+  if (axes.size() != shape.size()) {
+    refuse(ErrorCode::invalid_argument, "axes is ", axes, "; a tensor of shape ", shape, " needs exactly ",
+           shape.size(), " axes");
+  }
+  return resolve_axes(axes, shape.size());
+}
+
 }  // namespace fast
 }  // namespace samebits

@@ -1,21 +1,17 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <type_traits>
 
+#include "fast/runtime/text.hpp"
 #include "samebits/error.hpp"
 #include "samebits/options.hpp"
 #include "samebits/tensor.hpp"
 
 // The checks that every operation shares. Each failure names the argument, its value and the rule.
 namespace samebits::fast {
-
-inline std::string text_of(std::string_view text) { return std::string(text); }
-inline std::string text_of(const Dims& dims) { return to_string(dims); }
-template <class Integer>
-requires std::is_integral_v<Integer> std::string text_of(Integer number) { return std::to_string(number); }
 
 // Throws an Error whose message is the parts joined. Kept out of line, so that a check costs only its comparison.
 template <class... Parts>
@@ -35,7 +31,11 @@ struct Region {
   std::uintptr_t end = 0;
 };
 
-// Checks a tensor's shape and address.
+// From the lowest address that a strided view shows to the end of its highest.
+Region strided_region(std::string_view name, std::uintptr_t first, const Shape& shape, const Strides& strides,
+                      std::size_t element_bytes);
+
+// Checks a tensor's shape and address. If it has strides, the caller must follow them, or read it through `Contiguous`.
 template <class Element>
 Region checked_input(std::string_view name, const BasicView<Element>& view) {
   const std::int64_t count = count_elements(name, view.shape());
@@ -43,6 +43,7 @@ Region checked_input(std::string_view name, const BasicView<Element>& view) {
   if (count > 0 && begin == 0) {
     refuse(ErrorCode::invalid_argument, name, " is a null pointer; its shape ", view.shape(), " needs memory");
   }
+  if (!view.is_contiguous()) return strided_region(name, begin, view.shape(), view.strides(), sizeof(Element));
   return {name, begin, begin + static_cast<std::uintptr_t>(count) * sizeof(Element)};
 }
 
@@ -52,6 +53,9 @@ Region checked_output(std::string_view name, const BasicView<Element>& view, con
                       std::initializer_list<Region> others) {
   if (view.shape() != expected) {
     refuse(ErrorCode::shape_mismatch, name, " has shape ", view.shape(), "; the result has shape ", expected);
+  }
+  if (!view.is_contiguous()) {
+    refuse(ErrorCode::invalid_argument, name, " has strides ", view.strides(), "; an output must be contiguous");
   }
   const Region region = checked_input(name, view);
   for (const Region& other : others) {
@@ -76,5 +80,8 @@ void require_supported(std::string_view name, Isa isa);
 
 // `axes` with negative entries counted from the end. Refuses an axis out of range, and then a repeated one.
 Axes resolve_axes(const Axes& axes, std::size_t rank);
+
+// The same for `axes` that must name every axis of `shape`.
+Axes resolve_permutation(const Shape& shape, const Axes& axes);
 
 }  // namespace samebits::fast

@@ -4,6 +4,9 @@
 #include <cstdlib>
 #include <set>
 
+#include "fast/runtime/targets.hpp"
+#include "fast/runtime/tuning.hpp"
+
 namespace samebits::properties {
 namespace {
 
@@ -24,17 +27,33 @@ class KernelTableReach : public testing::Environment {
 };
 [[maybe_unused]] const auto* const kReach = testing::AddGlobalTestEnvironment(new KernelTableReach);
 
-// Whether the table has an AVX-512 row with this one's name, or operation.
-bool has_wide_row(std::string_view KernelVariant::*field, const KernelVariant& row) {
-  return std::ranges::any_of(kernel_table(), [&](const KernelVariant& other) {
-    return other.isa == Isa::avx512 && other.*field == row.*field;
+// The widest target, up to `asked`, that the table has this kernel for.
+Isa expected_build(std::string_view kernel, Isa asked) {
+  std::size_t widest = 0;
+  for (const KernelVariant& row : kernel_table()) {
+    if (row.name == kernel) widest = std::max(widest, fast::target_index(row.isa));
+  }
+  return fast::kTargets[std::min(widest, fast::target_index(asked))].isa;
+}
+
+// If not, asking for `isa` would only run narrower kernels again.
+bool serves_an_operation_of(const Trace& trace, Isa isa) {
+  return std::ranges::any_of(kernel_table(), [&](const KernelVariant& row) {
+    return row.isa == isa && std::ranges::any_of(trace.kernels, [&](const KernelVariant* other) {
+             return other->operation == row.operation;
+           });
   });
 }
 
-// If not, asking for AVX-512 would only run the AVX2 kernels again.
-bool serves_a_wide_operation(const Trace& trace) {
-  return std::ranges::any_of(trace.kernels,
-                             [](const KernelVariant* row) { return has_wide_row(&KernelVariant::operation, *row); });
+std::int64_t least_size(const fast::Tunable& tunable) { return tunable.least; }
+
+// Each size is a few doublings of its least, or the usual one, and the same whenever it is asked for.
+auto mixed_sizes(std::uint64_t seed) {
+  return [seed](const fast::Tunable& tunable) {
+    const std::uint64_t mixed = (seed ^ std::hash<std::string_view>()(tunable.name)) * 0x9e3779b97f4a7c15;
+    const std::uint64_t doublings = mixed >> 61;
+    return doublings >= 6 ? tunable.usual : std::min(tunable.usual, tunable.least << doublings);
+  };
 }
 
 void require_fast_rejects(const Comparison& comparison, const std::string& reason) {
@@ -51,23 +70,24 @@ void require_fast_rejects(const Comparison& comparison, const std::string& reaso
 }  // namespace
 
 Trace for_every_variant(const std::function<void(const Options&)>& body) {
+  const detail::Tuning tunings[] = {{1, {}}, {2, {}}, {3, least_size}, {7, mixed_sizes(draw_seed())}};
   Trace all;
-  for (const Isa isa : {Isa::portable, Isa::avx2, Isa::avx512}) {
-    if (!is_supported(isa) || (isa == Isa::avx512 && !serves_a_wide_operation(all))) continue;
-    for (const int threads : {1, 2, 3, 7}) {
-      Trace trace;
+  for (const fast::Target& target : fast::kTargets) {
+    const Isa isa = target.isa;
+    if (!is_supported(isa) || (isa != Isa::portable && !serves_an_operation_of(all, isa))) continue;
+    for (const detail::Tuning& tuning : tunings) {
+      Trace trace{.kernels = {}, .record_plans = true};
       try {
-        body({.threads = threads, .isa = isa, .trace = &trace});
+        body({.threads = tuning.workers, .isa = isa, .trace = &trace, .tuning = &tuning});
       } catch (const std::exception& error) {
-        std::string kernels;
-        for (const KernelVariant* row : trace.kernels) kernels += " " + std::string(row->name);
-        fail(std::string(to_string(isa)) + ", " + std::to_string(threads) + " threads," + kernels + ": " +
-             error.what());
+        std::string plans;
+        for (const std::string& plan : trace.plans) plans += "\n  " + plan;
+        fail(std::string(to_string(isa)) + ", " + std::to_string(tuning.workers) + " workers: " + error.what() + plans);
       }
-      REQUIRE(trace.threads <= threads);
+      REQUIRE(trace.threads <= tuning.workers);
       all.threads = std::max(all.threads, trace.threads);
       for (const KernelVariant* row : trace.kernels) {
-        REQUIRE(row->isa == (isa == Isa::avx512 && !has_wide_row(&KernelVariant::name, *row) ? Isa::avx2 : isa));
+        REQUIRE(row->isa == expected_build(row->name, isa));
         reached.insert(row);
         if (std::ranges::find(all.kernels, row) == all.kernels.end()) all.kernels.push_back(row);
       }

@@ -19,6 +19,7 @@ constexpr std::uint64_t kDefaultSeed = 1;
 
 std::map<std::string, std::int64_t, std::less<>> kinds;
 std::string notes;
+bool inside_property = false;
 
 std::uint64_t number_from_environment(const char* name, std::uint64_t fallback) {
   const char* text = std::getenv(name);
@@ -80,9 +81,11 @@ void check_property(const char* name, int cases, void (*body)()) {
   };
   // With a listener of our own RapidCheck does not load, and print, a second seed that nothing uses.
   rc::detail::TestListenerAdapter silent;
+  inside_property = true;
   const rc::detail::TestResult result =
       rc::detail::checkTestable(one_case, rc::detail::TestMetadata{name, name}, parameters, silent,
                                 std::unordered_map<std::string, rc::detail::Reproduce>());
+  inside_property = false;
   if (result.is<rc::detail::SuccessResult>()) return report_kinds(name);
   std::ostringstream message;
   rc::detail::printResultMessage(result, message);
@@ -96,6 +99,7 @@ std::int64_t draw(std::int64_t lowest, std::int64_t highest) {
 }
 
 std::uint64_t draw_seed() {
+  if (!inside_property) return run_seed();
   return *rc::gen::noShrink(rc::gen::resize(rc::kNominalSize, rc::gen::arbitrary<std::uint64_t>()));
 }
 

@@ -38,7 +38,7 @@ std::int64_t draw(std::int64_t lowest, std::int64_t highest);
 // Shrinks toward false.
 inline bool draw_one_in(std::int64_t times) { return draw(1, times) == times; }
 inline bool draw_bool() { return draw_one_in(2); }
-// For filling a large input; does not shrink.
+// For filling a large input; does not shrink. Outside a PROPERTY it is the run's seed.
 std::uint64_t draw_seed();
 // 0 to `count - 1` in any order; shrinks toward ascending.
 std::vector<std::int64_t> draw_permutation(std::int64_t count);

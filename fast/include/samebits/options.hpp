@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -42,7 +43,13 @@ struct KernelVariant {
 struct Trace {
   std::vector<const KernelVariant*> kernels;  ///< Rows of `kernel_table()`, each once, in order of first use.
   int threads = 0;                            ///< The most workers that a kernel was split over.
+  bool record_plans = false;                  ///< Whether to fill `plans`.
+  std::vector<std::string> plans = {};  ///< Each plan that ran, as a line for people to read. Its form may change.
 };
+
+namespace detail {
+struct Tuning;
+}
 
 /// How a call runs. Nothing here changes a result.
 struct Options {
@@ -50,6 +57,8 @@ struct Options {
   Isa isa = Isa::automatic;      ///< The kernels to use.
   Executor* executor = nullptr;  ///< Where parallel work runs; null means the library's own threads.
   Trace* trace = nullptr;        ///< If not null, receives the kernels and thread count that ran.
+  /// For the library's own tests, which choose tile sizes and the worker count through it.
+  const detail::Tuning* tuning = nullptr;
 };
 
 /// Every kernel variant in this build, whether or not this CPU can run it.

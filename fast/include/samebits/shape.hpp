@@ -92,6 +92,9 @@ using Shape = Dims;
 /// A list of axes. A negative axis counts from the end: -1 is the last.
 using Axes = Dims;
 
+/// For each axis, how many elements lie between one position and the next. A stride may be zero or negative.
+using Strides = Dims;
+
 /// The product of the extents; 1 for a scalar. Throws Error for a negative extent or a shape past `kMaxElements`.
 SAMEBITS_API std::int64_t element_count(const Shape& shape);
 

@@ -1,0 +1,74 @@
+#pragma once
+
+// Float arithmetic on vectors. Every lane is rounded as the function of the same name in scalar.hpp rounds one float.
+// A float that is given in place of a vector stands in every lane.
+
+#include <concepts>
+
+#include "fast/simd/native.hpp"
+
+SAMEBITS_TARGET_BEGIN
+
+using fast::add;
+using fast::canonical;
+using fast::div;
+using fast::greater_of;
+using fast::is_equal;
+using fast::is_greater;
+using fast::is_less;
+using fast::is_nan;
+using fast::lesser_of;
+using fast::mul;
+using fast::mul_add;
+using fast::sub;
+
+// At least one is a vector, and the rest are floats.
+template <class... Operands>
+concept OnVectors = (std::same_as<Operands, Floats> || ...) &&
+                    ((std::same_as<Operands, Floats> || std::same_as<Operands, float>)&&...);
+
+// clang-format off
+template <class A, OnVectors<A> B> SAMEBITS_INLINE Floats add(A a, B b) { return a + b; }
+template <class A, OnVectors<A> B> SAMEBITS_INLINE Floats sub(A a, B b) { return a - b; }
+template <class A, OnVectors<A> B> SAMEBITS_INLINE Floats mul(A a, B b) { return a * b; }
+template <class A, OnVectors<A> B> SAMEBITS_INLINE Floats div(A a, B b) { return a / b; }
+
+template <class A, OnVectors<A> B> SAMEBITS_INLINE Ints is_less(A a, B b) { return a < b; }
+template <class A, OnVectors<A> B> SAMEBITS_INLINE Ints is_greater(A a, B b) { return a > b; }
+template <class A, OnVectors<A> B> SAMEBITS_INLINE Ints is_equal(A a, B b) { return a == b; }
+// clang-format on
+
+// Two roundings: the product's, and then the sum's.
+template <class A, class B, OnVectors<A, B> Total>
+SAMEBITS_INLINE Floats mul_add(A a, B b, Total total) {
+  return add(total, mul(a, b));
+}
+
+// `mul(factors, value)` for a value in memory. The compiler would share one broadcast among several products, but with
+// 16 lanes that takes a multiplier's turn: a micro-kernel then reaches 80 GFLOP/s instead of 118 (Zen 4).
+SAMEBITS_INLINE Floats mul_from_memory(Floats factors, const float& value) {
+#if defined(__x86_64__)
+  if constexpr (kLanes == 16) {
+    Floats products;
+    asm("vmulps %2%{1to16%}, %1, %0" : "=v"(products) : "v"(factors), "m"(value));
+    return products;
+  }
+#endif
+  return factors * broadcast(value);
+}
+
+SAMEBITS_INLINE Ints is_nan(Floats value) { return value != value; }  // NOLINT(misc-redundant-expression)
+SAMEBITS_INLINE bool any(Ints mask) { return lane_bits(mask) != 0; }
+
+// `if_set` in the lanes of `mask`, and `if_clear` in the others.
+SAMEBITS_INLINE Floats select(Ints mask, Floats if_set, Floats if_clear) { return mask ? if_set : if_clear; }
+SAMEBITS_INLINE Ints select(Ints mask, Ints if_set, Ints if_clear) { return mask ? if_set : if_clear; }
+// Selects of a constant that take one cheap instruction: +0.0, or some NaN, in the lanes of `mask`.
+SAMEBITS_INLINE Floats zero_where(Ints mask, Floats value) { return Floats(Ints(value) & ~mask); }
+SAMEBITS_INLINE Floats nan_where(Ints mask, Floats value) { return Floats(Ints(value) | mask); }
+
+SAMEBITS_INLINE Floats canonical(Floats value) {
+  return value != value ? Floats(Ints{} + kCanonicalNanBits) : value;  // NOLINT(misc-redundant-expression)
+}
+
+SAMEBITS_TARGET_END
