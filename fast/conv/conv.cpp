@@ -1,5 +1,6 @@
 #include "samebits/conv.hpp"
 
+#include "fast/conv/linear_shapes.hpp"
 #include "fast/conv/plan.hpp"
 
 namespace samebits::fast {
@@ -36,26 +37,6 @@ Filters forward_filters(const float* data, const Shape& shape, std::int64_t grou
       .data = data, .groups = groups, .targets = shape[0] / groups, .sources = shape[1], .taps = shape[2] * shape[3]};
 }
 
-ConvGeometry linear_geometry(const Shape& input, const Shape& weight) {
-  const Shape images = matrix_as_images("input", input);
-  const Shape filters = matrix_as_images("weight", weight);
-  if (input[1] != weight[1]) {
-    refuse(ErrorCode::shape_mismatch, "input has shape ", input, "; weight of shape ", weight, " needs ", weight[1],
-           " columns");
-  }
-  return conv_geometry(images, filters, {});
-}
-
-ConvGeometry linear_grad_geometry(const Shape& dy, const Shape& weight) {
-  const Shape images = matrix_as_images("dy", dy);
-  const Shape filters = matrix_as_images("weight", weight);
-  if (dy[1] != weight[0]) {
-    refuse(ErrorCode::shape_mismatch, "dy has shape ", dy, "; weight of shape ", weight, " needs ", weight[0],
-           " columns");
-  }
-  return input_grad_geometry(images, filters, 1, {});
-}
-
 void forward(const ConvGeometry& geometry, const Shape& output_shape, const ConstView& input, const Weights& weights,
              const OptionalBias& bias, const View& output, const Options& options) {
   with_call(options, [&](const Call& call) {
@@ -80,7 +61,7 @@ void convolve(const ConstView& input, const Weights& weights, const OptionalBias
 void multiply(const ConstView& input, const Weights& weights, const OptionalBias& bias, const View& output,
               const Options& options) {
   const ConvGeometry geometry = linear_geometry(input.shape(), weights.shape);
-  forward(geometry, {geometry.images, geometry.output_channels()}, input, weights, bias, output, options);
+  forward(geometry, with_columns(input.shape(), geometry.group_outputs), input, weights, bias, output, options);
 }
 
 void backward(const ConvGeometry& geometry, const Shape& dx_shape, const ConstView& dy, const ConstView& weight,
@@ -100,7 +81,8 @@ std::shared_ptr<const WeightStore> pack(const Call& call, const ConstView& weigh
   if (is_matrix && groups != 1) {
     refuse(ErrorCode::invalid_argument, "groups is ", groups, "; it must be 1 for weight of shape ", weight.shape());
   }
-  const Shape shape = is_matrix ? matrix_as_images("weight", weight.shape()) : weight.shape();
+  if (is_matrix) check_linear_weight_shape(weight.shape());
+  const Shape shape = is_matrix ? Shape{weight.shape()[0], weight.shape()[1], 1, 1} : weight.shape();
   check_weight_shape(shape, groups);
   const Filters filters = forward_filters(weight.data(), shape, groups);
   const std::int64_t floats = filters.floats();
@@ -176,8 +158,7 @@ Tensor conv2d_input_grad(const ConstView& dy, const ConstView& weight, Size2 inp
 }
 
 Shape linear_shape(const Shape& input, const Shape& weight) {
-  const ConvGeometry geometry = linear_geometry(input, weight);
-  return {geometry.images, geometry.output_channels()};
+  return with_columns(input, linear_geometry(input, weight).group_outputs);
 }
 
 void linear(const ConstView& input, const ConstView& weight, const OptionalBias& bias, const View& output,
@@ -193,7 +174,7 @@ Tensor linear(const ConstView& input, const ConstView& weight, const OptionalBia
 
 void linear(const ConstView& input, const PackedWeights& weight, const OptionalBias& bias, const View& output,
             const Options& options) {
-  multiply(input, Weights(weight, 1), bias, output, options);
+  multiply(input, Weights(weight, weight.groups()), bias, output, options);
 }
 
 Tensor linear(const ConstView& input, const PackedWeights& weight, const OptionalBias& bias, const Options& options) {
@@ -203,13 +184,12 @@ Tensor linear(const ConstView& input, const PackedWeights& weight, const Optiona
 }
 
 Shape linear_input_grad_shape(const Shape& dy, const Shape& weight) {
-  const ConvGeometry geometry = linear_grad_geometry(dy, weight);
-  return {geometry.images, geometry.input_channels()};
+  return with_columns(dy, linear_input_grad_geometry(dy, weight).group_inputs);
 }
 
 void linear_input_grad(const ConstView& dy, const ConstView& weight, const View& dx, const Options& options) {
-  const ConvGeometry geometry = linear_grad_geometry(dy.shape(), weight.shape());
-  backward(geometry, {geometry.images, geometry.input_channels()}, dy, weight, dx, options);
+  const ConvGeometry geometry = linear_input_grad_geometry(dy.shape(), weight.shape());
+  backward(geometry, with_columns(dy.shape(), geometry.group_inputs), dy, weight, dx, options);
 }
 
 Tensor linear_input_grad(const ConstView& dy, const ConstView& weight, const Options& options) {

@@ -2,6 +2,7 @@
 
 #include "fast/conv/shape_rules.hpp"
 #include "fast/runtime/validate.hpp"
+#include "samebits/conv.hpp"
 #include "samebits/conv_check.hpp"
 
 namespace samebits::fast {
@@ -41,16 +42,21 @@ std::int64_t per_group(std::string_view side, std::int64_t channels, std::int64_
   return channels / groups;
 }
 
+std::int64_t checked_span(std::int64_t kernel, std::int64_t dilation) {
+  require_range("kernel", kernel, 1, kMaxWindowValue);
+  require_range("dilation", dilation, 1, kMaxWindowValue);
+  const std::int64_t span = index::window_span(kernel, dilation);
+  require_range("the kernel's span", span, 1, kWidestLimits.dimension);
+  return span;
+}
+
 // Brings every number below 2^32, where the shape checks are exact.
 index::AxisShape<std::uint64_t> checked_axis(std::string_view name, const ConvAxis& axis) {
   require_range(name, axis.input, 1, kWidestLimits.dimension);
-  require_range("kernel", axis.kernel, 1, kMaxWindowValue);
   require_range("stride", axis.stride, 1, kMaxWindowValue);
-  require_range("dilation", axis.dilation, 1, kMaxWindowValue);
   require_range("padding", axis.pad_before, 0, kMaxWindowValue);
   require_range("padding", axis.pad_after, 0, kMaxWindowValue);
-  const std::int64_t span = index::window_span(axis.kernel, axis.dilation);
-  require_range("the kernel's span", span, 1, kWidestLimits.dimension);
+  const std::int64_t span = checked_span(axis.kernel, axis.dilation);
   const auto natural = [](std::int64_t value) { return static_cast<std::uint64_t>(value); };
   return {natural(axis.input), natural(span), natural(axis.stride), natural(axis.pad_before), natural(axis.pad_after)};
 }
@@ -128,9 +134,14 @@ ConvGeometry input_grad_geometry(const Shape& dy, const Shape& weight, Size2 inp
   return with_dy(admit(images, weight[0], {weight[2], weight[3]}, window), dy);
 }
 
-Shape matrix_as_images(std::string_view name, const Shape& matrix) {
-  if (matrix.size() != 2) refuse(ErrorCode::invalid_argument, name, " has shape ", matrix, "; it must have two axes");
-  return {matrix[0], matrix[1], 1, 1};
-}
-
 }  // namespace samebits::fast
+
+samebits::Padding samebits::same_padding(Size2 kernel, const ConvWindow& window) {
+  if (window.stride != 1) {
+    fast::refuse(ErrorCode::invalid_argument, "stride is ", Dims{window.stride.height, window.stride.width},
+                 "; it must be 1 when padding is 'same'");
+  }
+  const std::int64_t rows = fast::checked_span(kernel.height, window.dilation.height) - 1;
+  const std::int64_t columns = fast::checked_span(kernel.width, window.dilation.width) - 1;
+  return {rows / 2, columns / 2, rows - rows / 2, columns - columns / 2};
+}

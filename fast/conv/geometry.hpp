@@ -27,8 +27,8 @@ struct ConvGeometry {
   std::int64_t groups = 1;
   std::int64_t group_inputs = 1;
   std::int64_t group_outputs = 1;
-  ConvAxis rows;
-  ConvAxis columns;
+  ConvAxis rows = {};
+  ConvAxis columns = {};
   bool packed_admitted = false;  // `supports_packed` holds too.
 
   std::int64_t input_channels() const { return groups * group_inputs; }
@@ -52,9 +52,6 @@ ConvGeometry weight_grad_geometry(const Shape& input, const Shape& dy, Size2 ker
 
 // From the shapes of `dy`, which must be the output's, and the weights.
 ConvGeometry input_grad_geometry(const Shape& dy, const Shape& weight, Size2 input_size, const ConvWindow& window);
-
-// `[N, C]` as `[N, C, 1, 1]`, which makes a linear layer a convolution. Throws Error for another rank.
-Shape matrix_as_images(std::string_view name, const Shape& matrix);
 
 // Throws Error unless the shape is that of weights, with outputs that `groups` divides.
 void check_weight_shape(const Shape& weight, std::int64_t groups);

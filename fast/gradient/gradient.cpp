@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "fast/conv/linear_shapes.hpp"
 #include "fast/gradient/request.hpp"
 
 namespace samebits {
@@ -16,22 +17,13 @@ Planes conv_planes(const Shape& dy) {
 }
 
 Planes linear_planes(const Shape& dy) {
-  count_elements("dy", dy);
-  return conv_planes(matrix_as_images("dy", dy));
+  const std::int64_t rows = count_rows("dy", dy);
+  return {rows, dy[dy.size() - 1], 1, 1};
 }
 
 ConvGeometry conv_layer(const Shape& input, const Shape& dy, const WeightGradSpec& spec) {
   require_range("group", spec.group, 1, kMaxGroup);
   return weight_grad_geometry(input, dy, spec.kernel, spec.window);
-}
-
-ConvGeometry linear_layer(const Shape& input, const Shape& dy) {
-  const Shape input_images = matrix_as_images("input", input);
-  const Shape dy_images = matrix_as_images("dy", dy);
-  if (input[0] != dy[0]) {
-    refuse(ErrorCode::shape_mismatch, "dy has shape ", dy, "; it must have as many rows as input of shape ", input);
-  }
-  return weight_grad_geometry(input_images, dy_images, 1, {});
 }
 
 Shape linear_weight_shape(const ConvGeometry& layer) { return {layer.group_outputs, layer.group_inputs}; }
@@ -89,7 +81,7 @@ WeightRequest WeightRequest::of_conv(const ConstView& input, const ConstView& dy
 }
 
 WeightRequest WeightRequest::of_linear(const ConstView& input, const ConstView& dy) {
-  const ConvGeometry layer = linear_layer(input.shape(), dy.shape());
+  const ConvGeometry layer = linear_weight_grad_geometry(input.shape(), dy.shape());
   return {checked_input("input", input), checked_input("dy", dy), input.data(), dy.data(), layer, 1,
           linear_weight_shape(layer)};
 }
@@ -144,7 +136,7 @@ Tensor linear_bias_grad(const ConstView& dy, const Options& options) {
 }
 
 Shape linear_weight_grad_shape(const Shape& input, const Shape& dy) {
-  return linear_weight_shape(linear_layer(input, dy));
+  return linear_weight_shape(linear_weight_grad_geometry(input, dy));
 }
 
 void linear_weight_grad(const ConstView& input, const ConstView& dy, const View& output, const Options& options) {

@@ -16,12 +16,35 @@ std::string text_of_images(std::int64_t begin, std::int64_t end) {
   return "images [" + std::to_string(begin) + ", " + std::to_string(end) + ")";
 }
 
-std::vector<Range> subtrees_of(const ImageRange& images) {
+void check_images(const ImageRange& images) {
   require_range("images.batch", images.batch, 0, kMaxElements);
   if (images.begin < 0 || images.end < images.begin || images.batch < images.end) {
     refuse(ErrorCode::invalid_argument, "the range is ", text_of_images(images.begin, images.end), " of a batch of ",
            images.batch, "; it needs 0 <= begin <= end <= batch");
   }
+}
+
+void require_held(const ImageRange& images, std::int64_t held) {
+  if (held == images.end - images.begin) return;
+  refuse(ErrorCode::shape_mismatch, "the range is ", text_of_images(images.begin, images.end),
+         "; it must be as long as the tensors' batch of ", held);
+}
+
+// The rows that these images give a linear layer, whose `dy` holds them along its first axis.
+ImageRange rows_of(const ImageRange& images, const Shape& dy) {
+  if (dy.size() <= 2) return images;
+  check_images(images);
+  require_held(images, dy[0]);
+  const std::int64_t each = element_count(std::span(dy.begin() + 1, dy.end() - 1));
+  if (each > 0 && images.batch > kMaxElements / each) {
+    refuse(ErrorCode::limit_exceeded, "images.batch is ", images.batch, "; with dy of shape ", dy,
+           " the batch may have at most 2^40 rows");
+  }
+  return {images.batch * each, images.begin * each, images.end * each};
+}
+
+std::vector<Range> subtrees_of(const ImageRange& images) {
+  check_images(images);
   std::vector<Range> subtrees;
   for (Range rest{images.begin, images.end}; rest.size() > 0; rest.begin = subtrees.back().end) {
     subtrees.push_back(index::first_subtree(images.batch, rest, kBatchLevels));
@@ -34,10 +57,7 @@ template <class Request>
 PartialGradient partial_of(const Request& request, const ImageRange& images, const Options& options) {
   return with_call(options, [&](const Call& call) {
     const std::vector<Range> subtrees = subtrees_of(images);
-    if (request.images() != images.end - images.begin) {
-      refuse(ErrorCode::shape_mismatch, "the range is ", text_of_images(images.begin, images.end),
-             "; it must be as long as the tensors' batch of ", request.images());
-    }
+    require_held(images, request.images());
     const std::int64_t elements = element_count(request.shape);
     Tensor block = Tensor::uninitialized({std::ssize(subtrees), elements});
     float* row = block.data();
@@ -162,12 +182,14 @@ PartialGradient conv2d_weight_grad_partial(const ConstView& input, const ConstVi
 }
 
 PartialGradient linear_bias_grad_partial(const ConstView& dy, const ImageRange& images, const Options& options) {
-  return partial_of(BiasRequest::of_linear(dy), images, options);
+  const BiasRequest request = BiasRequest::of_linear(dy);
+  return partial_of(request, rows_of(images, dy.shape()), options);
 }
 
 PartialGradient linear_weight_grad_partial(const ConstView& input, const ConstView& dy, const ImageRange& images,
                                            const Options& options) {
-  return partial_of(WeightRequest::of_linear(input, dy), images, options);
+  const WeightRequest request = WeightRequest::of_linear(input, dy);
+  return partial_of(request, rows_of(images, dy.shape()), options);
 }
 
 PartialGradient image_sum_partial(const ConstView& values, const ImageRange& images, const Options& options) {

@@ -42,6 +42,11 @@ class SAMEBITS_API PackedWeights {
   std::shared_ptr<const fast::WeightStore> store_;
 };
 
+/// The padding that PyTorch calls "same": under it the result's planes are as large as the input's. An odd cell goes
+/// below or after. Assign it to `window.padding`, for the convolution and for its gradients; "valid" is a padding of 0.
+/// Reads the window's stride, which must be 1, and its dilation. Throws Error if they or `kernel` are out of range.
+SAMEBITS_API Padding same_padding(Size2 kernel, const ConvWindow& window = {});
+
 /// The shape of a convolution's result. Throws Error if the shapes do not fit or are past the limits.
 SAMEBITS_API Shape conv2d_shape(const Shape& input, const Shape& weight, const ConvWindow& window = {});
 
@@ -75,10 +80,11 @@ SAMEBITS_API void conv2d_input_grad(const ConstView& dy, const ConstView& weight
 SAMEBITS_API Tensor conv2d_input_grad(const ConstView& dy, const ConstView& weight, Size2 input_size,
                                       const ConvWindow& window = {}, const Options& options = {});
 
-/// The shape of a linear layer's result: `[N, C]` under weights `[O, C]` gives `[N, O]`.
+/// The shape of a linear layer's result: `[..., C]` under weights `[O, C]` gives `[..., O]`. The leading axes, of which
+/// there may be none, number the rows. Throws Error unless the weights hold from 1 to 2^30 elements.
 SAMEBITS_API Shape linear_shape(const Shape& input, const Shape& weight);
 
-/// The 1x1 convolution of `input` taken as `[N, C, 1, 1]`.
+/// For each row, from +0.0, adds `x * w` by column, and then the bias. These are the bits of a 1x1 convolution.
 SAMEBITS_API void linear(const ConstView& input, const ConstView& weight, const OptionalBias& bias, const View& output,
                          const Options& options = {});
 
@@ -94,10 +100,10 @@ SAMEBITS_API void linear(const ConstView& input, const PackedWeights& weight, co
 SAMEBITS_API Tensor linear(const ConstView& input, const PackedWeights& weight, const OptionalBias& bias = std::nullopt,
                            const Options& options = {});
 
-/// The shape of a linear layer's input gradient: `[N, O]` under weights `[O, C]` gives `[N, C]`.
+/// The shape of a linear layer's input gradient: `[..., O]` under weights `[O, C]` gives `[..., C]`.
 SAMEBITS_API Shape linear_input_grad_shape(const Shape& dy, const Shape& weight);
 
-/// The input gradient of that 1x1 convolution.
+/// The gradient for a linear layer's input. For each row, from +0.0, adds `dy * w` by output.
 SAMEBITS_API void linear_input_grad(const ConstView& dy, const ConstView& weight, const View& dx,
                                     const Options& options = {});
 

@@ -38,7 +38,7 @@ SAMEBITS_API void conv2d_weight_grad(const ConstView& input, const ConstView& dy
 SAMEBITS_API Tensor conv2d_weight_grad(const ConstView& input, const ConstView& dy, const WeightGradSpec& spec,
                                        const Options& options = {});
 
-/// `[O]` for a `dy` of `[N, O]`.
+/// `[O]` for a `dy` of `[..., O]`, whose leading axes number the rows.
 SAMEBITS_API Shape linear_bias_grad_shape(const Shape& dy);
 
 /// The gradient for a linear layer's bias. Each row is an image of one position, so no `group` could change it.
@@ -47,10 +47,10 @@ SAMEBITS_API void linear_bias_grad(const ConstView& dy, const View& output, cons
 /// `linear_bias_grad` into a new tensor.
 SAMEBITS_API Tensor linear_bias_grad(const ConstView& dy, const Options& options = {});
 
-/// `[O, C]` for an `input` of `[N, C]` and a `dy` of `[N, O]`.
+/// `[O, C]` for an `input` of `[..., C]` and a `dy` of `[..., O]`. Throws Error if their leading axes differ.
 SAMEBITS_API Shape linear_weight_grad_shape(const Shape& input, const Shape& dy);
 
-/// The gradient for a linear layer's weights.
+/// The gradient for a linear layer's weights. The rows are added in pairs.
 SAMEBITS_API void linear_weight_grad(const ConstView& input, const ConstView& dy, const View& output,
                                      const Options& options = {});
 

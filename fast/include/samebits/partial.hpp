@@ -64,11 +64,12 @@ SAMEBITS_API PartialGradient conv2d_weight_grad_partial(const ConstView& input, 
                                                         const ImageRange& images, const WeightGradSpec& spec,
                                                         const Options& options = {});
 
-/// The part of `linear_bias_grad` for `images`.
+/// The part of `linear_bias_grad` for `images`, which lie along the first axis. A linear layer's pair tree is over its
+/// rows, so if `dy` is `[N, T, O]`, the part's own `images()` counts rows: it is `images` times `T`.
 SAMEBITS_API PartialGradient linear_bias_grad_partial(const ConstView& dy, const ImageRange& images,
                                                       const Options& options = {});
 
-/// The part of `linear_weight_grad` for `images`.
+/// The part of `linear_weight_grad` for `images`, which count as for `linear_bias_grad_partial`.
 SAMEBITS_API PartialGradient linear_weight_grad_partial(const ConstView& input, const ConstView& dy,
                                                         const ImageRange& images, const Options& options = {});
 

@@ -153,6 +153,31 @@ PROPERTY(ConvEquivalence, InputGradientWithAnyWindowAndValues, 500) {
   count_layer_kinds(layer, input_grad_trace(layer, std::nullopt), layer.outputs, layer.inputs);
 }
 
+PROPERTY(ConvEquivalence, SamePaddingKeepsThePlanesAndPutsAnOddCellLast, 80) {
+  Layer layer = draw_layer(3'000);
+  ConvWindow window{.stride = draw_one_in(8) ? layer.window.stride : 1, .dilation = layer.window.dilation};
+  reference::Window same = reference_window(window, layer.kernel);
+  same.same_padding = true;
+  layer.window = window;
+  const Operand x(layer.input_shape());
+  const Operand w(layer.weight_shape());
+  const Outcome outcome = require_equivalent({
+      .reference = [&] { return reference::conv2d(x.plain, w.plain, std::nullopt, same, 1); },
+      .shape =
+          [&] {
+            window.padding = same_padding(layer.kernel, window);
+            return Shape{layer.images, layer.outputs, layer.plane.height, layer.plane.width};
+          },
+      .fast =
+          [&](const View& y, const Options& options) {
+            window.padding = same_padding(layer.kernel, window);
+            conv2d(x.view(), w.view(), std::nullopt, window, y, options);
+          },
+  });
+  count_kind("a stride is rejected", outcome.rejected);
+  count_kind("an odd cell", window.padding.left != window.padding.right);
+}
+
 // Finite values, whose order shows in every sum. The gradient's channel counts trade places, so that it has as many
 // sources and targets as the forward layer, and meets the same edges.
 Trace both_directions(const Layer& layer) {
@@ -283,6 +308,19 @@ PROPERTY(LinearEquivalence, AnyExtentsAndValues, 200) {
   for (const int count : {1, 2, 3, 4}) count_kind("few rows: " + std::to_string(count), few && rows == count);
   count_kind("no rows", rows == 0);
   count_kind("many rows", rows > 12);
+}
+
+PROPERTY(LinearEquivalence, AnyRank, 100) {
+  Extents x(draw(0, 4));
+  for (std::int64_t& extent : x) extent = draw_one_in(12) ? 0 : draw(1, 3);
+  Extents dy = x;
+  const Operand w({draw(1, 20), draw(1, 20)});
+  const Operand bias({w.plain.shape[0]});
+  x.push_back(w.plain.shape[1]);
+  dy.push_back(w.plain.shape[0]);
+  REQUIRE(!compare_linear(Operand(x), w, &bias).rejected && !compare_linear_grad(Operand(dy), w).rejected);
+  count_kind("one row without an axis", x.size() == 1);
+  count_kind("several leading axes", x.size() > 2);
 }
 
 PROPERTY(LinearEquivalence, LayersThatAreCutIntoTasks, 1) {

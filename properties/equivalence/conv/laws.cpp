@@ -9,6 +9,7 @@
 #include "reference/mirrored/conv_shape.hpp"
 #include "samebits/conv.hpp"
 #include "samebits/conv_check.hpp"
+#include "samebits/gradient.hpp"
 #include "samebits/pool.hpp"
 
 namespace samebits::properties {
@@ -134,11 +135,9 @@ TEST(ConvErrors, NameTheArgumentItsValueAndTheRule) {
             "limit, 1073741824");
   EXPECT_EQ(shape_error(ErrorCode::shape_mismatch, {3, 4, 4}, {2, 2, 1, 1}, {}),
             "input has 3 channels; weight of shape [2, 2, 1, 1] with groups 1 needs 2");
-  EXPECT_EQ(require_error(ErrorCode::shape_mismatch,
-                          [] {
-                            linear_shape({5, 3}, {2, 4});
-                          }),
-            "input has shape [5, 3]; weight of shape [2, 4] needs 4 columns");
+  EXPECT_EQ(require_error(ErrorCode::invalid_argument, [] { same_padding(3, {.stride = 2}); }),
+            "stride is [2, 2]; it must be 1 when padding is 'same'");
+  require_error(ErrorCode::limit_exceeded, [] { same_padding(3, {.dilation = INT64_MAX}); });
 
   Tensor x({2, 4, 4});
   const Tensor w({2, 2, 1, 1});
@@ -151,6 +150,36 @@ TEST(ConvErrors, NameTheArgumentItsValueAndTheRule) {
   require_error(ErrorCode::invalid_argument, [&] { conv2d(x, PackedWeights(Tensor({2, 2}))); });
   require_error(ErrorCode::overlap, [&] { conv2d(x, w, std::nullopt, {}, x); });
   require_error(ErrorCode::overlap, [&] { conv2d_input_grad(x, w, {}, x); });
+}
+
+TEST(LinearErrors, SpeakOfTheLayersOwnArguments) {
+  const auto message = [](ErrorCode code, Shape (*rule)(const Shape&, const Shape&), const Shape& a, const Shape& b) {
+    return require_error(code, [&] { rule(a, b); });
+  };
+  constexpr std::int64_t kHuge = 1 << 20;
+  using enum ErrorCode;
+  EXPECT_EQ(message(shape_mismatch, linear_shape, {7, 5, 3}, {2, 4}),
+            "input has shape [7, 5, 3]; weight of shape [2, 4] needs 4 columns");
+  EXPECT_EQ(message(invalid_argument, linear_shape, {}, {2, 4}),
+            "input has shape []; a linear layer needs at least one axis");
+  EXPECT_EQ(message(invalid_argument, linear_shape, {3, 0}, {2, 0}),
+            "weight has shape [2, 0]; it must be [outputs, inputs], with no extent of 0");
+  EXPECT_EQ(message(limit_exceeded, linear_shape, {kHuge}, {kHuge, kHuge}),
+            "weight has shape [1048576, 1048576]; it may hold at most 2^30 elements");
+  EXPECT_EQ(message(limit_exceeded, linear_shape, {kHuge, kHuge, 1}, {2, 1}),
+            "the result has shape [1048576, 1048576, 2]; its extents may multiply to at most 2^40");
+  EXPECT_EQ(message(shape_mismatch, linear_input_grad_shape, {3}, {2, 4}),
+            "dy has shape [3]; weight of shape [2, 4] needs 2 columns");
+  EXPECT_EQ(message(shape_mismatch, linear_weight_grad_shape, {2, 3, 4}, {3, 2, 5}),
+            "dy has shape [3, 2, 5]; it must have the leading axes of input of shape [2, 3, 4]");
+  EXPECT_EQ(message(invalid_argument, linear_weight_grad_shape, {2, 0}, {2, 5}),
+            "input has shape [2, 0] and dy [2, 5]; a linear layer needs at least one input and one output");
+  EXPECT_EQ(message(limit_exceeded, linear_weight_grad_shape, {kHuge}, {kHuge}),
+            "input has shape [1048576] and dy [1048576]; their weight of shape [1048576, 1048576] may hold at most "
+            "2^30 elements");
+  const Tensor empty({2, 0});
+  EXPECT_EQ(require_error(invalid_argument, [&] { PackedWeights{empty}; }),
+            "weight has shape [2, 0]; it must be [outputs, inputs], with no extent of 0");
 }
 
 #ifdef __GLIBC__

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <limits>
@@ -308,13 +309,16 @@ PROPERTY(WeightGradientEquivalence, AnyArgumentsAreTakenOrRejectedAlike, 500) {
 }
 
 PROPERTY(LinearGradientEquivalence, AnyValuesAndShapes, 300) {
-  const auto draw_matrix = [images = draw(0, 45)] {
-    Extents shape{draw_one_in(20) ? images + 1 : images, draw(0, 12)};
-    if (draw_one_in(20)) shape.resize(draw_from({1, 3}), 1);
-    return shape;
+  const Extents leading = draw_from<Extents>({{draw(0, 45)}, {draw(0, 45)}, {}, {draw(0, 7), draw(1, 3), draw(0, 3)}});
+  const auto draw_rows = [&] {
+    Extents shape = leading;
+    if (draw_one_in(20)) std::ranges::reverse(shape);
+    if (draw_one_in(20)) shape.push_back(draw(1, 2));
+    shape.push_back(draw(0, 12));
+    return draw_one_in(20) ? Extents{} : shape;
   };
-  const Operand x(draw_matrix());
-  const Operand dy(draw_matrix());
+  const Operand x(draw_rows());
+  const Operand dy(draw_rows());
   count_value_kinds(dy.plain.values);
   const Outcome bias = require_equivalent({
       .reference = [&] { return reference::mirrored::linear_bias_grad(dy.plain); },

@@ -106,7 +106,7 @@ void require_parts_make(const reference::Tensor& whole, std::int64_t batch,
       const PartialGradient sent = part_for(images, options);
       Tensor received(sent.subtrees().shape());
       std::ranges::copy(sent.subtrees().values(), received.data());
-      so_far = merge_partials({so_far, {sent.shape(), images, sent.group(), std::move(received)}}, options);
+      so_far = merge_partials({so_far, {sent.shape(), sent.images(), sent.group(), std::move(received)}}, options);
     }
     require_same_bits(finish_partials({so_far}, options).values(), whole.values, "rebuilt and accumulated");
 
@@ -133,8 +133,16 @@ PROPERTY(PartialGradients, AnyPartitionOfAConvolutionsBatchMergesToTheWhole, 40)
 
 PROPERTY(PartialGradients, AnyPartitionOfALinearLayersBatchMergesToTheWhole, 100) {
   const std::int64_t batch = draw_from<std::int64_t>({draw(0, 3), draw(0, 20), draw(0, 150)});
-  const Operand x({batch, draw(1, 9)});
-  const Operand dy({batch, draw(1, 5)});
+  const Extents between = draw_from<Extents>({{}, {}, {draw(0, 3)}, {2, draw(1, 3)}});
+  const auto draw_rows = [&](std::int64_t columns) {
+    Extents shape = between;
+    shape.insert(shape.begin(), batch);
+    shape.push_back(columns);
+    return shape;
+  };
+  const Operand x(draw_rows(draw(1, 9)));
+  const Operand dy(draw_rows(draw(1, 5)));
+  count_kind("several rows in an image", element_count(between) > 1);
   count_kind("an empty batch", batch == 0);
   count_value_kinds(dy.plain.values);
   require_parts_make(reference::mirrored::linear_bias_grad(dy.plain), batch,
@@ -221,6 +229,8 @@ TEST(PartialGradients, RefuseRangesAndBlocksThatDoNotFit) {
   require_error(ErrorCode::invalid_argument, [] { blank_part({4, 0, 4}, {2}, 0); });
   require_error(ErrorCode::shape_mismatch, [] { PartialGradient({2}, {8, 1, 4}, 1, Tensor({3, 2})); });
   require_error(ErrorCode::shape_mismatch, [] { linear_bias_grad_partial(Tensor({3, 2}), {8, 0, 4}); });
+  require_error(ErrorCode::shape_mismatch, [] { linear_bias_grad_partial(Tensor({3, 0, 2}), {8, 0, 4}); });
+  require_error(ErrorCode::limit_exceeded, [] { linear_bias_grad_partial(Tensor({1, 2, 2}), {kMaxElements, 0, 1}); });
   require_error(ErrorCode::invalid_argument, [] { image_sum_partial(Tensor(Shape{}), {1, 0, 1}); });
   require_error(ErrorCode::invalid_argument, [] { blank_part({4, 0, 4}).slice(1, 3); });
 }
