@@ -136,7 +136,7 @@ Tensor linear_bias_grad(const ConstView& dy, const Options& options) {
 }
 
 Shape linear_weight_grad_shape(const Shape& input, const Shape& dy) {
-  return linear_weight_shape(linear_weight_grad_geometry(input, dy));
+  return linear_weight_shape(fast::linear_weight_grad_geometry(input, dy));
 }
 
 void linear_weight_grad(const ConstView& input, const ConstView& dy, const View& output, const Options& options) {
