@@ -3,15 +3,16 @@ if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
 endif()
 
 find_package(benchmark REQUIRED)
-find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
-# oneDNN's own CMake package asks for OpenCL, which a CPU benchmark has no use for.
-find_library(ONEDNN_LIBRARY dnnl REQUIRED)
+include(${PROJECT_SOURCE_DIR}/tools/cmake/Peers.cmake)
 
 file(GLOB sources CONFIGURE_DEPENDS harness/*.cpp)
 add_executable(samebits_bench ${sources})
 target_include_directories(samebits_bench PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(samebits_bench PRIVATE
-  samebits samebits_reference benchmark::benchmark Eigen3::Eigen OpenMP::OpenMP_CXX ${ONEDNN_LIBRARY})
+target_link_libraries(samebits_bench PRIVATE samebits samebits_reference benchmark::benchmark OpenMP::OpenMP_CXX)
+samebits_link_peers(samebits_bench missing_peers)
+list(TRANSFORM missing_peers TOUPPER)
+list(TRANSFORM missing_peers PREPEND SAMEBITS_WITHOUT_)
+set_source_files_properties(harness/missing_peers.cpp PROPERTIES COMPILE_DEFINITIONS "${missing_peers}")
 set_source_files_properties(harness/eigen.cpp PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-ffp-contract=fast")
 set_source_files_properties(harness/limits.cpp PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma")

@@ -127,9 +127,6 @@ def main() -> None:
     plan = Plan(cases, options.threads, options.repetitions, options.only, options.harness.resolve())
     options.output.mkdir(parents=True, exist_ok=True)
     run = measure(plan, f"python3 -m bench {shlex.join(sys.argv[1:])}" if sys.argv[1:] else "make bench")
-    for name in ("pytorch", "numpy"):
-        if name in options.only and name not in run.versions:
-            print(f"{CONTENDERS[name]} was not found; tools/python-env installs it.", file=sys.stderr)
     # A quick look at one operation must not overwrite the whole run that the docs are made from.
     whole = not options.filter and not options.case and options.only == list(CONTENDERS)
     return write_report(run, options.output / ("report" if whole else "partial"))

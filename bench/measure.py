@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from bench.cases import LAYERS, PEAK, Case
-from bench.results import CONTENDERS, OURS, Result, Run
+from bench.results import CONTENDERS, OURS, PEERS, Result, Run
 
 ROOT = Path(__file__).resolve().parent.parent
 # Freed memory stays with the process, in huge pages, so an operation that must allocate its result pays no page faults.
@@ -92,6 +92,10 @@ def measure(plan: Plan, command: str = "") -> Run:
             print(plan.request(case), file=harness.stdin, flush=True)
             results.append(Result.from_json(case, answer(f"the case '{case.line}'")))
     found = versions["native"] | versions["python"]
-    used = {name: text for name, text in found.items() if name in (OURS, *plan.contenders)}
+    used = {name: text for name, text in found.items() if text and name in (OURS, *plan.contenders)}
+    for name in PEERS:
+        if name in plan.contenders and name not in used:
+            remedy = "install it and build again" if name in found else "tools/python-env installs it"
+            print(f"{CONTENDERS[name]} was not found, so its comparisons are skipped; {remedy}.", file=sys.stderr)
     machine = cpu_name(), core_count(), last_level_cache_bytes()
     return Run(results, list(plan.threads), *machine, used, plan.repetitions, command)

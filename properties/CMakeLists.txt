@@ -1,5 +1,6 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
+include(${PROJECT_SOURCE_DIR}/tools/cmake/Peers.cmake)
 
 add_library(samebits_properties STATIC support/main.cpp support/property.cpp support/values.cpp)
 target_include_directories(samebits_properties PUBLIC ${PROJECT_SOURCE_DIR})
@@ -19,7 +20,8 @@ endif()
 # samebits_add_properties(NAME [LIBRARIES target...] [OPERATIONS operation...])
 #
 # Makes the C++ files of the calling directory into the test program `NAME_test`. With OPERATIONS it is an equivalence
-# suite: a whole run fails unless it reached every row of the kernel table that serves one of them.
+# suite: a whole run fails unless it reached every row of the kernel table that serves one of them. A file named after
+# a peer (tools/cmake/Peers.cmake) is linked with it, or else shows as a skipped test.
 function(samebits_add_properties name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LIBRARIES;OPERATIONS")
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
@@ -28,6 +30,13 @@ function(samebits_add_properties name)
   target_compile_options(${name}_test PRIVATE -O0)
   target_link_libraries(${name}_test PRIVATE samebits_properties ${arg_LIBRARIES})
   add_test(NAME ${name} COMMAND ${name}_test)
+  # On cases this small oneDNN's threads would only spin.
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION OMP_NUM_THREADS=set:1)
+  samebits_link_peers(${name}_test missing_peers)
+  foreach(peer IN LISTS missing_peers)
+    add_test(NAME ${name}_beside_${peer} COMMAND ${CMAKE_COMMAND} -E echo "${peer} is not installed")
+    set_tests_properties(${name}_beside_${peer} PROPERTIES SKIP_REGULAR_EXPRESSION "is not installed")
+  endforeach()
   if(arg_OPERATIONS)
     target_link_libraries(${name}_test PRIVATE samebits_equivalence)
     add_dependencies(equivalence_tests ${name}_test)

@@ -138,7 +138,8 @@ Checker::Checker(const Problem& problem) : problem_(problem) {
   if (problem.operation == Operation::permute || problem.operation == Operation::sum) {
     run_and_check("the plain loop", *plain_loop(problem, 1));
   } else if (problem.steps() / planes_of_result(problem) > kMostCheckedSteps) {
-    run_and_check("a peer", problem.is_convolution() ? *onednn(problem, 1) : *eigen(problem, 1));
+    const Entry peer = problem.is_convolution() ? onednn(problem, 1) : eigen(problem, 1);
+    run_and_check(peer ? "a peer" : "the plain loop", peer ? *peer : *plain_loop(problem, 1));
   } else {
     const ref::Tensor tail = last_plane_by_reference(problem);
     if (!same_bits(tail.values, answer_.values().last(tail.values.size()))) {

@@ -1,31 +1,22 @@
-// oneDNN 2 on OpenMP. Inputs and weights are reordered beforehand to the layouts that its primitive asks for.
+// oneDNN on OpenMP. Inputs and weights are reordered beforehand to the layouts that its primitive asks for.
 
 #include <omp.h>
 
-#include <oneapi/dnnl/dnnl.hpp>
+#include <numeric>
 
 #include "bench/harness/contender.hpp"
+#include "properties/support/onednn.hpp"
 
 namespace bench {
 namespace {
 
 using dnnl::memory;
+using namespace samebits::onednn;
 using Tag = memory::format_tag;
 constexpr auto kFloat = memory::data_type::f32;
 
-const dnnl::engine& cpu() {
-  static const dnnl::engine engine(dnnl::engine::kind::cpu, 0);
-  return engine;
-}
-
-Extents row_major_strides(const Extents& shape) {
-  Extents strides(shape.size(), 1);
-  for (std::size_t axis = shape.size() - 1; axis > 0; --axis) strides[axis - 1] = strides[axis] * shape[axis];
-  return strides;
-}
-
 memory row_major(const Array& array, const Extents& shape) {
-  return {{shape, kFloat, row_major_strides(shape)}, cpu(), array.data()};
+  return {samebits::onednn::row_major(shape), cpu(), array.data()};
 }
 
 void reorder(memory from, memory to) {
@@ -68,9 +59,11 @@ Contender prepare(const Problem& problem, int threads, const dnnl::primitive_des
 }
 
 Contender permute(const Problem& problem, int threads) {
-  const Extents input_strides = row_major_strides(problem.x.shape());
+  const Extents& shape = problem.x.shape();
   Extents strides;
-  for (const std::int64_t axis : problem.axes) strides.push_back(input_strides[axis]);
+  for (const std::int64_t axis : problem.axes) {
+    strides.push_back(std::reduce(shape.begin() + axis + 1, shape.end(), std::int64_t{1}, std::multiplies()));
+  }
   const memory from({problem.output.shape(), kFloat, strides}, cpu(), problem.x.data());
   const memory to = row_major(problem.output, problem.output.shape());
   return prepare(problem, threads, dnnl::reorder::primitive_desc(from, to), {{DNNL_ARG_FROM, from}, {DNNL_ARG_TO, to}});
@@ -78,8 +71,8 @@ Contender permute(const Problem& problem, int threads) {
 
 Contender sum(const Problem& problem, int threads, const Extents& shape, const Extents& kept) {
   const memory x = row_major(problem.x, shape), y = row_major(problem.output, kept);
-  const dnnl::reduction::desc sum(dnnl::algorithm::reduction_sum, x.get_desc(), y.get_desc(), 0, 0);
-  return prepare(problem, threads, dnnl::reduction::primitive_desc(sum, cpu()), {{DNNL_ARG_SRC, x}, {DNNL_ARG_DST, y}});
+  const auto sum = describe<dnnl::reduction>(dnnl::algorithm::reduction_sum, x.get_desc(), y.get_desc(), 0.0F, 0.0F);
+  return prepare(problem, threads, sum, {{DNNL_ARG_SRC, x}, {DNNL_ARG_DST, y}});
 }
 
 Contender pool(const Problem& problem, int threads, Tag layout) {
@@ -87,16 +80,18 @@ Contender pool(const Problem& problem, int threads, Tag layout) {
   const Extents &input = problem.x.shape(), &output = problem.output.shape(), padding(2, layer.padding);
   const auto algorithm = problem.operation == Operation::max_pool ? dnnl::algorithm::pooling_max
                                                                   : dnnl::algorithm::pooling_avg_include_padding;
-  const dnnl::pooling_forward::desc pooling(dnnl::prop_kind::forward_inference, algorithm, {input, kFloat, layout},
-                                            {output, kFloat, layout}, Extents(2, layer.stride),
-                                            Extents(2, layer.kernel), padding, padding);
-  return prepare(problem, threads, dnnl::pooling_forward::primitive_desc(pooling, cpu()),
+  const auto pooling =
+      describe<Pooling>(dnnl::prop_kind::forward_inference, algorithm, memory::desc(input, kFloat, layout),
+                        memory::desc(output, kFloat, layout), Extents(2, layer.stride), Extents(2, layer.kernel),
+                        Extents(2, 0), padding, padding);
+  return prepare(problem, threads, pooling,
                  {{DNNL_ARG_SRC, row_major(problem.x, input)}, {DNNL_ARG_DST, row_major(problem.output, output)}});
 }
 
-// Convolutions and inner products differ only in their classes and in how a pass is described.
+// Convolutions and inner products differ only in their classes and in `with_arguments(use, x, weight, y)`, which
+// calls `use` with what describes a pass.
 template <class Forward, class WeightGradient, class InputGradient>
-Contender layer_pass(const Problem& problem, int threads, Tag layout, const auto& describe) {
+Contender layer_pass(const Problem& problem, int threads, Tag layout, const auto& with_arguments) {
   Extents weight_shape = problem.weight.shape();
   if (const std::int64_t groups = problem.layer.groups; groups > 1) {
     weight_shape[0] /= groups;
@@ -105,11 +100,13 @@ Contender layer_pass(const Problem& problem, int threads, Tag layout, const auto
   const Extents &x_shape = problem.x.shape(), &y_shape = problem.dy.shape();
   const memory::desc x(x_shape, kFloat, layout), weight(weight_shape, kFloat, Tag::any), y(y_shape, kFloat, layout);
   const auto forward = [&](dnnl::prop_kind kind) {
-    return typename Forward::primitive_desc(describe(std::type_identity<Forward>(), x, weight, y, kind), cpu());
+    return with_arguments([&](const auto&... arguments) { return describe<Forward>(kind, arguments...); }, x, weight,
+                          y);
   };
-  const auto backward = [&]<class Pass>(std::type_identity<Pass> pass) {
-    return
-        typename Pass::primitive_desc(describe(pass, x, weight, y), cpu(), forward(dnnl::prop_kind::forward_training));
+  const auto backward = [&]<class Pass>(std::type_identity<Pass>) {
+    const auto hint = forward(dnnl::prop_kind::forward_training);
+    return with_arguments([&](const auto&... arguments) { return describe_backward<Pass>(hint, arguments...); }, x,
+                          weight, y);
   };
   const Operand source{DNNL_ARG_SRC, row_major(problem.x, x_shape)};
   const Operand weights{DNNL_ARG_WEIGHTS, row_major(problem.weight, weight_shape)};
@@ -129,18 +126,15 @@ Contender layer_pass(const Problem& problem, int threads, Tag layout, const auto
 Contender convolve(const Problem& problem, int threads, Tag layout) {
   const Extents stride(2, problem.layer.stride), padding(2, problem.layer.padding);
   return layer_pass<dnnl::convolution_forward, dnnl::convolution_backward_weights, dnnl::convolution_backward_data>(
-      problem, threads, layout, [&]<class Pass>(std::type_identity<Pass>, auto x, auto weight, auto y, auto... kind) {
-        return
-            typename Pass::desc(kind..., dnnl::algorithm::convolution_direct, x, weight, y, stride, padding, padding);
+      problem, threads, layout, [&](const auto& use, const auto&... layouts) {
+        return use(dnnl::algorithm::convolution_direct, layouts..., stride, padding, padding);
       });
 }
 
 Contender inner_product(const Problem& problem, int threads) {
   return layer_pass<dnnl::inner_product_forward, dnnl::inner_product_backward_weights,
                     dnnl::inner_product_backward_data>(
-      problem, threads, Tag::any, []<class Pass>(std::type_identity<Pass>, auto x, auto weight, auto y, auto... kind) {
-        return typename Pass::desc(kind..., x, weight, y);
-      });
+      problem, threads, Tag::any, [](const auto& use, const auto&... layouts) { return use(layouts...); });
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 // The claims of kernel_parameter_gradient.bend, and of the grouped traversal that it imports.
+#include <algorithm>
 #include <array>
 
 #include "properties/laws/laws.hpp"

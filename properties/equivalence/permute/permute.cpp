@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
-#include <unsupported/Eigen/CXX11/Tensor>
 
 #include "properties/support/equivalence.hpp"
 #include "properties/support/shapes.hpp"
@@ -117,16 +116,6 @@ PROPERTY(PermuteEquivalence, StagedAndStreamedTilesOnSevenWorkers, 1) {
     });
     REQUIRE(outcome.trace.threads == 7);
   }
-}
-
-PROPERTY(PermuteEquivalence, AgreesWithEigen, 100) {
-  const Extents shape = draw_shape(4, draw(1, 20'000));
-  const Extents axes = draw_permutation(4);
-  std::vector<float> words = distinct_words(element_count(shape));
-  using Map = Eigen::TensorMap<Eigen::Tensor<float, 4, Eigen::RowMajor>>;
-  const Eigen::Tensor<float, 4, Eigen::RowMajor> shuffled =
-      Map(words.data(), shape[0], shape[1], shape[2], shape[3]).shuffle(std::array{axes[0], axes[1], axes[2], axes[3]});
-  require_same_bits(permute(ConstView(words, shape), axes).values(), {shuffled.data(), words.size()});
 }
 
 PROPERTY(PermuteEquivalence, HighRanksOfTinyAxes, 30) {

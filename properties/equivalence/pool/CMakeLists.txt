@@ -1,2 +1,1 @@
-find_package(Eigen3 REQUIRED NO_MODULE)
-samebits_add_properties(pool OPERATIONS pool pool_grad LIBRARIES Eigen3::Eigen)
+samebits_add_properties(pool OPERATIONS pool pool_grad)
