@@ -17,13 +17,12 @@ if(SAMEBITS_KERNEL_COVERAGE)
   target_link_options(samebits INTERFACE --coverage)
 endif()
 
-# samebits_add_properties(NAME [LIBRARIES target...] [OPERATIONS operation...])
+# samebits_add_properties(NAME [LIBRARIES target...])
 #
-# Makes the C++ files of the calling directory into the test program `NAME_test`. With OPERATIONS it is an equivalence
-# suite: a whole run fails unless it reached every row of the kernel table that serves one of them. A file named after
-# a peer (tools/cmake/Peers.cmake) is linked with it, or else shows as a skipped test.
+# Makes the C++ files of the calling directory into the test program `NAME_test`. In equivalence/NAME it is the suite of
+# the family fast/NAME: a whole run fails unless it reached every row of that family's kernels.inc.
 function(samebits_add_properties name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "LIBRARIES;OPERATIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" LIBRARIES)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_executable(${name}_test ${sources})
   # The time goes into the libraries under test, so optimising the tests would only slow the build.
@@ -37,12 +36,17 @@ function(samebits_add_properties name)
     add_test(NAME ${name}_beside_${peer} COMMAND ${CMAKE_COMMAND} -E echo "${peer} is not installed")
     set_tests_properties(${name}_beside_${peer} PROPERTIES SKIP_REGULAR_EXPRESSION "is not installed")
   endforeach()
-  if(arg_OPERATIONS)
+  if(CMAKE_CURRENT_SOURCE_DIR MATCHES "/properties/equivalence/${name}$")
+    set(rows ${PROJECT_SOURCE_DIR}/fast/${name}/kernels.inc)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${rows})
+    file(STRINGS ${rows} operations REGEX "^SAMEBITS_KERNEL")
+    list(TRANSFORM operations REPLACE "^SAMEBITS_KERNEL\\(([a-z0-9_]+),.*" "\\1")
+    list(REMOVE_DUPLICATES operations)
+    set_property(GLOBAL APPEND PROPERTY samebits_checked_operations ${operations})
     target_link_libraries(${name}_test PRIVATE samebits_equivalence)
     add_dependencies(equivalence_tests ${name}_test)
-    list(JOIN arg_OPERATIONS "," operations)
+    list(JOIN operations "," operations)
     set_tests_properties(${name} PROPERTIES LABELS equivalence ENVIRONMENT "SAMEBITS_MUST_REACH=${operations}")
-    set_property(GLOBAL APPEND PROPERTY samebits_checked_operations ${arg_OPERATIONS})
   endif()
 endfunction()
 

@@ -1,1 +1,1 @@
-samebits_add_properties(conv OPERATIONS conv2d)
+samebits_add_properties(conv)

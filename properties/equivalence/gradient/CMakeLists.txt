@@ -1,1 +1,1 @@
-samebits_add_properties(gradient OPERATIONS bias_grad weight_grad merge_partials)
+samebits_add_properties(gradient)

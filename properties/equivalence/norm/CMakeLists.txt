@@ -1,1 +1,1 @@
-samebits_add_properties(norm OPERATIONS batch_norm)
+samebits_add_properties(norm)

@@ -1,1 +1,1 @@
-samebits_add_properties(permute OPERATIONS permute)
+samebits_add_properties(permute)

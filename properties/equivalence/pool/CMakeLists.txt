@@ -1,1 +1,1 @@
-samebits_add_properties(pool OPERATIONS pool pool_grad)
+samebits_add_properties(pool)

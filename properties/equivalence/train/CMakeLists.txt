@@ -1,4 +1,4 @@
-samebits_add_properties(train OPERATIONS exp log cross_entropy sgd_step random_uniform)
+samebits_add_properties(train)
 
 # Visits every float32 in `make exp-log-error`, and an even sample of them here.
 add_executable(exp_log_sweep sweep/exp_log_sweep.cpp)
