@@ -75,7 +75,7 @@ struct MergeStep {
 
 namespace samebits::fast {
 
-struct BiasJob {
+struct BiasPlan {
   // Runs that are summed before any goes on the stack.
   static constexpr std::int64_t kRunsPerBatch = 64;
 
@@ -152,7 +152,7 @@ struct WeightJob {
   std::int64_t input_plane() const { return height.input_extent * width.input_extent; }
 };
 
-struct MergeJob {
+struct MergePlan {
   gradient::Tiling tiling;  // One row.
   std::span<const gradient::MergeStep> steps;
   std::int64_t pitch;

@@ -32,7 +32,7 @@ Range take_block(std::int64_t& task, const Blocks& blocks) {
 
 // With a lane for each channel 32 x 512 x 7 x 7 takes half the time. But planes that lie a multiple of 2 KiB apart
 // evict each other from the first-level cache, and then it takes twice the time (Zen 4).
-bool prefers_channels(const BiasJob& job, std::int64_t channels, std::int64_t lanes) {
+bool prefers_channels(const BiasPlan& job, std::int64_t channels, std::int64_t lanes) {
   constexpr std::int64_t kShortRun = 32;
   constexpr std::int64_t kCollidingFloats = 512;
   constexpr std::int64_t kLargestFetchedPlane = 8192;
@@ -77,12 +77,12 @@ void share_blocks(Tiling& tiling, Blocks& blocks, int workers, std::int64_t smal
 
 // Stands for: kernel_parameter_gradient.bias
 void run_bias_grad(const Call& call, const float* dy, const Planes& planes, std::int64_t group, float* output) {
-  BiasJob job;
+  BiasPlan job;
   job.dy = dy;
   job.positions = planes.rows * planes.columns;
   job.runs = index::runs_of(planes.rows, planes.columns, group);
   const bool has_runs = job.positions > 1;
-  const bool by_channels = prefers_channels(job, planes.channels, call.lanes());
+  const bool by_channels = prefers_channels(job, planes.channels, call.lanes(kernels::bias_grad_channels));
   const int workers = call.workers_for(planes.images * planes.channels * job.positions / kFloatsPerNanosecond);
 
   Tiling& tiling = job.tiling;
@@ -90,26 +90,27 @@ void run_bias_grad(const Call& call, const float* dy, const Planes& planes, std:
   tiling.columns = even_blocks(planes.channels, has_runs ? kChannelsPerTask : kColumnsPerTask, kScratchLine);
   // Each batch of runs would leave one plane for the next, and what was fetched ahead would go unused: 8 x 64 x 224 x
   // 224 takes 15% longer.
-  if (!by_channels && job.runs.count() > BiasJob::kRunsPerBatch && job.runs.length >= kLongRun) tiling.columns.size = 1;
+  if (!by_channels && job.runs.count() > BiasPlan::kRunsPerBatch && job.runs.length >= kLongRun)
+    tiling.columns.size = 1;
   share_images(tiling, workers, index::ceil_div(kFewestTermsPerSubtree, job.positions));
   const std::int64_t multiple = has_runs && !by_channels ? 1 : kScratchLine;
   share_blocks(tiling, tiling.columns, workers, has_runs ? multiple : kChannelsPerTask, multiple);
 
   job.pitch = index::round_up(tiling.columns.size, kScratchLine);
   job.levels = Traversal::stack_levels(job.runs, tiling.images.size);
-  const std::int64_t scratch_rows = job.levels + (has_runs ? BiasJob::kRunsPerBatch : 0);
-  const Kernel<BiasJob>& kernel = by_channels ? kernels::bias_grad_channels
-                                  : has_runs  ? kernels::bias_grad_runs
-                                              : kernels::bias_grad_rows;
+  const std::int64_t scratch_rows = job.levels + (has_runs ? BiasPlan::kRunsPerBatch : 0);
+  const Kernel<BiasPlan>& kernel = by_channels ? kernels::bias_grad_channels
+                                   : has_runs  ? kernels::bias_grad_runs
+                                               : kernels::bias_grad_rows;
   run_tiled(call, kernel, job, workers, scratch_rows * job.pitch, output);
 }
 
 void run_merge(const Call& call, std::span<const MergeStep> steps, std::int64_t elements, int results, float* output) {
   const Blocks columns = even_blocks(elements, kColumnsPerTask, kScratchLine);
-  const MergeJob job{.tiling = {.columns = columns, .output = output},
-                     .steps = steps,
-                     .pitch = index::round_up(columns.size, kScratchLine),
-                     .results = results};
+  const MergePlan job{.tiling = {.columns = columns, .output = output},
+                      .steps = steps,
+                      .pitch = index::round_up(columns.size, kScratchLine),
+                      .results = results};
   int levels = 0;
   for (const MergeStep& next : steps) levels = std::max(levels, next.step.into + 1);
   call.run(kernels::merge_subtrees, job,

@@ -84,7 +84,6 @@ void push_rows(const StridedRows rows, const RowStack stack, const Step step, st
 
 // Where a run is a single term, the kernels leave out its addition to +0.0 and make one here instead. Only the signs
 // of zeros can tell the difference on the way, and a sum of runs that start from +0.0 is never -0.0.
-// Stands for: kernel_parameter_gradient.stored
 void write_row(const float* sums, float* output, std::int64_t columns) {
   std::int64_t column = 0;
   for (; column + kLanes <= columns; column += kLanes)

@@ -1,56 +1,18 @@
 #pragma once
 
-#include <bit>
 #include <cstdint>
 
+#include "fast/blocks/pair_tree_order.hpp"
 #include "fast/index/gradient.hpp"
 
 // The order of every parameter gradient: runs, the pair tree of an image's runs, and the pair tree of the images.
 //
-// A pair tree needs only a stack of its finished subtrees, which grows and shrinks like the ones of a binary counter.
 // The code here holds no floats. It tells a kernel which positions come next and what to do with their sum, and the
 // kernel does that for as many gradient elements as it has lanes.
 namespace samebits::fast::gradient {
 
 using Range = index::Interval<std::int64_t>;
 using Runs = index::Runs<std::int64_t>;
-
-// What becomes of a new sum: stack levels `top - 1` down to `into` are added to it in turn, and it goes to `into`.
-struct Step {
-  int top;
-  int into;
-};
-
-// Stands for: kernel_parameter_gradient.element
-class PairTree {
- public:
-  explicit PairTree(std::int64_t leaves) : leaves_(leaves) {}
-
-  // The most subtrees that wait on the stack while a leaf is being computed.
-  static int most_waiting(std::int64_t leaves) {
-    return static_cast<int>(std::bit_width(static_cast<std::uint64_t>(leaves))) - 1;
-  }
-
-  bool finished() const { return taken_ == leaves_; }
-  std::int64_t taken() const { return taken_; }
-  int depth() const { return depth_; }
-
-  // Takes the sum of the next `width` leaves. `width` is a power of two that divides the number taken so far.
-  Step push(std::int64_t width = 1) {
-    taken_ += width;
-    const int carries = finished() ? depth_ : trailing_zeros(taken_) - trailing_zeros(width);
-    const Step step{depth_, depth_ - carries};
-    depth_ = step.into + 1;
-    return step;
-  }
-
- private:
-  static int trailing_zeros(std::int64_t count) { return std::countr_zero(static_cast<std::uint64_t>(count)); }
-
-  std::int64_t leaves_;
-  std::int64_t taken_ = 0;
-  int depth_ = 0;
-};
 
 // Visits every run of every image. The runs' stack lies on top of the images', so the result ends on level 0.
 // Stands for: kernel_parameter_gradient.image_values, kernel_parameter_gradient.image_tail

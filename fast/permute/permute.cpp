@@ -1,5 +1,6 @@
 #include "samebits/permute.hpp"
 
+#include "fast/permute/contiguous.hpp"
 #include "fast/permute/plan.hpp"
 #include "fast/runtime/call.hpp"
 
@@ -8,43 +9,33 @@ namespace {
 
 using namespace fast;
 
-// A transpose in the second-level cache moves about six floats a nanosecond (Zen 3).
-constexpr std::int64_t kFloatsPerNanosecond = 6;
-// Tables this short stay on the stack.
-constexpr std::int64_t kShortTableEntries = 256;
-
 Shape permuted(const Shape& input, const Axes& resolved) {
   Shape output;
   for (const std::int64_t axis : resolved) output.push_back(input[axis]);
   return output;
 }
 
-// Stands for: permute_build.build
-void run_permute(const Call& call, const ConstView& input, const Axes& axes, float* output, std::int64_t floats) {
-  PermutePlan plan;
-  plan_permute(input.shape(), axes, plan);
-  PermuteJob& job = plan.job;
-
-  const std::int64_t entries = job.rows.per_tile + job.columns.per_tile;
-  std::array<std::int64_t, kShortTableEntries> short_tables;
-  const Scratch long_tables(entries > kShortTableEntries ? 2 * entries : 0);
-  auto* tables =
-      entries > kShortTableEntries ? reinterpret_cast<std::int64_t*>(long_tables.data()) : short_tables.data();
-  plan.row_nest.write_offsets(tables);
-  plan.column_nest.write_offsets(tables + job.rows.per_tile);
-  job.row_inputs = tables;
-  job.column_outputs = tables + job.rows.per_tile;
-  job.input = input.data();
-  job.input_end = input.data() + floats;
-  job.output = output;
-
-  call.run(*job.kernel, job,
-           {.tasks = index::ceil_div(job.tiles, job.tiles_per_task),
-            .workers = call.workers_for(floats / kFloatsPerNanosecond),
-            .scratch_floats = 2 * job.stage_floats()});
+// Whether the loops, in some order, visit every float of one contiguous stretch once.
+bool is_dense(const LoopNest& nest) {
+  std::int64_t covered = 1;
+  for (int found = 0; found < nest.rank(); ++found) {
+    int depth = 0;
+    while (depth < nest.rank() && nest[depth].stride != covered) ++depth;
+    if (depth == nest.rank()) return false;
+    covered *= nest[depth].extent;
+  }
+  return true;
 }
 
 }  // namespace
+
+void fast::copy_row_major(const Call& call, const float* first, const Shape& shape, const Strides& strides,
+                          std::int64_t words, float* output) {
+  LoopNest nest;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) nest.append({shape[axis], strides[axis] * words});
+  nest.append({words, 1});
+  run_permute(call, first, nest, is_dense(nest), output);
+}
 
 Shape permute_shape(const Shape& input, const Axes& axes) {
   count_elements("input", input);
@@ -56,8 +47,12 @@ void permute(const ConstView& input, const Axes& axes, const View& output, const
     const Region source = checked_input("input", input);
     const Axes resolved = resolve_permutation(input.shape(), axes);
     checked_output("output", output, permuted(input.shape(), resolved), {source});
-    const auto floats = static_cast<std::int64_t>((source.end - source.begin) / sizeof(float));
-    if (floats > 0) run_permute(call, input, resolved, output.data(), floats);
+    if (source.begin == source.end) return;
+    std::array<std::int64_t, kMaxRank> strides;
+    write_strides(input, strides.data());
+    LoopNest nest;
+    for (const std::int64_t axis : resolved) nest.append({input.shape()[axis], strides[axis]});
+    run_permute(call, input.data(), nest, input.is_contiguous() || is_dense(nest), output.data());
   });
 }
 

@@ -2,28 +2,33 @@
 
 #include <algorithm>
 
+#include "fast/runtime/call.hpp"
+#include "fast/simd/cache.hpp"
+
 namespace samebits::fast {
 namespace {
 
 // Measurements are from a Zen 3, with 32 KiB, 512 KiB and 32 MiB of cache.
-constexpr std::int64_t kLineFloats = 16;
+// A transpose in the second-level cache moves about six floats a nanosecond.
+constexpr std::int64_t kFloatsPerNanosecond = 6;
 // Tiles of 128 x 128 transpose 200 MB in 26 ms; 64 x 64 take 29 and 32 x 512 take 35.
-constexpr std::int64_t kSideFloats = 128;
-constexpr std::int64_t kTileFloats = kSideFloats * kSideFloats;
+constexpr Tunable kSideFloats{"tile side", 128, 8};
 // A tile that is contiguous on one side has no use for long pieces there, so it is kept in the first-level cache.
-constexpr std::int64_t kNarrowTileFloats = 4096;
+constexpr Tunable kNarrowTileFloats{"narrow tile", 4096, 64};
 // Stores that bypass the cache halve the time at 25 MB, win by a third at 12 MB and lose at 4 MB.
-constexpr std::int64_t kStreamFromFloats = 2 << 20;
+constexpr Tunable kStreamFromFloats{"stream from", 2 << 20, 64};
 // Columns a multiple of this apart evict each other's half-written lines. A stage takes 1024 x 1024 from 960 us to
 // 370, and would take 1000 x 1000 from 160 us to 400.
-constexpr std::int64_t kCollidingFloats = 256;
-constexpr std::int64_t kStageFromFloats = 1 << 15;
+constexpr Tunable kCollidingFloats{"colliding stride", 256, 2};
+constexpr Tunable kStageFromFloats{"stage from", 1 << 15, 16};
 // Planning tiles takes 150 ns, in which this many words can be gathered.
-constexpr std::int64_t kUnplannedFloats = 128;
+constexpr Tunable kUnplannedFloats{"unplanned", 128, 1};
 // Finding a tile costs as much as moving this many floats, so smaller ones give way to long gathered columns.
 constexpr std::int64_t kSmallestTileFloats = 64;
-constexpr std::int64_t kGatherFloats = 512;
-constexpr std::int64_t kTaskFloats = 1 << 15;
+constexpr Tunable kGatherFloats{"gathered column", 512, kSmallestTileFloats};
+constexpr Tunable kTaskFloats{"task", 1 << 15, 16};
+// Tables this short stay on the stack.
+constexpr std::int64_t kShortTableEntries = 256;
 
 enum class Role : char { outer, row, column };
 
@@ -103,7 +108,7 @@ TileSide cut(const AxisRoles::Side& side, const LoopNest& nest, std::int64_t wan
   const std::int64_t extent = nest[side.axes[side.count - 1]].extent;
   const std::int64_t inner = side.total / extent;
   std::int64_t steps = index::ceil_div(extent, index::ceil_div(side.total, wanted));
-  if (steps >= kLineFloats) steps = std::min(extent, index::round_up(steps, kLineFloats));
+  if (steps >= kCacheLineFloats) steps = std::min(extent, index::round_up(steps, kCacheLineFloats));
   return {side.total, steps * inner};
 }
 
@@ -120,10 +125,10 @@ void nest_side(const AxisRoles::Side& side, const LoopNest& nest, std::int64_t p
 
 // Tiles follow the output, so that threads write pages of their own: two take 1024 x 1024 in 290 us, and in 590 the
 // other way (Zen 4). Scattered tiles that are stored past the cache follow the input.
-void add_tile_loops(const LoopNest& nest, const AxisRoles& roles, PermuteJob& job) {
+void add_tile_loops(const LoopNest& nest, const AxisRoles& roles, PermutePlan& plan) {
   std::array<int, kMaxRank> order;
   for (int axis = 0; axis < nest.rank(); ++axis) order[axis] = axis;
-  if (job.streaming && !job.dense_output) {
+  if (plan.streaming && !plan.dense_output) {
     std::sort(order.begin(), order.begin() + nest.rank(),
               [&](int a, int b) { return nest[a].stride > nest[b].stride; });
   }
@@ -132,102 +137,135 @@ void add_tile_loops(const LoopNest& nest, const AxisRoles& roles, PermuteJob& jo
     std::int64_t steps = 1;
     if (roles.role(axis) != Role::outer) {
       const AxisRoles::Side& axes = roles.role(axis) == Role::row ? roles.rows : roles.columns;
-      TileSide& side = roles.role(axis) == Role::row ? job.rows : job.columns;
+      TileSide& side = roles.role(axis) == Role::row ? plan.rows : plan.columns;
       if (axis != axes.axes[axes.count - 1] || side.is_whole()) continue;
       steps = side.per_tile / (side.total / nest[axis].extent);
-      side.loop = job.loop_count;
+      side.loop = plan.loop_count;
     }
-    job.loops[job.loop_count++] = {index::ceil_div(nest[axis].extent, steps), steps * nest[axis].stride,
-                                   steps * roles.output_stride(axis)};
+    plan.loops[plan.loop_count++] = {index::ceil_div(nest[axis].extent, steps), steps * nest[axis].stride,
+                                     steps * roles.output_stride(axis)};
   }
-  if (!job.cell.is_whole()) {
-    job.cell.loop = job.loop_count;
-    job.loops[job.loop_count++] = {index::ceil_div(job.cell.total, job.cell.per_tile), job.cell.per_tile,
-                                   job.cell.per_tile};
+  if (!plan.cell.is_whole()) {
+    plan.cell.loop = plan.loop_count;
+    plan.loops[plan.loop_count++] = {index::ceil_div(plan.cell.total, plan.cell.per_tile), plan.cell.per_tile,
+                                     plan.cell.per_tile};
   }
-  for (int loop = 0; loop < job.loop_count; ++loop) job.tiles *= job.loops[loop].count;
+  for (int loop = 0; loop < plan.loop_count; ++loop) plan.tiles *= plan.loops[loop].count;
 }
 
 // Chooses the kernel and the three sides of a tile.
-void shape_tiles(const LoopNest& nest, std::int64_t cell, AxisRoles& roles, PermuteJob& job) {
-  job.kernel = cell == 1 ? &kernels::permute_transpose : &kernels::permute_cells;
-  job.cell = {cell, std::min(cell, kTileFloats)};
-  const std::int64_t side_cells = index::ceil_div(kSideFloats, cell);
-  grow_sides(roles, cell >= kTileFloats ? 1 : std::max<std::int64_t>(side_cells, 2));
+void shape_tiles(const Call& call, const LoopNest& nest, std::int64_t cell, AxisRoles& roles, PermutePlan& plan) {
+  const std::int64_t side_floats = call.size(kSideFloats);
+  const std::int64_t tile_floats = side_floats * side_floats;
+  plan.kernel = cell == 1 ? &kernels::permute_transpose : &kernels::permute_cells;
+  plan.cell = {cell, std::min(cell, tile_floats)};
+  const std::int64_t side_cells = index::ceil_div(side_floats, cell);
+  grow_sides(roles, cell >= tile_floats ? 1 : std::max<std::int64_t>(side_cells, 2));
 
   const std::int64_t cells = roles.rows.total * roles.columns.total;
-  if (cells * cell < kSmallestTileFloats) {
-    // Each side has run into the other, as in [N, 3, 3] with its last two axes swapped.
+  if (cells * cell < kSmallestTileFloats || roles.columns.total * cell == 1) {
+    // Each side has run into the other, as in [N, 3, 3] with its last two axes swapped, or no stride is 1.
     roles.clear();
-    while (roles.rows.total * cell < kGatherFloats && roles.grow_rows()) {
+    while (roles.rows.total * cell < call.size(kGatherFloats) && roles.grow_rows()) {
     }
-    job.rows = cut(roles.rows, nest, kGatherFloats / cell);
-    if (cell == 1) job.kernel = &kernels::permute_gather;
+    plan.rows = cut(roles.rows, nest, call.size(kGatherFloats) / cell);
+    if (cell == 1) plan.kernel = &kernels::permute_gather;
     return;
   }
-  const std::int64_t tile_cells = kTileFloats / job.cell.per_tile;
-  const std::int64_t narrow_cells = std::max<std::int64_t>(kNarrowTileFloats / cell, 1);
+  const std::int64_t tile_cells = tile_floats / plan.cell.per_tile;
+  const std::int64_t narrow_cells = std::max<std::int64_t>(call.size(kNarrowTileFloats) / cell, 1);
   // Cells of whole lines read well in any order, so their tiles can favour long pieces of the output.
-  const std::int64_t row_cells = std::min(cell >= kLineFloats ? 8 * side_cells : side_cells, tile_cells);
-  job.rows = cut(roles.rows, nest, std::max(row_cells, narrow_cells / roles.columns.total));
+  const std::int64_t row_cells = std::min(cell >= kCacheLineFloats ? 8 * side_cells : side_cells, tile_cells);
+  plan.rows = cut(roles.rows, nest, std::max(row_cells, narrow_cells / roles.columns.total));
   const bool columns_adjoin =
-      job.rows.is_whole() && roles.columns.count == 1 && roles.columns.axes[0] == nest.rank() - 1 - roles.rows.count;
-  job.columns = cut(roles.columns, nest,
-                    std::max<std::int64_t>((columns_adjoin ? narrow_cells : tile_cells) / job.rows.per_tile, 1));
+      plan.rows.is_whole() && roles.columns.count == 1 && roles.columns.axes[0] == nest.rank() - 1 - roles.rows.count;
+  plan.columns = cut(roles.columns, nest,
+                     std::max<std::int64_t>((columns_adjoin ? narrow_cells : tile_cells) / plan.rows.per_tile, 1));
 }
 
+// The loops that give the tables of a plan.
+struct TileNests {
+  LoopNest rows;
+  LoopNest columns;
+};
+
 // Chooses whether tiles go straight to the output or through a stage.
-void route_tiles(std::int64_t floats, PermutePlan& plan) {
-  PermuteJob& job = plan.job;
+void route_tiles(const Call& call, std::int64_t floats, const TileNests& nests, PermutePlan& plan) {
   const auto adjoining = [](const LoopNest& nest, const TileSide& across, std::int64_t stride) {
     return across.is_whole() && nest.innermost().stride == stride ? nest.innermost().extent : 1;
   };
-  const std::int64_t row_floats = job.columns.per_tile * job.cell.per_tile;
-  const std::int64_t column_floats = job.rows.per_tile * job.cell.per_tile;
-  job.adjoining_rows = adjoining(plan.row_nest, job.columns, row_floats);
-  job.adjoining_columns = adjoining(plan.column_nest, job.rows, column_floats);
-  job.dense_input = job.adjoining_rows == job.rows.per_tile;
-  job.dense_output = job.adjoining_columns == job.columns.per_tile;
-  job.streaming = floats >= kStreamFromFloats && job.kernel != &kernels::permute_gather &&
-                  (job.dense_output || column_floats >= 4 * kLineFloats);
-  const bool columns_collide =
-      !job.dense_output && job.cell.total < kLineFloats && plan.column_nest.innermost().stride % kCollidingFloats == 0;
-  if (job.streaming || (columns_collide && floats >= kStageFromFloats)) {
+  const std::int64_t row_floats = plan.columns.per_tile * plan.cell.per_tile;
+  const std::int64_t column_floats = plan.rows.per_tile * plan.cell.per_tile;
+  plan.adjoining_rows = adjoining(nests.rows, plan.columns, row_floats);
+  plan.adjoining_columns = adjoining(nests.columns, plan.rows, column_floats);
+  plan.dense_input = plan.adjoining_rows == plan.rows.per_tile;
+  plan.dense_output = plan.adjoining_columns == plan.columns.per_tile;
+  plan.streaming = floats >= call.size(kStreamFromFloats) && plan.kernel != &kernels::permute_gather &&
+                   (plan.dense_output || column_floats >= 4 * kCacheLineFloats);
+  const bool columns_collide = !plan.dense_output && plan.cell.total < kCacheLineFloats &&
+                               nests.columns.innermost().stride % call.size(kCollidingFloats) == 0;
+  if (plan.streaming || (columns_collide && floats >= call.size(kStageFromFloats))) {
     // An odd number of lines, so that the stage's own columns do not collide.
-    job.stage_pitch = job.dense_output ? column_floats : index::round_up(column_floats, 2 * kLineFloats) + kLineFloats;
-    if (!job.dense_output) job.adjoining_columns = 1;
+    plan.stage_pitch =
+        plan.dense_output ? column_floats : index::round_up(column_floats, 2 * kCacheLineFloats) + kCacheLineFloats;
+    if (!plan.dense_output) plan.adjoining_columns = 1;
   }
-  // The conveyor starts empty in each task, so its tasks are longer.
-  job.tiles_per_task =
-      index::ceil_div(job.streaming ? 8 * kTaskFloats : kTaskFloats, column_floats * job.columns.per_tile);
+  // The pipeline starts empty in each task, so its tasks are longer.
+  plan.tiles_per_task =
+      index::ceil_div((plan.streaming ? 8 : 1) * call.size(kTaskFloats), column_floats * plan.columns.per_tile);
 }
 
-}  // namespace
-
 // Stands for: permute_build.recipe, permute_build.picks, permute_build.splits
-void plan_permute(const Shape& shape, const Axes& axes, PermutePlan& plan) {
-  std::array<std::int64_t, kMaxRank> strides;
-  index::row_major_strides(shape.data(), static_cast<int>(shape.size()), strides.data());
-  LoopNest nest;
-  for (const std::int64_t axis : axes) nest.append({shape[axis], strides[axis]});
-  const std::int64_t floats = nest.steps();
-  PermuteJob& job = plan.job;
-  if (floats <= kUnplannedFloats) {
-    job.kernel = &kernels::permute_gather;
-    job.rows = {floats, floats};
-    for (int axis = 0; axis < nest.rank(); ++axis) plan.row_nest.append(nest[axis]);
+void plan_tiles(const Call& call, std::int64_t floats, LoopNest& nest, TileNests& nests, PermutePlan& plan) {
+  if (floats <= call.size(kUnplannedFloats)) {
+    plan.kernel = &kernels::permute_gather;
+    plan.rows = {floats, floats};
+    for (int axis = 0; axis < nest.rank(); ++axis) nests.rows.append(nest[axis]);
     return;
   }
 
   const std::int64_t cell = nest.innermost().stride == 1 ? nest.take_innermost().extent : 1;
   AxisRoles roles(nest, cell);
-  shape_tiles(nest, cell, roles, job);
+  shape_tiles(call, nest, cell, roles, plan);
   nest_side(
-      roles.rows, nest, job.rows.per_tile, [&](int axis) { return nest[axis].stride; }, plan.row_nest);
+      roles.rows, nest, plan.rows.per_tile, [&](int axis) { return nest[axis].stride; }, nests.rows);
   nest_side(
-      roles.columns, nest, job.columns.per_tile, [&](int axis) { return roles.output_stride(axis); }, plan.column_nest);
-  route_tiles(floats, plan);
-  add_tile_loops(nest, roles, job);
+      roles.columns, nest, plan.columns.per_tile, [&](int axis) { return roles.output_stride(axis); }, nests.columns);
+  route_tiles(call, floats, nests, plan);
+  add_tile_loops(nest, roles, plan);
+}
+
+}  // namespace
+
+std::string describe(const PermutePlan& plan) {
+  return fields("tiles", plan.tiles, "rows", plan.rows.per_tile, "columns", plan.columns.per_tile, "cell_floats",
+                plan.cell.per_tile, "stage_pitch", plan.stage_pitch, "streaming", plan.streaming);
+}
+
+// Stands for: permute_build.build
+void run_permute(const Call& call, const float* input, LoopNest& nest, bool is_dense, float* output) {
+  const std::int64_t floats = nest.steps();
+  PermutePlan plan;
+  TileNests nests;
+  plan_tiles(call, floats, nest, nests, plan);
+
+  const std::int64_t entries = plan.rows.per_tile + plan.columns.per_tile;
+  std::array<std::int64_t, kShortTableEntries> short_tables;
+  const Scratch long_tables(entries > kShortTableEntries ? 2 * entries : 0);
+  auto* tables =
+      entries > kShortTableEntries ? reinterpret_cast<std::int64_t*>(long_tables.data()) : short_tables.data();
+  nests.rows.write_offsets(tables);
+  nests.columns.write_offsets(tables + plan.rows.per_tile);
+  plan.row_inputs = tables;
+  plan.column_outputs = tables + plan.rows.per_tile;
+  plan.input = input;
+  plan.input_end = is_dense ? input + floats : nullptr;
+  plan.output = output;
+
+  call.run(*plan.kernel, plan,
+           {.tasks = index::ceil_div(plan.tiles, plan.tiles_per_task),
+            .workers = call.workers_for(floats / kFloatsPerNanosecond),
+            .scratch_floats = 2 * plan.stage_floats()});
 }
 
 }  // namespace samebits::fast

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
 
 #include "fast/runtime/kernel.hpp"
 #include "fast/runtime/loop_nest.hpp"
@@ -38,11 +39,13 @@ struct Tile {
   std::int64_t cell_floats;
 };
 
-struct PermuteJob {
-  PermuteJob() {}  // Not defaulted, so that the loops are never cleared.
+// Stands for: permute_build.Recipe
+struct PermutePlan {
+  PermutePlan() {}  // Not defaulted, so that the loops are never cleared.
 
-  const Kernel<PermuteJob>* kernel = nullptr;
+  const Kernel<PermutePlan>* kernel = nullptr;
   const float* input = nullptr;
+  // Null unless the input is a permuted contiguous tensor, where a kernel may load words that it does not need.
   const float* input_end = nullptr;
   float* output = nullptr;
 
@@ -80,14 +83,11 @@ struct PermuteJob {
   }
 };
 
-// Stands for: permute_build.Recipe
-struct PermutePlan {
-  PermuteJob job;        // Without its pointers.
-  LoopNest row_nest;     // Gives `job.row_inputs`.
-  LoopNest column_nest;  // Gives `job.column_outputs`.
-};
+std::string describe(const PermutePlan& plan);
 
-// For a tensor that is not empty, and axes that are resolved.
-void plan_permute(const Shape& shape, const Axes& axes, PermutePlan& plan);
+class Call;
+
+// Plans and runs a copy of the floats that `nest` visits from `input`, in that order. `nest` is used up.
+void run_permute(const Call& call, const float* input, LoopNest& nest, bool is_dense, float* output);
 
 }  // namespace samebits::fast

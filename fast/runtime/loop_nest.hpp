@@ -1,14 +1,25 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
 #include "fast/index/permute.hpp"
-#include "samebits/shape.hpp"
+#include "samebits/tensor.hpp"
 
 namespace samebits::fast {
 
 using Loop = index::StridedAxis<std::int64_t>;
+
+// `view.strides()` of a view that has been checked, without the cost of a call.
+template <class Element>
+void write_strides(const BasicView<Element>& view, std::int64_t* strides) {
+  if (view.is_contiguous()) {
+    index::row_major_strides(view.shape().data(), static_cast<int>(view.shape().size()), strides);
+  } else {
+    std::ranges::copy(view.strides(), strides);
+  }
+}
 
 // Nested strided loops, outermost first, with neighbours merged wherever that visits the same offsets.
 class LoopNest {

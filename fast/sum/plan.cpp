@@ -1,8 +1,10 @@
 #include "fast/sum/plan.hpp"
 
+#include <algorithm>
 #include <bit>
 
-#include "fast/sum/job.hpp"
+#include "fast/permute/contiguous.hpp"
+#include "fast/runtime/call.hpp"
 
 namespace samebits::fast {
 namespace {
@@ -10,136 +12,158 @@ namespace {
 // Every kernel here adds 8 to 15 floats a nanosecond from the cache (Zen 3).
 constexpr std::int64_t kFloatsPerNanosecond = 12;
 // Enough work to hide a task's set-up.
-constexpr std::int64_t kTaskFloats = 1 << 15;
-// A strip of sums this long stays in the first-level cache while rows stream past it.
-constexpr std::int64_t kStripFloats = 4096;
+constexpr Tunable kTaskFloats{"task", 1 << 15, 4};
+// A block of this many sums stays in the first-level cache while rows stream past it.
+constexpr Tunable kBlockFloats{"block of outputs", 4096, kRowsAtOnce};
 // The hardware fetches whole narrow rows for each thread that reads a part: two take 970 us for [65536, 64], and one
 // 540 (Zen 4).
-constexpr std::int64_t kNarrowestStripFloats = 256;
+constexpr Tunable kNarrowestBlockFloats{"narrowest block", 256, kRowsAtOnce};
+constexpr Tunable kBlockRuns{"block of runs", kMostBlockRuns, 4 * kRowsAtOnce};
+// A part of fewer terms would not repay its own row of results.
+constexpr Tunable kFewestPartTerms{"part", 64, 2};
+constexpr Tunable kLongRowFloats{"long row", 4096, 64};
+constexpr Tunable kShortestStreamedRun{"streamed run", 128, 2};
 constexpr std::int64_t kMostPackedFloats = 1 << 16;
-// A sum is still finding its binade before this, and a wave would guess wrong.
-constexpr std::int64_t kWavesFromTerms = 1 << 19;
+// A sum is still finding its binade before this, and workers that speculate would guess wrong.
+constexpr Tunable kThreadedRowFloats{"threaded row", 1 << 19, 256};
 
-// Splits the axes into those that tell outputs apart and those that are added. Returns whether the innermost is added.
-bool split_axes(const Shape& shape, std::uint64_t added_axes, SumJob& job) {
+// Splits the axes into those that tell outputs apart and those that are added.
+void split_axes(const ConstView& input, std::uint64_t added_axes, SumPlan& plan) {
   std::array<std::int64_t, kMaxRank> strides;
-  index::row_major_strides(shape.data(), static_cast<int>(shape.size()), strides.data());
+  write_strides(input, strides.data());
+  const Shape& shape = input.shape();
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    (((added_axes >> axis) & 1) != 0 ? job.pieces : job.kept).append({shape[axis], strides[axis]});
+    (((added_axes >> axis) & 1) != 0 ? plan.pieces : plan.kept).append({shape[axis], strides[axis]});
   }
-  job.outputs = job.kept.steps();
-  job.terms = job.pieces.steps();
-  job.piece = job.pieces.take_innermost();
-  return job.kept.rank() == 0 || job.kept.innermost().stride != 1;
+  plan.outputs = plan.kept.steps();
+  plan.terms = plan.pieces.steps();
+  plan.piece = plan.pieces.take_innermost();
 }
 
-// The lane method is worth about three chains on short rows, and about seven on long ones.
-bool prefers_lanes(const SumJob& job) {
-  if (job.outputs == 1) return true;
-  return job.piece.extent >= 4096 && job.outputs <= (job.terms >= (1 << 20) ? 7 : 3);
+// The speculative sum is worth about three chains on short rows, and about seven on long ones.
+bool prefers_speculation(const Call& call, const SumPlan& plan) {
+  if (plan.outputs == 1) return true;
+  return plan.piece.extent >= call.size(kLongRowFloats) && plan.outputs <= (plan.terms >= (1 << 20) ? 7 : 3);
 }
 
 // Shorter runs are bound by arithmetic, and longer ones are streams already.
-bool prefers_streams(const SumJob& job, std::int64_t runs) {
-  return job.pieces.rank() == 0 && job.terms % job.group == 0 && job.group >= 128 && job.group <= 8192 &&
-         runs <= kMostStreamedRuns && job.outputs >= 3 * kRowsAtOnce;
+bool prefers_streams(const Call& call, const SumPlan& plan, std::int64_t runs) {
+  return plan.pieces.rank() == 0 && plan.terms % plan.group == 0 && plan.group >= call.size(kShortestStreamedRun) &&
+         plan.group <= 8192 && runs <= kMostStreamedRuns && plan.outputs >= 3 * kRowsAtOnce && plan.kept.rank() == 1 &&
+         plan.kept[0].stride == plan.terms;
 }
 
-bool prefers_runs(const SumJob& job, std::int64_t runs) {
-  if (job.pieces.rank() == 0) return runs >= std::min(job.outputs, kRowsAtOnce);
-  return job.outputs < kRowsAtOnce / 2 && runs > job.outputs && kRowsAtOnce * job.group <= kMostPackedFloats;
+bool prefers_runs(const SumPlan& plan, std::int64_t runs) {
+  if (plan.pieces.rank() == 0) return runs >= std::min(plan.outputs, kRowsAtOnce);
+  return plan.outputs < kRowsAtOnce / 2 && runs > plan.outputs && kRowsAtOnce * plan.group <= kMostPackedFloats;
 }
 
 // Gives each worker a few tasks: by cutting the terms into parts if the order has runs, and else by narrowing tasks.
-void share_out(SumJob& job, int workers, std::int64_t fewest_slots, std::int64_t fewest_runs) {
-  job.part_terms = job.terms;
+void share_out(SumPlan& plan, int workers, std::int64_t fewest_slots, std::int64_t fewest_runs) {
+  plan.part_terms = plan.terms;
   if (workers == 1) return;
   const std::int64_t wanted_parts =
-      index::ceil_div<std::int64_t>(8 * workers, index::ceil_div(job.slots, job.slots_per_task));
-  const std::int64_t runs = index::ceil_div(job.terms, job.group);
+      index::ceil_div<std::int64_t>(8 * workers, index::ceil_div(plan.slots, plan.slots_per_task));
+  const std::int64_t runs = index::ceil_div(plan.terms, plan.group);
   const auto part_runs = std::bit_ceil<std::uint64_t>(std::max(index::ceil_div(runs, wanted_parts), fewest_runs));
-  job.part_terms = static_cast<std::int64_t>(part_runs) * job.group;
-  job.parts = index::ceil_div(job.terms, job.part_terms);
-  const std::int64_t tasks = index::round_up<std::int64_t>(index::ceil_div(job.slots, job.slots_per_task),
-                                                           job.parts >= 2 * workers ? 1 : workers);
-  job.slots_per_task = std::min(job.slots_per_task, index::round_up(index::ceil_div(job.slots, tasks), fewest_slots));
+  plan.part_terms = static_cast<std::int64_t>(part_runs) * plan.group;
+  plan.parts = index::ceil_div(plan.terms, plan.part_terms);
+  const std::int64_t tasks = index::round_up<std::int64_t>(index::ceil_div(plan.slots, plan.slots_per_task),
+                                                           plan.parts >= 2 * workers ? 1 : workers);
+  plan.slots_per_task =
+      std::min(plan.slots_per_task, index::round_up(index::ceil_div(plan.slots, tasks), fewest_slots));
 }
 
 struct Choice {
-  const Kernel<SumJob>* kernel;
+  const Kernel<SumPlan>* kernel;
   std::int64_t scratch_floats;
 };
 
-Choice plan_runs(SumJob& job, int workers) {
-  job.slots = job.outputs;
-  job.slots_per_task = index::ceil_div(kTaskFloats, job.terms);
-  share_out(job, workers, 1, index::ceil_div(2 * kTaskFloats, job.group));
-  return {&kernels::sum_runs, job.pieces.rank() == 0 ? 0 : kRowsAtOnce * job.group};
+Choice plan_runs(const Call& call, SumPlan& plan, int workers) {
+  plan.slots = plan.outputs;
+  plan.runs_per_block = call.size(kBlockRuns);
+  plan.slots_per_task = index::ceil_div(call.size(kTaskFloats), plan.terms);
+  share_out(plan, workers, 1, index::ceil_div(2 * call.size(kTaskFloats), plan.group));
+  return {&kernels::sum_runs, plan.pieces.rank() == 0 ? 0 : kRowsAtOnce * plan.group};
 }
 
 // A task has an odd number of runs for each lane, which deals out evenly.
-Choice plan_streams(SumJob& job, int workers, std::int64_t runs) {
-  const std::int64_t task_runs = std::min(kRunsPerBlock, job.outputs * runs / (workers == 1 ? 1 : 2 * workers));
+Choice plan_streams(SumPlan& plan, int workers, std::int64_t runs) {
+  const std::int64_t task_runs = std::min(kMostBlockRuns, plan.outputs * runs / (workers == 1 ? 1 : 2 * workers));
   const std::int64_t share = std::max<std::int64_t>((task_runs / kRowsAtOnce - 1) | 1, 3);
-  job.slots = job.outputs;
-  job.slots_per_task = std::max<std::int64_t>(share * kRowsAtOnce / runs, 1);
+  plan.slots = plan.outputs;
+  plan.slots_per_task = std::max<std::int64_t>(share * kRowsAtOnce / runs, 1);
   return {&kernels::sum_streams, 0};
 }
 
-Choice plan_slots(SumJob& job, int workers, std::int64_t lanes, bool adds_innermost) {
+Choice plan_slots(const Call& call, SumPlan& plan, int workers, bool adds_innermost) {
+  const Kernel<SumPlan>& kernel = adds_innermost ? kernels::sum_rows : kernels::sum_columns;
+  const std::int64_t lanes = call.lanes(kernel);
+  const std::int64_t block_floats = call.size(kBlockFloats);
   std::int64_t fewest_slots = kRowsAtOnce / lanes;
   if (adds_innermost) {
-    job.slots = index::ceil_div(job.outputs, lanes);
-    job.slots_per_task = fewest_slots * index::ceil_div(kStripFloats / kRowsAtOnce, job.piece.extent);
+    plan.slots = index::ceil_div(plan.outputs, lanes);
+    plan.slots_per_task = fewest_slots * index::ceil_div(block_floats / kRowsAtOnce, plan.piece.extent);
   } else {
-    job.columns = job.kept.take_innermost().extent;
-    const std::int64_t per_row = index::ceil_div(job.columns, lanes);
-    job.slots = job.kept.steps() * per_row;
+    plan.columns = plan.kept.take_innermost().extent;
+    const std::int64_t per_row = index::ceil_div(plan.columns, lanes);
+    plan.slots = plan.kept.steps() * per_row;
     // Whole rows, and several only where one has too few chains or too little work.
     const std::int64_t rows =
-        std::max(index::ceil_div<std::int64_t>(8, per_row), kStripFloats / (job.columns * job.piece.extent));
-    job.slots_per_task = std::min(rows * per_row, kStripFloats / lanes);
-    fewest_slots = std::min(per_row, kNarrowestStripFloats / lanes);
+        std::max(index::ceil_div<std::int64_t>(8, per_row), block_floats / (plan.columns * plan.piece.extent));
+    plan.slots_per_task = std::min(rows * per_row, block_floats / lanes);
+    fewest_slots = std::min(per_row, call.size(kNarrowestBlockFloats) / lanes);
   }
-  job.slots_per_task = std::min(job.slots_per_task, job.slots);
-  share_out(job, workers, fewest_slots, index::ceil_div<std::int64_t>(64, job.group));
-  const auto levels = static_cast<std::int64_t>(std::bit_width<std::uint64_t>(index::ceil_div(job.terms, job.group)));
-  // Two strips' worth hold the offsets.
-  return {adds_innermost ? &kernels::sum_rows : &kernels::sum_columns, (levels + 3) * job.slots_per_task * lanes};
+  plan.slots_per_task = std::min(plan.slots_per_task, plan.slots);
+  share_out(plan, workers, fewest_slots, index::ceil_div(call.size(kFewestPartTerms), plan.group));
+  const auto levels = static_cast<std::int64_t>(std::bit_width<std::uint64_t>(index::ceil_div(plan.terms, plan.group)));
+  // Two levels' worth hold the offsets.
+  return {&kernel, (levels + 3) * plan.slots_per_task * lanes};
 }
 
 }  // namespace
 
+std::string describe(const SumPlan& plan) {
+  return fields("outputs", plan.outputs, "terms", plan.terms, "piece", plan.piece.extent, "group", plan.group, "parts",
+                plan.parts, "slots", plan.slots, "slots_per_task", plan.slots_per_task);
+}
+
 // Stands for: reduction.tensor_sum, reduction.owned_sum
 void run_sum(const Call& call, const ConstView& input, std::uint64_t added_axes, std::int64_t group, float* output) {
-  SumJob job;
-  const bool adds_innermost = split_axes(input.shape(), added_axes, job);
-  job.input = input.data();
-  job.output = output;
-  job.group = std::min(group, job.terms);
-  const int workers = call.workers_for(job.outputs * job.terms / kFloatsPerNanosecond);
+  SumPlan plan;
+  split_axes(input, added_axes, plan);
+  // The kernels load vectors along the innermost kept axis, or else along the innermost added one.
+  const bool adds_innermost = plan.kept.rank() == 0 || plan.kept.innermost().stride != 1;
+  if (adds_innermost && plan.piece.stride != 1) {
+    const Contiguous dense(call, input);
+    return run_sum(call, ConstView(dense.data(), input.shape()), added_axes, group, output);
+  }
+  plan.input = input.data();
+  plan.output = output;
+  plan.group = std::min(group, plan.terms);
+  const int workers = call.workers_for(plan.outputs * plan.terms / kFloatsPerNanosecond);
 
-  if (adds_innermost && job.group == job.terms && prefers_lanes(job)) {
-    if (job.outputs == 1 && job.terms >= kWavesFromTerms) {
-      *output = sum_in_waves(call, job.input, job.terms);
+  if (adds_innermost && plan.group == plan.terms && prefers_speculation(call, plan)) {
+    if (plan.outputs == 1 && plan.terms >= call.size(kThreadedRowFloats)) {
+      *output = sum_long_row(call, plan.input, plan.terms);
     } else {
-      call.run(kernels::sum_lanes, job, {.tasks = job.outputs, .workers = workers});
+      call.run(kernels::sum_lanes, plan, {.tasks = plan.outputs, .workers = workers});
     }
     return;
   }
 
-  const std::int64_t runs = index::ceil_div(job.terms, job.group);
+  const std::int64_t runs = index::ceil_div(plan.terms, plan.group);
   const Choice choice = [&] {
-    if (adds_innermost && prefers_streams(job, runs)) return plan_streams(job, workers, runs);
-    if (adds_innermost && runs > 1 && prefers_runs(job, runs)) return plan_runs(job, workers);
-    return plan_slots(job, workers, call.lanes(), adds_innermost);
+    if (adds_innermost && prefers_streams(call, plan, runs)) return plan_streams(plan, workers, runs);
+    if (adds_innermost && runs > 1 && prefers_runs(plan, runs)) return plan_runs(call, plan, workers);
+    return plan_slots(call, plan, workers, adds_innermost);
   }();
-  const Scratch parts(job.parts > 1 ? job.parts * job.outputs : 0);
-  if (job.parts > 1) job.output = parts.data();
-  call.run(*choice.kernel, job,
-           {index::ceil_div(job.slots, job.slots_per_task) * job.parts, workers, choice.scratch_floats});
+  const Scratch parts(plan.parts > 1 ? plan.parts * plan.outputs : 0);
+  if (plan.parts > 1) plan.output = parts.data();
+  call.run(*choice.kernel, plan,
+           {index::ceil_div(plan.slots, plan.slots_per_task) * plan.parts, workers, choice.scratch_floats});
   // Runs of one give the parts' pair tree: a sum from +0.0 is never -0.0, so adding it to +0.0 changes nothing.
-  if (job.parts > 1) run_sum(call, ConstView(parts.data(), {job.parts, job.outputs}), 1, 1, output);
+  if (plan.parts > 1) run_sum(call, ConstView(parts.data(), {plan.parts, plan.outputs}), 1, 1, output);
 }
 
 }  // namespace samebits::fast

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <array>
-#include <bit>
 #include <cstdint>
 
-#include "fast/index/lane_sum.hpp"
+#include "fast/index/speculative_sum.hpp"
+#include "fast/simd/scalar.hpp"
 
-// The scalar half of the strict sum's lane method: the walk over segments that vector lanes have tried in advance.
+// The scalar half of the speculative sum: the walk over segments that vector lanes have tried in advance.
 namespace samebits::fast {
 
 inline constexpr int kSegmentsPerBatch = 16;
@@ -23,8 +23,7 @@ struct alignas(64) SegmentBatch {
 class Grid {
  public:
   explicit Grid(float accumulator)
-      : sign_(std::bit_cast<std::int32_t>(accumulator) & INT32_MIN),
-        first_(index::binade_of(kBinary32, pattern_of(accumulator)).first) {}
+      : sign_(bits_of(accumulator) & INT32_MIN), first_(index::binade_of(kBinary32, pattern_of(accumulator)).first) {}
 
   bool operator==(const Grid&) const = default;
   bool is_normal() const { return index::is_normal(kBinary32, first_); }
@@ -33,10 +32,8 @@ class Grid {
   std::int32_t sign() const { return sign_; }
   index::Binade<std::int64_t> binade() const { return {first_, kBinary32.binade_size}; }
 
-  std::int64_t pattern_of(float value) const { return std::bit_cast<std::int32_t>(value) ^ sign_; }
-  float value_of(std::int64_t pattern) const {
-    return std::bit_cast<float>(static_cast<std::int32_t>(pattern) ^ sign_);
-  }
+  std::int64_t pattern_of(float value) const { return bits_of(value) ^ sign_; }
+  float value_of(std::int64_t pattern) const { return from_bits(static_cast<std::int32_t>(pattern) ^ sign_); }
 
  private:
   static constexpr index::FloatFormat<std::int64_t> kBinary32{std::int64_t{1} << 23, 0x7f800000};
@@ -47,7 +44,7 @@ class Grid {
 
 // Stands for: reduction.sequential_sum, reduction.array_run
 inline float add_serially(float sum, const float* terms, std::int64_t count) {
-  for (std::int64_t term = 0; term < count; ++term) sum += terms[term];
+  for (std::int64_t term = 0; term < count; ++term) sum = add(sum, terms[term]);
   return sum;
 }
 
@@ -58,8 +55,8 @@ struct Walk {
 };
 
 // Adds a batch's segments from `first_segment` on to `sum`, which lies on `grid`. `terms` is the batch's first.
-[[gnu::always_inline]] inline Walk walk_batch(float sum, const Grid& grid, const SegmentBatch& batch, int first_segment,
-                                              const float* terms, std::int64_t segment_floats) {
+SAMEBITS_INLINE Walk walk_batch(float sum, const Grid& grid, const SegmentBatch& batch, int first_segment,
+                                const float* terms, std::int64_t segment_floats) {
   const auto binade = grid.binade();
   std::int64_t pattern = grid.pattern_of(sum);
   int unskipped = first_segment;

@@ -1,5 +1,6 @@
 #include "samebits/sum.hpp"
 
+#include "fast/runtime/call.hpp"
 #include "fast/sum/plan.hpp"
 
 namespace samebits {

@@ -1,11 +1,11 @@
-// The two facts about rounded addition that the strict sum's lane method rests on, in Z3's theory of IEEE floats.
+// The two facts about rounded addition that the speculative sum rests on, in Z3's theory of IEEE floats.
 // They are slow to prove, so the format is bfloat16, or binary32 if SAMEBITS_LONG_PROOFS is set.
 #include <gtest/gtest.h>
 #include <z3++.h>
 
 #include <cstdlib>
 
-#include "fast/index/lane_sum.hpp"
+#include "fast/index/speculative_sum.hpp"
 
 namespace samebits::proofs {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "properties/support/equivalence.hpp"
 #include "properties/support/shapes.hpp"
+#include "properties/support/strided.hpp"
 #include "reference/mirrored/mirrored.hpp"
 #include "reference/ops/permute.hpp"
 
@@ -14,7 +15,8 @@ namespace {
 
 using reference::Extents;
 
-Outcome compare_permute(const Operand& x, const Extents& axes) {
+template <class Input = Operand>
+Outcome compare_permute(const Input& x, const Extents& axes) {
   note("axes " + list_text(axes));
   return require_equivalent({
       .reference = [&] { return reference::mirrored::permute(x.plain, axes); },
@@ -51,6 +53,11 @@ PROPERTY(PermuteEquivalence, TensorsOfManyTilesAndWorkers, 14) {
   const Extents shape = draw_shape(rank, draw(100'000, 400'000));
   const Outcome outcome = compare_permute({shape, distinct_words(element_count(shape))}, draw_permutation(rank));
   count_kind("2 workers or more", outcome.trace.threads >= 2);
+}
+
+PROPERTY(PermuteEquivalence, StridedViews, 500) {
+  const std::int64_t rank = draw(1, 5);
+  REQUIRE(!compare_permute(StridedOperand(draw_shape(rank, draw(1, 1500))), draw_permutation(rank)).rejected);
 }
 
 // Images with a few channels, pixel shuffles and their inverses: narrow tiles, and short cells.

@@ -7,7 +7,8 @@
 
 namespace samebits::properties {
 
-inline Outcome compare_sum(const Operand& x, const SumSpec& spec) {
+template <class Input = Operand>
+Outcome compare_sum(const Input& x, const SumSpec& spec) {
   const bool strict = spec.order == SumOrder::strict;
   note("axes " + (spec.axes ? to_string(*spec.axes) : "all") +
        (strict ? ", strict" : ", group " + std::to_string(spec.group)));

@@ -4,6 +4,7 @@
 
 #include "properties/equivalence/sum/compare_sum.hpp"
 #include "properties/support/shapes.hpp"
+#include "properties/support/strided.hpp"
 
 namespace samebits::properties {
 namespace {
@@ -41,6 +42,26 @@ PROPERTY(SumEquivalence, TensorsOfManyTasksAndWorkers, 10) {
   const std::int64_t rank = draw(2, 4);
   const Operand x(draw_shape(rank, draw(490'000, 600'000)));
   count_kind("several workers", compare_sum(x, draw_spec(rank)).trace.threads > 1);
+}
+
+PROPERTY(SumEquivalence, StridedViews, 500) {
+  const std::int64_t rank = draw(1, 4);
+  const StridedOperand x(draw_shape(rank, draw(1, 1500)));
+  const Trace trace = compare_sum(x, draw_spec(rank)).trace;
+  const bool copied = std::ranges::any_of(trace.kernels, [](auto* row) { return row->operation == "permute"; });
+  count_kind("copied", copied);
+  count_kind("read in place", !copied && !x.view().is_contiguous());
+}
+
+TEST(Sum, ReadsATransposedOrBroadcastMatrixInPlace) {
+  const Tensor x({40, 1, 50}, 1.0F);
+  for (const ConstView& view : {ConstView(x.data(), {40, 50}).transposed(), x.view().broadcast_to({40, 9, 50})}) {
+    for (const std::int64_t axis : {0, 1}) {
+      Trace trace;
+      sum(view, {Axes{axis}}, {.trace = &trace});
+      for (const KernelVariant* row : trace.kernels) EXPECT_EQ(row->operation, "sum");
+    }
+  }
 }
 
 // Each kernel, on a shape made for it that is large enough to be cut into parts for seven workers.
@@ -82,7 +103,7 @@ PROPERTY(SumEquivalence, FewOutputsOfManyPieces, 30) {
   const Operand x({draw(1, 4), draw(2, 3), draw_one_in(3) ? draw(2, 300) : draw(4096, 9000)});
   const Trace trace =
       compare_sum(x, {Axes{0, 2}, false, draw_from({SumOrder::strict, SumOrder::grouped}), draw(1, 300)}).trace;
-  count_kind("lane method", ran(trace, "sum_lanes"));
+  count_kind("speculative sum", ran(trace, "sum_lanes"));
   count_kind("packed runs", ran(trace, "sum_runs"));
 }
 

@@ -1,11 +1,11 @@
-// The shipped rule of the lane method, checked exhaustively on a float format small enough to enumerate:
+// The shipped rule of the speculative sum, checked exhaustively on a float format small enough to enumerate:
 // every accumulator against every segment of up to three terms.
 
 #include <array>
 #include <cmath>
 #include <cstdint>
 
-#include "fast/index/lane_sum.hpp"
+#include "fast/index/speculative_sum.hpp"
 #include "properties/support/property.hpp"
 
 namespace samebits::properties {
@@ -99,7 +99,7 @@ class Enumeration {
 };
 
 // Covers: reduction.sequential_sum
-TEST(LaneMethod, EverySkipIsRightOnASevenBitFloat) {
+TEST(SpeculativeSum, EverySkipIsRightOnASevenBitFloat) {
   Enumeration all;
   int binades = 0;
   for (int pattern = 0; pattern < kSign; ++pattern) {

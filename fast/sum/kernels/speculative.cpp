@@ -1,17 +1,26 @@
-// The strict sum of a long row, compiled once for each instruction set.
+// The speculative sum, which is the strict sum of a long row.
 //
 // Order: from `start`, left to right. Lanes try the next segments from the middle of the accumulator's binade, and
-// the walk replaces a segment's additions by one integer step only where fast/index/lane_sum.hpp shows them equal.
+// the walk replaces a segment's additions by one integer step only where fast/index/speculative_sum.hpp shows them
+// equal.
 
+#include <algorithm>
+#include <cstdint>
+
+#include "fast/blocks/row_reduction.hpp"
+#include "fast/sum/plan.hpp"
+
+SAMEBITS_TARGET_BEGIN
 namespace {
 
 constexpr int kSegmentVectors = kSegmentsPerBatch / kLanes;
+constexpr int kVectorsAtOnce = std::min(kSegmentVectors, 2);
 
 // Longer segments make the walk cheaper, and a crossing of a binade's edge dearer: 48 to 80 are within 10% (Zen 3).
 constexpr std::int64_t kSegmentFloats = 64;
 constexpr std::int64_t kBatchFloats = kSegmentsPerBatch * kSegmentFloats;
 
-// Keeps the lane method from losing to the plain loop. Trying a batch costs about as much as adding three segments
+// Keeps the speculative sum from losing to the plain loop. Trying a batch costs about as much as adding three segments
 // serially (Zen 3); when skips have not repaid that, the sum goes serially for a stretch that doubles each time.
 class Budget {
  public:
@@ -38,44 +47,46 @@ class Budget {
 };
 
 SAMEBITS_INLINE void store_patterns(std::int32_t* target, Floats values, const Grid& grid) {
-  const Ints patterns = Ints(values) ^ grid.sign();
-  std::memcpy(target, &patterns, sizeof patterns);
+  store(target, bits_of(values) ^ grid.sign());
 }
+
+// A segment is added twice, from neighbouring starts. The run that starts lower as a number stays lower, so it alone
+// can set the minimum, and the other the maximum.
+struct TwoRuns {
+  Floats lower;
+  Floats upper;
+  Floats minimum;
+  Floats maximum;
+};
+
+struct AddToBoth {
+  SAMEBITS_INLINE TwoRuns operator()(const TwoRuns& runs, Floats term) const {
+    const Floats lower = add(runs.lower, term);
+    const Floats upper = add(runs.upper, term);
+    return {lower, upper, lesser_of(runs.minimum, lower), greater_of(runs.maximum, upper)};
+  }
+};
 
 // `segment_floats` is a multiple of four. Unless `ahead` is 0, the memory that far on is fetched meanwhile.
 SAMEBITS_INLINE void try_segments(const float* terms, std::int64_t segment_floats, std::int64_t ahead, const Grid& grid,
                                   SegmentBatch& batch) {
-  // The run that starts lower as a number stays lower, so it alone can set the minimum, and the other the maximum.
   const bool negative = grid.sign() != 0;
   const std::int64_t even = index::even_start(grid.binade());
   const Floats lower_start = broadcast(grid.value_of(negative ? even + 1 : even));
   const Floats upper_start = broadcast(grid.value_of(negative ? even : even + 1));
-  SAMEBITS_UNROLL for (int first = 0; first < kSegmentVectors; first += 2) {
-    Floats lower[2] = {lower_start, lower_start};
-    Floats upper[2] = {upper_start, upper_start};
-    Floats minimum[2] = {lower_start, lower_start};
-    Floats maximum[2] = {upper_start, upper_start};
+  if (segment_floats % 4 != 0 || segment_floats < 4) __builtin_unreachable();
+  SAMEBITS_UNROLL for (int first = 0; first < kSegmentVectors; first += kVectorsAtOnce) {
+    TwoRuns runs[kVectorsAtOnce];
+    SAMEBITS_UNROLL for (TwoRuns& run : runs) run = {lower_start, upper_start, lower_start, upper_start};
     const float* segments = terms + first * kLanes * segment_floats;
-    for (std::int64_t at = 0; at < segment_floats; at += 4) {
-      SAMEBITS_UNROLL for (int line = 0; ahead != 0 && line < kLanes / 2; ++line)
-          prefetch(segments + at * 2 * kLanes + line * 16, ahead);
-      SAMEBITS_UNROLL for (int half = 0; half < 2; ++half) {
-        Floats columns[4];
-        load_four_columns(StridedRows{segments + half * kLanes * segment_floats, segment_floats}, at, columns);
-        SAMEBITS_UNROLL for (const Floats& column : columns) {
-          lower[half] += column;
-          upper[half] += column;
-          minimum[half] = lesser_of(minimum[half], lower[half]);
-          maximum[half] = greater_of(maximum[half], upper[half]);
-        }
-      }
-    }
-    SAMEBITS_UNROLL for (int half = 0; half < 2; ++half) {
-      const int segment = (first + half) * kLanes;
-      store_patterns(&(negative ? batch.odd_end : batch.even_end)[segment], lower[half], grid);
-      store_patterns(&(negative ? batch.even_end : batch.odd_end)[segment], upper[half], grid);
-      store_patterns(&(negative ? batch.highest : batch.lowest)[segment], minimum[half], grid);
-      store_patterns(&(negative ? batch.lowest : batch.highest)[segment], maximum[half], grid);
+    fold_rows<kVectorsAtOnce>(StridedRows{segments, segment_floats}, 0, segment_floats, runs, AddToBoth{},
+                              ReadAhead<Cache::l1>{segments, ahead});
+    SAMEBITS_UNROLL for (int vector = 0; vector < kVectorsAtOnce; ++vector) {
+      const int segment = (first + vector) * kLanes;
+      store_patterns(&(negative ? batch.odd_end : batch.even_end)[segment], runs[vector].lower, grid);
+      store_patterns(&(negative ? batch.even_end : batch.odd_end)[segment], runs[vector].upper, grid);
+      store_patterns(&(negative ? batch.highest : batch.lowest)[segment], runs[vector].minimum, grid);
+      store_patterns(&(negative ? batch.lowest : batch.highest)[segment], runs[vector].maximum, grid);
     }
   }
 }
@@ -87,8 +98,8 @@ SAMEBITS_INLINE std::int64_t count_idle_segments(float sum, const float* terms, 
   for (std::int64_t segment = 0; segment < segments; ++segment, terms += kSegmentFloats) {
     Ints changed{};
     SAMEBITS_UNROLL for (int at = 0; at < kSegmentFloats; at += kLanes) changed |=
-        Ints(sums + load(terms + at)) ^ Ints(sums);
-    if (lane_bits(changed != 0) != 0) return segment;
+        bits_of(add(sums, load(terms + at))) ^ bits_of(sums);
+    if (any(changed != 0)) return segment;
   }
   return segments;
 }
@@ -106,7 +117,7 @@ float add_in_order(float sum, const float* terms, std::int64_t count, Budget& bu
   const std::int64_t last_start = count / kSegmentFloats - kSegmentsPerBatch;
   std::int64_t segment = 0;
   while (segment <= last_start) {
-    if (__builtin_isnan(sum)) return sum;
+    if (is_nan(sum)) return sum;
     const Grid grid(sum);
     if (grid.starts_at(sum)) {
       segment += count_idle_segments(sum, terms + segment * kSegmentFloats, last_start + 1 - segment);
@@ -137,17 +148,19 @@ float add_in_order(float sum, const float* terms, std::int64_t count, Budget& bu
 
 }  // namespace
 
-void sum_lanes(const SumJob& job, std::int64_t task, float* /*scratch*/) {
-  const float* first = job.input + job.kept.offset_at(task);
-  float sum = job.start;
+void sum_lanes(const SumPlan& plan, std::int64_t task, float* /*scratch*/) {
+  const float* first = plan.input + plan.kept.offset_at(task);
+  float sum = plan.start;
   Budget budget;
-  for (std::int64_t term = 0; term < job.terms; term += job.piece.extent) {
-    sum = add_in_order(sum, first + job.stretch_at(term, job.terms).offset, job.piece.extent, budget);
+  for (std::int64_t term = 0; term < plan.terms; term += plan.piece.extent) {
+    sum = add_in_order(sum, first + plan.stretch_at(term, plan.terms).offset, plan.piece.extent, budget);
   }
-  job.output[task] = canonical(sum);
+  plan.output[task] = canonical(sum);
 }
 
-void sum_segments(const SegmentJob& job, std::int64_t task, float* /*scratch*/) {
-  const std::int64_t batch_floats = kSegmentsPerBatch * job.segment_floats;
-  try_segments(job.input + task * batch_floats, job.segment_floats, 0, job.grid, job.batches[task]);
+void sum_segments(const SegmentPlan& plan, std::int64_t task, float* /*scratch*/) {
+  const std::int64_t batch_floats = kSegmentsPerBatch * plan.segment_floats;
+  try_segments(plan.input + task * batch_floats, plan.segment_floats, 0, plan.grid, plan.batches[task]);
 }
+
+SAMEBITS_TARGET_END

@@ -1,4 +1,4 @@
-// Inputs aimed at each way in which the strict sum's lane method could go wrong.
+// Inputs aimed at each way in which the speculative sum could go wrong.
 
 #include <algorithm>
 #include <array>
@@ -79,7 +79,7 @@ void count_events(const std::vector<float>& terms) {
 Aim draw_aim() { return static_cast<Aim>(draw(0, static_cast<int>(Aim::excursions))); }
 
 // Covers: reduction.sequential_sum, reduction.array_sum, reduction.array_run
-PROPERTY(LaneMethod, EqualsThePlainLoopAtTiesEdgesStallsAndOverflow, 600) {
+PROPERTY(SpeculativeSum, EqualsThePlainLoopAtTiesEdgesStallsAndOverflow, 600) {
   const std::int64_t count = draw(1100, 3500);
   const Operand x({count}, aimed_terms(draw_aim(), count, draw_seed()));
   count_events(x.plain.values);
@@ -88,7 +88,7 @@ PROPERTY(LaneMethod, EqualsThePlainLoopAtTiesEdgesStallsAndOverflow, 600) {
 
 // A late rounding can hide an early mistake, so every prefix that ends a segment or so later is compared.
 // Covers: reduction.sequential_sum
-PROPERTY(LaneMethod, EveryPrefixEqualsThePlainLoop, 200) {
+PROPERTY(SpeculativeSum, EveryPrefixEqualsThePlainLoop, 200) {
   const std::vector<float> terms = aimed_terms(draw_aim(), 3000, draw_seed());
   std::vector<float> expected{0.0F};
   for (const float term : terms) expected.push_back(expected.back() + term);
@@ -100,7 +100,7 @@ PROPERTY(LaneMethod, EveryPrefixEqualsThePlainLoop, 200) {
 }
 
 // One term among the idle ones moves the sum: down by half a step only, if it rests on a power of two.
-PROPERTY(LaneMethod, ASumAtRestNoticesTheOneTermThatMovesIt, 100) {
+PROPERTY(SpeculativeSum, ASumAtRestNoticesTheOneTermThatMovesIt, 100) {
   const float rest = draw_from({0x1p24F, -0x1p24F, 0.0F, std::numeric_limits<float>::infinity()});
   std::vector<float> terms(draw(8000, 12'000), rest == 0 ? -0.0F : std::copysign(0.75F, rest));
   terms[0] = rest;
@@ -109,7 +109,7 @@ PROPERTY(LaneMethod, ASumAtRestNoticesTheOneTermThatMovesIt, 100) {
 }
 
 // Covers: reduction.sum, reduction.array_sum
-PROPERTY(LaneMethod, WavesOfThreadsEqualThePlainLoopWhenTheirGuessFails, 5) {
+PROPERTY(SpeculativeSum, BlocksOfThreadsEqualThePlainLoopWhenTheirGuessFails, 5) {
   const std::int64_t count = draw(530'000, 700'000);
   std::vector<float> terms = draw_one_in(3) ? draw_values(ValueKind::non_negative, count)
                                             : aimed_terms(draw_from({Aim::ties, Aim::stalls}), count, draw_seed());
@@ -119,7 +119,7 @@ PROPERTY(LaneMethod, WavesOfThreadsEqualThePlainLoopWhenTheirGuessFails, 5) {
   terms[first] = jump;
   terms[first + draw(1, count / 3)] = -jump;
   const Trace trace = compare_sum({{count}, terms}, {}).trace;
-  count_kind("waves on several workers", ran(trace, "sum_segments") && trace.threads > 1);
+  count_kind("blocks on several workers", ran(trace, "sum_segments") && trace.threads > 1);
 }
 
 }  // namespace

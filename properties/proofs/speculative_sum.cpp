@@ -1,5 +1,5 @@
-// The integer half of the strict sum's lane method, for binary32. rounding.cpp has the half about floats.
-#include "fast/index/lane_sum.hpp"
+// The integer half of the speculative sum, for binary32. rounding.cpp has the half about floats.
+#include "fast/index/speculative_sum.hpp"
 
 #include "properties/proofs/proof.hpp"
 
@@ -8,7 +8,7 @@ namespace {
 
 using namespace fast::index;
 
-TEST(LaneSumProofs, ASkippedSegmentMeetsThePremisesOfTheOneStepLemmaAtEveryStep) {
+TEST(SpeculativeSumProofs, ASkippedSegmentMeetsThePremisesOfTheOneStepLemmaAtEveryStep) {
   Proof proof;
   const FloatFormat<Int64> binary32{Int64(two_to(23)), Int64(0x7f800000)};
   const Int64 accumulator = proof.any_below("accumulator", two_to(31));

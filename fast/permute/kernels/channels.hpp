@@ -1,8 +1,14 @@
-// Shuffles between kChannels planes and their interleaved form, for two or three channels and kLanes cells.
+#pragma once
 
+// Shuffles between kChannels planes and their interleaved form, for two or three channels and kLanes cells. They move
+// words and change none.
+
+#include <cstdint>
+
+#include "fast/simd/simd.hpp"
+
+SAMEBITS_TARGET_BEGIN
 namespace {
-
-constexpr auto kLaneList = std::make_index_sequence<kLanes>();
 
 // Three is coprime to kLanes, so the cells of one channel all fall in different lanes of the interleaved vectors.
 // One shuffle for each channel puts them there, and the rest is choosing between vectors.
@@ -15,17 +21,21 @@ constexpr int cell_in(int lane, int channel) {
 constexpr int channel_in(int lane, int vector) { return (vector * kLanes + lane) % 3; }
 constexpr int vector_with(int lane, int channel) { return (3 * cell_in(lane, channel) + channel) / kLanes; }
 
+template <auto kSource>
+constexpr int own_lane_of(int lane, int which, int vector) {
+  return lane + (kSource(lane, which) == vector ? kLanes : 0);
+}
+
 // Lane `i` comes from `from[kSource(i, kWhich)]`.
-template <auto kSource, int kWhich, std::size_t... kLane>
-SAMEBITS_INLINE Floats choose(const Floats* from, std::index_sequence<kLane...> /*lanes*/) {
-  const Floats of_two = __builtin_shufflevector(from[0], from[1], (kLane + (kSource(kLane, kWhich) == 1) * kLanes)...);
-  return __builtin_shufflevector(of_two, from[2], (kLane + (kSource(kLane, kWhich) == 2) * kLanes)...);
+template <auto kSource, int kWhich>
+SAMEBITS_INLINE Floats choose(const Floats* from) {
+  return shuffle<own_lane_of<kSource>, kWhich, 2>(shuffle<own_lane_of<kSource>, kWhich, 1>(from[0], from[1]), from[2]);
 }
 
 // Lane `i` is `from[kSource(i, kWhich)]`.
-template <auto kSource, int kWhich, std::size_t... kLane>
-SAMEBITS_INLINE Floats rearrange(Floats from, std::index_sequence<kLane...> /*lanes*/) {
-  return __builtin_shufflevector(from, from, kSource(kLane, kWhich)...);
+template <auto kSource, int kWhich>
+SAMEBITS_INLINE Floats rearrange(Floats from) {
+  return shuffle<kSource, kWhich>(from, from);
 }
 
 template <int kChannels>
@@ -36,11 +46,11 @@ SAMEBITS_INLINE void interleave_channels(const float* const* planes, std::int64_
     store(target, interleave_low(first, second));
     store(target + kLanes, interleave_high(first, second));
   } else {
-    const Floats placed[3] = {rearrange<cell_in, 0>(first, kLaneList), rearrange<cell_in, 1>(second, kLaneList),
-                              rearrange<cell_in, 2>(load(planes[2] + cell), kLaneList)};
-    store(target, choose<channel_in, 0>(placed, kLaneList));
-    store(target + kLanes, choose<channel_in, 1>(placed, kLaneList));
-    store(target + 2 * kLanes, choose<channel_in, 2>(placed, kLaneList));
+    const Floats placed[3] = {rearrange<cell_in, 0>(first), rearrange<cell_in, 1>(second),
+                              rearrange<cell_in, 2>(load(planes[2] + cell))};
+    store(target, choose<channel_in, 0>(placed));
+    store(target + kLanes, choose<channel_in, 1>(placed));
+    store(target + 2 * kLanes, choose<channel_in, 2>(placed));
   }
 }
 
@@ -52,10 +62,11 @@ SAMEBITS_INLINE void separate_channels(const float* source, float* const* planes
     store(planes[0] + cell, evens(mixed[0], mixed[1]));
     store(planes[1] + cell, odds(mixed[0], mixed[1]));
   } else {
-    store(planes[0] + cell, rearrange<lane_of, 0>(choose<vector_with, 0>(mixed, kLaneList), kLaneList));
-    store(planes[1] + cell, rearrange<lane_of, 1>(choose<vector_with, 1>(mixed, kLaneList), kLaneList));
-    store(planes[2] + cell, rearrange<lane_of, 2>(choose<vector_with, 2>(mixed, kLaneList), kLaneList));
+    store(planes[0] + cell, rearrange<lane_of, 0>(choose<vector_with, 0>(mixed)));
+    store(planes[1] + cell, rearrange<lane_of, 1>(choose<vector_with, 1>(mixed)));
+    store(planes[2] + cell, rearrange<lane_of, 2>(choose<vector_with, 2>(mixed)));
   }
 }
 
 }  // namespace
+SAMEBITS_TARGET_END
