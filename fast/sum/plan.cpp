@@ -144,7 +144,7 @@ void run_sum(const Call& call, const ConstView& input, std::uint64_t added_axes,
   const int workers = call.workers_for(plan.outputs * plan.terms / kFloatsPerNanosecond);
 
   if (adds_innermost && plan.group == plan.terms && prefers_speculation(call, plan)) {
-    if (plan.outputs == 1 && plan.terms >= call.size(kThreadedRowFloats)) {
+    if (plan.outputs == 1 && plan.pieces.rank() == 0 && plan.terms >= call.size(kThreadedRowFloats)) {
       *output = sum_long_row(call, plan.input, plan.terms);
     } else {
       call.run(kernels::sum_lanes, plan, {.tasks = plan.outputs, .workers = workers});
