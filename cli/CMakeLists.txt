@@ -6,7 +6,7 @@ find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 add_subdirectory(audit)
 
 # What reads arguments and files, apart from the rest so that the fuzzers can link it alone.
-file(GLOB parsers CONFIGURE_DEPENDS arguments/*.cpp npy/*.cpp)
+file(GLOB parsers CONFIGURE_DEPENDS arguments/*.cpp files/*.cpp npy/*.cpp)
 add_library(samebits_parsers STATIC ${parsers} support/machine.cpp support/refusal.cpp)
 target_include_directories(samebits_parsers PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(samebits_parsers PUBLIC samebits::samebits PRIVATE CLI11::CLI11)

@@ -1,10 +1,8 @@
-#include <unistd.h>
-
-#include <csignal>
 #include <iostream>
 #include <sstream>
 
 #include "cli/commands/commands.hpp"
+#include "cli/files/process.hpp"
 #include "cli/support/refusal.hpp"
 
 namespace samebits::cli {
@@ -13,12 +11,6 @@ namespace {
 constexpr std::string_view kRecordedDigests =
 #include "recorded_digests.inc"
     ;
-
-void report_lost_input(int) {
-  constexpr std::string_view kMessage = "samebits: an input file shrank or became unreadable while it was in use\n";
-  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, kMessage.data(), kMessage.size());
-  _exit(kRefused);
-}
 
 int audit(const Arguments& arguments) {
   AuditRequest request = arguments.audit;
@@ -58,16 +50,5 @@ int run(const Arguments& arguments) {
 
 int main(int argc, char** argv) {
   using namespace samebits::cli;
-  std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then an error like a full disk.
-  std::signal(SIGBUS, report_lost_input);
-  try {
-    const int status = run(parse_arguments({argv + 1, argv + argc}));
-    if (!std::cout.flush()) refuse_with_errno("write", "standard output");
-    return status;
-  } catch (const std::bad_alloc&) {
-    std::cerr << "samebits: out of memory\n";
-  } catch (const std::exception& error) {
-    std::cerr << "samebits: " << printable(error.what()) << '\n';
-  }
-  return kRefused;
+  return run_process([&] { return run(parse_arguments({argv + 1, argv + argc})); });
 }

@@ -6,6 +6,7 @@
 
 #include "cli/arguments/arguments.hpp"
 #include "cli/engines/computation.hpp"
+#include "cli/files/files.hpp"
 #include "cli/fixed_cases/cases.hpp"
 
 namespace samebits::cli {
@@ -13,7 +14,7 @@ namespace samebits::cli {
 // Reads the input files of a tensor operation, and hands it to `run_computation`.
 int run_operation(const Arguments& arguments, std::ostream& out);
 // Runs, checks, writes and reports. If an output file is standard output, the report goes to standard error.
-int run_computation(const Computation& computation, const Arguments& arguments, std::ostream& out);
+int run_computation(const Computation& computation, const Arguments& arguments, Files& files, std::ostream& out);
 
 int run_shape(const Arguments& arguments, std::ostream& out);
 int run_diff(const Arguments& arguments, std::ostream& out);

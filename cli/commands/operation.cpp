@@ -1,13 +1,11 @@
 #include <iostream>
 
 #include "cli/commands/commands.hpp"
-#include "cli/commands/inputs.hpp"
 #include "cli/engines/operations.hpp"
-#include "cli/npy/header.hpp"
-#include "cli/npy/output_file.hpp"
 #include "cli/reports/reports.hpp"
 #include "cli/support/machine.hpp"
 #include "cli/support/progress_line.hpp"
+#include "cli/support/refusal.hpp"
 #include "cli/support/sha256.hpp"
 
 namespace samebits::cli {
@@ -21,8 +19,8 @@ Axes reversed_axes(std::size_t rank) {
   return axes;
 }
 
-Computation bind_operation(const Arguments& a, const std::vector<InputArray>& inputs) {
-  const auto input = [&](std::size_t position) { return inputs.at(position).view(); };
+Computation bind_operation(const Arguments& a, const std::vector<ConstView>& inputs) {
+  const auto input = [&](std::size_t position) { return inputs.at(position); };
   const ConvWindow window{a.window.stride.value_or(1), a.window.padding, a.window.dilation, a.groups};
   const MaxPoolSpec max{a.window, a.ignore_nan ? NanPolicy::ignore : NanPolicy::propagate};
   switch (a.command) {
@@ -57,38 +55,6 @@ void require_memory_for(const Computation& computation, const Arguments& argumen
     require_memory("the reference engine", computation.reference_tree_bytes + 3 * result_bytes);
   }
 }
-
-class Outputs {
- public:
-  explicit Outputs(const Arguments& arguments) {
-    if (arguments.output) values_.emplace(*arguments.output);
-    if (arguments.indices) indices_.emplace(*arguments.indices);
-    if (values_ && indices_ && values_->has_the_target_of(*indices_)) {
-      throw Refusal("-o and --indices both name '" + *arguments.output + "'; each needs a file of its own");
-    }
-  }
-
-  bool take_standard_output() const {
-    return (values_ && values_->is_standard_output()) || (indices_ && indices_->is_standard_output());
-  }
-
-  void write(const Result& result) {
-    if (values_) write_array(*values_, "<f4", result.values);
-    if (indices_) write_array(*indices_, "<i8", *result.indices);
-    if (values_) values_->commit();
-    if (indices_) indices_->commit();
-  }
-
- private:
-  template <class Element>
-  static void write_array(OutputFile& file, std::string_view descr, const BasicTensor<Element>& tensor) {
-    file.write(header_bytes(descr, tensor.shape()));
-    file.write(bytes_of(tensor));
-    file.finish();
-  }
-
-  std::optional<OutputFile> values_, indices_;
-};
 
 double median_seconds(std::int64_t runs, const std::function<void()>& run) {
   std::vector<double> seconds(runs);
@@ -132,15 +98,17 @@ CheckReport check(const Result& fast, const Run& reference) {
 }  // namespace
 
 int run_operation(const Arguments& arguments, std::ostream& out) {
-  const std::vector<InputArray> inputs = read_inputs(arguments);
+  Files files;
+  std::vector<ConstView> inputs;
+  for (const std::string& path : arguments.inputs) inputs.push_back(files.read<float>(path, arguments.cast));
   const Computation computation = bind_operation(arguments, inputs);
   require_memory_for(computation, arguments);
-  for (const InputArray& input : inputs) input.touch_pages();
-  return run_computation(computation, arguments, out);
+  return run_computation(computation, arguments, files, out);
 }
 
-int run_computation(const Computation& computation, const Arguments& arguments, std::ostream& out) {
-  Outputs outputs(arguments);
+int run_computation(const Computation& computation, const Arguments& arguments, Files& files, std::ostream& out) {
+  if (arguments.output) files.add_output("-o", *arguments.output);
+  if (arguments.indices) files.add_output("--indices", *arguments.indices);
   OperationReport report;
   report.title = computation.title;
   report.from_reference = arguments.use_reference;
@@ -165,8 +133,10 @@ int run_computation(const Computation& computation, const Arguments& arguments, 
   if (const auto values = result.values.values(); std::ssize(values) <= kMostShownValues) {
     report.values.assign(values.begin(), values.end());
   }
-  outputs.write(result);
-  (outputs.take_standard_output() ? std::cerr : out) << (arguments.json ? to_json(report) : to_text(report));
+  std::vector<ArrayBytes> arrays;
+  if (arguments.output) arrays.push_back(array_bytes(result.values.view()));
+  if (arguments.indices) arrays.push_back(array_bytes(result.indices->view()));
+  files.commit(arrays, arguments.json ? to_json(report) : to_text(report), out);
   return !report.check || report.check->same() ? kDone : kDiffers;
 }
 

@@ -2,9 +2,9 @@
 #include <ostream>
 
 #include "cli/commands/commands.hpp"
-#include "cli/commands/inputs.hpp"
 #include "cli/reports/reports.hpp"
 #include "cli/support/machine.hpp"
+#include "cli/support/refusal.hpp"
 #include "reference/mirrored/conv_shape.hpp"
 
 namespace samebits::cli {
@@ -43,9 +43,10 @@ int run_shape(const Arguments& arguments, std::ostream& out) {
 }
 
 int run_diff(const Arguments& arguments, std::ostream& out) {
-  const std::vector<InputArray> inputs = read_inputs(arguments);
-  const Difference difference = compare(inputs.at(0).view(), inputs.at(1).view());
-  out << (arguments.json ? to_json(difference) : to_text(difference));
+  Files files;
+  const ConstView first = files.read<float>(arguments.inputs.at(0), arguments.cast);
+  const Difference difference = compare(first, files.read<float>(arguments.inputs.at(1), arguments.cast));
+  files.commit({}, arguments.json ? to_json(difference) : to_text(difference), out);
   return difference.same() ? kDone : kDiffers;
 }
 

@@ -4,15 +4,12 @@
 #include <charconv>
 #include <optional>
 
+#include "cli/npy/error.hpp"
 #include "cli/npy/other_formats.hpp"
-#include "cli/support/refusal.hpp"
 #include "samebits/error.hpp"
 
 namespace samebits::cli {
 namespace {
-
-constexpr std::string_view kMagic = "\x93NUMPY";
-constexpr std::size_t kHeaderAlignment = 64;
 
 // The header is the text of a Python dict, written by any version of Python or by another program.
 class DictParser {
@@ -47,7 +44,7 @@ class DictParser {
 
  private:
   [[noreturn]] void refuse_damage(const std::string& damage) const {
-    throw Refusal(file_ + " has a damaged .npy header: " + damage + "; save it again with numpy.save");
+    throw FileError(file_ + " has a damaged .npy header: " + damage + "; save it again with numpy.save");
   }
 
   [[noreturn]] void refuse_expecting(const std::string& wanted) const {
@@ -90,8 +87,8 @@ class DictParser {
 
   StoredType stored_type() {
     if (take("[") || take("(")) {
-      throw Refusal(file_ + " is a structured array, with named fields; save one of them: " +
-                    "numpy.save('x.npy', array['name'].astype(numpy.float32))");
+      throw FileError(file_ + " is a structured array, with named fields; save one of them: " +
+                      "numpy.save('x.npy', array['name'].astype(numpy.float32))");
     }
     return parse_stored_type(string(), file_);
   }
@@ -107,7 +104,7 @@ class DictParser {
     expect("(");
     items_until(")", [&] {
       if (shape.size() == kMaxRank) {
-        throw Refusal(file_ + " has more than " + std::to_string(kMaxRank) + " axes, which is the limit");
+        throw FileError(file_ + " has more than " + std::to_string(kMaxRank) + " axes, which is the limit");
       }
       std::int64_t extent = 0;
       const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), extent);
@@ -119,7 +116,7 @@ class DictParser {
     try {
       element_count(shape);
     } catch (const Error&) {
-      throw Refusal(file_ + " claims the shape " + to_string(shape) + "; the limit is 2^40 elements");
+      throw FileError(file_ + " claims the shape " + to_string(shape) + "; the limit is 2^40 elements");
     }
     return shape;
   }
@@ -131,7 +128,7 @@ class DictParser {
 std::string read_header_part(InputFile& file, std::size_t bytes) {
   std::string part = file.read(bytes);
   if (part.size() < bytes) {
-    throw Refusal(file.name() + " is truncated: it ends inside its .npy header; save or copy it again");
+    throw FileError(file.name() + " is truncated: it ends inside its .npy header; save or copy it again");
   }
   return part;
 }
@@ -141,13 +138,13 @@ std::string read_header_part(InputFile& file, std::size_t bytes) {
 NpyHeader read_header(InputFile& file) {
   const std::string magic = file.read(kMagic.size());
   if (magic.empty() || !kMagic.starts_with(magic)) {
-    throw Refusal(file.name() + " " + describe_other_format(magic + file.read(kTellingBytes)));
+    throw FileError(file.name() + " " + describe_other_format(magic + file.read(kTellingBytes)));
   }
   const std::string version = read_header_part(file, 2);
   const int major = static_cast<unsigned char>(version[0]), minor = static_cast<unsigned char>(version[1]);
   if (major < 1 || major > 3 || minor != 0) {
-    throw Refusal(file.name() + " has .npy version " + std::to_string(major) + "." + std::to_string(minor) +
-                  "; save it again as version 1.0, 2.0 or 3.0");
+    throw FileError(file.name() + " has .npy version " + std::to_string(major) + "." + std::to_string(minor) +
+                    "; save it again as version 1.0, 2.0 or 3.0");
   }
   std::size_t length = 0;
   for (int shift = 0; const unsigned char byte : read_header_part(file, major == 1 ? 2 : 4)) {
@@ -155,21 +152,10 @@ NpyHeader read_header(InputFile& file) {
     shift += 8;
   }
   if (length > kMaxHeaderBytes) {
-    throw Refusal(file.name() + " claims a header of " + std::to_string(length) + " bytes; the limit is " +
-                  std::to_string(kMaxHeaderBytes));
+    throw FileError(file.name() + " claims a header of " + std::to_string(length) + " bytes; the limit is " +
+                    std::to_string(kMaxHeaderBytes));
   }
   return DictParser(read_header_part(file, length), file.name()).parse();
-}
-
-std::string header_bytes(std::string_view descr, const Shape& shape) {
-  const std::string list = to_string(shape);
-  std::string dict = "{'descr': '" + std::string(descr) + "', 'fortran_order': False, 'shape': (" +
-                     list.substr(1, list.size() - 2) + (shape.size() == 1 ? ",), }" : "), }");
-  const std::size_t unpadded = kMagic.size() + 4 + dict.size() + 1;
-  dict += std::string(kHeaderAlignment - unpadded % kHeaderAlignment, ' ') + '\n';
-  const std::string version_and_length{1, 0, static_cast<char>(dict.size() % 256),
-                                       static_cast<char>(dict.size() / 256)};
-  return std::string(kMagic) + version_and_length + dict;
 }
 
 }  // namespace samebits::cli

@@ -9,6 +9,7 @@
 
 namespace samebits::cli {
 
+inline constexpr std::string_view kMagic = "\x93NUMPY";
 inline constexpr std::size_t kMaxHeaderBytes = std::size_t{1} << 20;
 
 struct NpyHeader {
@@ -19,8 +20,5 @@ struct NpyHeader {
 
 // Reads up to the first element. Refuses anything but a .npy file of real numbers, and says what it is instead.
 NpyHeader read_header(InputFile& file);
-
-// What numpy.save writes before the elements of a row-major array.
-std::string header_bytes(std::string_view descr, const Shape& shape);
 
 }  // namespace samebits::cli

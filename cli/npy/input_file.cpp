@@ -2,19 +2,26 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 
 #include <cerrno>
+#include <string_view>
 
-#include "cli/support/refusal.hpp"
+#include "cli/npy/error.hpp"
 
 namespace samebits::cli {
+namespace {
+
+bool same_time(const timespec& a, const timespec& b) { return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec; }
+
+}  // namespace
 
 InputFile::InputFile(const std::string& path)
-    : name_(path == "-" ? "standard input" : "'" + path + "'"),
-      file_(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_NOCTTY)) {
-  if (!file_.is_open()) refuse_with_errno("open", name_);
-  if (isatty(file_.number()) == 1) throw Refusal(name_ + " is a terminal; name a .npy file, or pipe one in");
+    : path_(path),
+      name_(path == "-" ? "standard input" : "'" + path + "'"),
+      file_(path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                        : open(path.c_str(), O_RDONLY | O_NOCTTY | O_CLOEXEC)) {
+  if (!file_.is_open() || fstat(file_.number(), &opened_) != 0) refuse_with_errno("open", name_);
+  if (isatty(file_.number()) == 1) throw FileError(name_ + " is a terminal; name a .npy file, or pipe one in");
 }
 
 std::string InputFile::read(std::size_t bytes) {
@@ -34,19 +41,43 @@ std::string InputFile::read(std::size_t bytes) {
 }
 
 std::optional<std::int64_t> InputFile::bytes_left() const {
-  struct stat status {};
-  if (fstat(file_.number(), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
-  return status.st_size - lseek(file_.number(), 0, SEEK_CUR);
+  if (!S_ISREG(opened_.st_mode)) return std::nullopt;
+  return opened_.st_size - lseek(file_.number(), 0, SEEK_CUR);
 }
 
-std::shared_ptr<const float> InputFile::map_floats() const {
-  const std::optional<std::int64_t> left = bytes_left();
+const void* InputFile::map_rest(std::size_t alignment) {
   const off_t position = lseek(file_.number(), 0, SEEK_CUR);
-  if (!left || position % sizeof(float) != 0) return nullptr;
-  const std::size_t length = position + *left;
+  if (!S_ISREG(opened_.st_mode) || position % alignment != 0) return nullptr;
+  const std::size_t length = opened_.st_size;
   void* const start = mmap(nullptr, length, PROT_READ, MAP_PRIVATE, file_.number(), 0);
   if (start == MAP_FAILED) return nullptr;
-  return {static_cast<const float*>(start) + position / sizeof(float), [=](const float*) { munmap(start, length); }};
+  mapping_.reset(static_cast<const char*>(start), [=](const char*) { munmap(start, length); });
+  checksum_ = mapped_checksum();
+  return mapping_.get() + position;
+}
+
+// The times miss a write through another program's mapping, or within one tick of the file system's clock. The checksum
+// misses a write that was undone again. Each covers for the other.
+void InputFile::confirm_unchanged() const {
+  if (S_ISREG(opened_.st_mode) && (was_written() || (mapping_ && mapped_checksum() != checksum_))) {
+    throw FileError(name_ + " changed while it was in use; run again when nothing is writing to it");
+  }
+}
+
+bool InputFile::was_written() const {
+  struct stat now {};
+  if (fstat(file_.number(), &now) != 0) refuse_with_errno("read", name_);
+  if (now.st_size != opened_.st_size || !same_time(now.st_mtim, opened_.st_mtim)) return true;
+  // `cp -p` sets the modification time back, and cannot do so with the change time. That one also moves when the file
+  // is renamed, linked, deleted or given another mode, which does no harm.
+  struct stat named {};
+  const bool renamed = path_ != "-" && (stat(path_.c_str(), &named) != 0 || !is_same_file(named, now));
+  const bool explained = renamed || now.st_nlink != opened_.st_nlink || now.st_mode != opened_.st_mode;
+  return !explained && !same_time(now.st_ctim, opened_.st_ctim);
+}
+
+std::size_t InputFile::mapped_checksum() const {
+  return std::hash<std::string_view>()({mapping_.get(), static_cast<std::size_t>(opened_.st_size)});
 }
 
 }  // namespace samebits::cli

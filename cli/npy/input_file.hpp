@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/stat.h>
+
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -23,12 +25,23 @@ class InputFile {
   // The bytes left to read, which only a regular file knows.
   std::optional<std::int64_t> bytes_left() const;
 
-  // The rest of a regular file, mapped. Null if it cannot be, or if it would not be aligned for floats.
-  std::shared_ptr<const float> map_floats() const;
+  // The rest of a regular file, mapped for as long as this object lasts and brought into memory. Null if it cannot be
+  // mapped, or would not have this alignment.
+  const void* map_rest(std::size_t alignment);
+
+  // Throws FileError if a regular file has been written since it was opened.
+  void confirm_unchanged() const;
 
  private:
+  bool was_written() const;
+  std::size_t mapped_checksum() const;
+
+  std::string path_;
   std::string name_;
   Descriptor file_;
+  struct stat opened_ {};
+  std::shared_ptr<const char> mapping_;  // Of the whole file.
+  std::size_t checksum_ = 0;
 };
 
 }  // namespace samebits::cli

@@ -1,12 +1,12 @@
 #include "cli/npy/number_type.hpp"
 
-#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 
-#include "cli/support/refusal.hpp"
+#include "cli/npy/error.hpp"
 
 namespace samebits::cli {
 namespace {
@@ -29,40 +29,44 @@ struct Truth {
   explicit operator float() const { return byte == 0 ? 0.0F : 1.0F; }
 };
 
-template <class Number>
-constexpr NumberType number_type(std::string_view code, std::string_view name) {
-  return {code, name, sizeof(Number), [](const char* stored, std::span<float> floats) {
-            for (float& value : floats) {
-              Number number;
-              std::memcpy(&number, stored, sizeof number);
-              value = static_cast<float>(number);
-              stored += sizeof number;
-            }
-          }};
+template <class Number, class Element>
+void convert(const char* stored, std::span<Element> values) {
+  for (Element& value : values) {
+    Number number;
+    std::memcpy(&number, stored, sizeof number);
+    value = static_cast<Element>(number);
+    stored += sizeof number;
+  }
 }
 
-// NumPy's float128 is the long double of whichever machine reads it.
-static_assert(sizeof(long double) == 16 || sizeof(long double) == sizeof(double));
+template <class Number>
+constexpr NumberType number_type(std::string_view code, std::string_view name) {
+  NumberType type{code, name, sizeof(Number), convert<Number, float>, nullptr};
+  if constexpr (std::is_integral_v<Number>) type.widen = convert<Number, std::int64_t>;
+  return type;
+}
 
 constexpr NumberType kNumberTypes[] = {
-    number_type<float>("f4", "float32"),
-    number_type<double>("f8", "float64"),
-    number_type<long double>(sizeof(long double) == 16 ? "f16" : "f8", "float128"),
-    number_type<Half>("f2", "float16"),
-    number_type<Truth>("b1", "bool"),
-    number_type<std::int8_t>("i1", "int8"),
-    number_type<std::int16_t>("i2", "int16"),
-    number_type<std::int32_t>("i4", "int32"),
-    number_type<std::int64_t>("i8", "int64"),
-    number_type<std::uint8_t>("u1", "uint8"),
-    number_type<std::uint16_t>("u2", "uint16"),
-    number_type<std::uint32_t>("u4", "uint32"),
-    number_type<std::uint64_t>("u8", "uint64"),
+    number_type<float>("f4", "float32"),         number_type<double>("f8", "float64"),
+    number_type<long double>("f16", "float128"),  // LongDoubleCheck refuses it where that is another format.
+    number_type<Half>("f2", "float16"),          number_type<Truth>("b1", "bool"),
+    number_type<std::int8_t>("i1", "int8"),      number_type<std::int16_t>("i2", "int16"),
+    number_type<std::int32_t>("i4", "int32"),    number_type<std::int64_t>("i8", "int64"),
+    number_type<std::uint8_t>("u1", "uint8"),    number_type<std::uint16_t>("u2", "uint16"),
+    number_type<std::uint32_t>("u4", "uint32"),  number_type<std::uint64_t>("u8", "uint64"),
 };
 
 std::string advice_for(std::string_view code, std::string_view descr) {
   const std::string type = " (" + quote(descr) + "); ";
   const std::string convert = "convert it with astype(numpy.float32) and save it again";
+  if (code == "f12" || code == "g" || code == "longdouble" || code == "float96" || code == "f16" ||
+      code == "float128") {
+    return "holds long doubles, whose format differs between machines" + type + "on the machine that saved it, " +
+           convert;
+  }
+  if (code == "l" || code == "L" || code == "p" || code == "P" || code == "int" || code == "intp") {
+    return "holds integers whose size differs between machines" + type + "save it again with numpy.save";
+  }
   switch (code.empty() ? '\0' : code.front()) {
     case 'O':
       return "is an object array, whose elements are pickled" + type + "load it in Python, " + convert;
@@ -83,21 +87,15 @@ std::string advice_for(std::string_view code, std::string_view descr) {
 
 }  // namespace
 
-void StoredType::decode(std::string stored, std::span<float> floats) const {
-  for (auto element = stored.begin(); big_endian && element != stored.end(); element += number.bytes) {
-    std::reverse(element, element + number.bytes);
-  }
-  number.round(stored.data(), floats);
-}
-
 StoredType parse_stored_type(std::string_view descr, const std::string& file) {
   std::string_view code = descr.substr(descr.find_first_of("<>=|") == 0 ? 1 : 0);
   if (code == "f") code = "f4";
   if (code == "d") code = "f8";
   for (const NumberType& type : kNumberTypes) {
-    if (code == type.code || descr == type.name) return {type, descr.starts_with('>')};
+    const bool exists_here = type.code != "f16" || type.bytes == 16;
+    if (exists_here && (code == type.code || descr == type.name)) return {type, descr.starts_with('>')};
   }
-  throw Refusal(file + " " + advice_for(code, descr));
+  throw FileError(file + " " + advice_for(code, descr));
 }
 
 }  // namespace samebits::cli

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,17 +13,18 @@ struct NumberType {
   std::string_view code;  // As in a header, without the byte order: "f8".
   std::string_view name;  // "float64".
   std::size_t bytes;
-  void (*round)(const char* stored, std::span<float> floats);  // From this machine's byte order.
+  // Each converts `values.size()` little-endian elements.
+  void (*round)(const char* stored, std::span<float> values);         // To nearest even. A float32 keeps every bit.
+  void (*widen)(const char* stored, std::span<std::int64_t> values);  // Modulo 2^64. Null unless it is an integer.
+
+  bool is_float32() const { return code == "f4"; }
+  bool is_integer() const { return widen != nullptr; }
 };
 
 // How a file stores each element.
 struct StoredType {
   NumberType number;
   bool big_endian = false;
-
-  bool is_float32() const { return number.code == "f4"; }
-  // Rounds `floats.size()` stored elements to nearest even. A float32 keeps every bit.
-  void decode(std::string stored, std::span<float> floats) const;
 };
 
 // Reads a header's `descr`, such as "<f4". For what is no real number, refuses `file` and says what it holds.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "cli/support/refusal.hpp"
+#include "cli/npy/error.hpp"
 
 namespace samebits::cli {
 namespace {

@@ -1,10 +1,10 @@
 #include "cli/npy/read.hpp"
 
+#include <algorithm>
 #include <vector>
 
-#include "cli/npy/header.hpp"
-#include "cli/support/machine.hpp"
-#include "cli/support/refusal.hpp"
+#include "cli/npy/error.hpp"
+#include "cli/npy/long_double.hpp"
 
 namespace samebits::cli {
 namespace {
@@ -46,56 +46,89 @@ std::int64_t stored_bytes(const NpyHeader& header) { return element_count(header
 void require_length(const InputFile& file, const NpyHeader& header, std::int64_t bytes) {
   const std::string array = std::string(header.type.number.name) + " " + to_string(header.shape);
   if (bytes < stored_bytes(header)) {
-    throw Refusal(file.name() + " is truncated: " + array + " needs " + std::to_string(stored_bytes(header)) +
-                  " bytes after the header, and there are " + std::to_string(bytes) + "; save or copy it again");
+    throw FileError(file.name() + " is truncated: " + array + " needs " + std::to_string(stored_bytes(header)) +
+                    " bytes after the header, and there are " + std::to_string(bytes) + "; save or copy it again");
   }
   if (bytes > stored_bytes(header)) {
-    throw Refusal(file.name() + " goes on after its array, " + array +
-                  ": it is damaged or holds several; save each array to a file of its own");
+    throw FileError(file.name() + " goes on after its array, " + array +
+                    ": it is damaged or holds several; save each array to a file of its own");
   }
 }
 
-std::shared_ptr<const float> convert(InputFile& file, const NpyHeader& header) {
-  const auto tensor = std::make_shared<Tensor>(Tensor::uninitialized(header.shape));
-  const std::size_t element_bytes = header.type.number.bytes;
-  FortranWalk walk(header.shape);
-  std::vector<float> unplaced;
-  for (std::int64_t done = 0; done < tensor->size(); done += kPieceElements) {
-    const std::size_t count = std::min(kPieceElements, tensor->size() - done);
-    std::string piece = file.read(count * element_bytes);
-    if (piece.size() < count * element_bytes) require_length(file, header, done * element_bytes + piece.size());
-    unplaced.resize(header.fortran_order ? count : 0);
-    header.type.decode(std::move(piece), {header.fortran_order ? unplaced.data() : tensor->data() + done, count});
-    for (const float value : unplaced) tensor->data()[walk.next()] = value;
+// The next `count` elements, little-endian, after `done` others.
+std::string read_piece(InputFile& file, const NpyHeader& header, std::int64_t done, std::size_t count) {
+  const auto bytes = static_cast<std::int64_t>(header.type.number.bytes);
+  std::string piece = file.read(count * bytes);
+  if (piece.size() < count * bytes) require_length(file, header, done * bytes + std::ssize(piece));
+  for (auto element = piece.begin(); header.type.big_endian && element != piece.end(); element += bytes) {
+    std::reverse(element, element + bytes);
   }
-  require_length(file, header, stored_bytes(header) + file.read(1).size());
-  return {tensor, tensor->data()};
+  return piece;
+}
+
+// `decode(stored, values)` converts one piece.
+template <class Element, class Decode>
+BasicTensor<Element> convert(InputFile& file, const NpyHeader& header, const Decode& decode) {
+  auto tensor = BasicTensor<Element>::uninitialized(header.shape);
+  FortranWalk walk(header.shape);
+  std::vector<Element> unplaced;
+  for (std::int64_t done = 0; done < tensor.size(); done += kPieceElements) {
+    const std::size_t count = std::min(kPieceElements, tensor.size() - done);
+    unplaced.resize(header.fortran_order ? count : 0);
+    decode(read_piece(file, header, done, count),
+           std::span(header.fortran_order ? unplaced.data() : tensor.data() + done, count));
+    for (const Element value : unplaced) tensor.data()[walk.next()] = value;
+  }
+  require_length(file, header, stored_bytes(header) + std::ssize(file.read(1)));
+  file.confirm_unchanged();
+  return tensor;
 }
 
 }  // namespace
 
-void InputArray::touch_pages() const {
-  constexpr std::int64_t kPageElements = 4096 / sizeof(float);
-  const volatile float* const first = values.get();
-  for (std::int64_t index = 0, count = element_count(shape); index < count; index += kPageElements) {
-    [[maybe_unused]] const float value = first[index];
-  }
+NpyReader::NpyReader(const std::string& path) : file_(path), header_(read_header(file_)) {
+  if (const auto bytes = file_.bytes_left()) require_length(file_, header_, *bytes);
 }
 
-InputArray read_npy(const std::string& path, bool cast) {
-  InputFile file(path);
-  const NpyHeader header = read_header(file);
-  if (!header.type.is_float32() && !cast) {
-    throw Refusal(file.name() + " holds " + std::string(header.type.number.name) +
-                  ", not float32; add --cast to round its values to float32");
+template <class Element>
+BasicView<const Element> NpyReader::keep(BasicTensor<Element> tensor) {
+  const auto kept = std::make_shared<const BasicTensor<Element>>(std::move(tensor));
+  copy_ = kept;
+  return kept->view();
+}
+
+template <>
+ConstView NpyReader::read<float>() {
+  if (type().is_float32() && !header_.type.big_endian && !header_.fortran_order) {
+    if (const void* mapped = file_.map_rest(alignof(float))) return {static_cast<const float*>(mapped), shape()};
   }
-  if (const auto bytes = file.bytes_left()) require_length(file, header, *bytes);
-  require_memory(file.name() + ", of shape " + to_string(header.shape) + ",",
-                 element_count(header.shape) * sizeof(float));
-  if (header.type.is_float32() && !header.type.big_endian && !header.fortran_order) {
-    if (auto mapped = file.map_floats()) return {std::move(mapped), header.shape};
+  LongDoubleCheck long_doubles;
+  Tensor tensor = convert<float>(file_, header_, [&](const std::string& stored, std::span<float> values) {
+    if (type().code == "f16") long_doubles.add(stored);
+    type().round(stored.data(), values);
+  });
+  long_doubles.require_format(kNativeLongDouble, name());
+  return keep(std::move(tensor));
+}
+
+// These are never mapped: a position that changed after an operation had checked it could point anywhere.
+template <>
+ConstIndexView NpyReader::read<std::int64_t>() {
+  if (!type().is_integer()) {
+    throw FileError(name() + " holds " + std::string(type().name) +
+                    ", and integers are needed; convert it with astype(numpy.int64) and save it again");
   }
-  return {convert(file, header), header.shape};
+  return keep(convert<std::int64_t>(file_, header_, [&](const std::string& stored, std::span<std::int64_t> values) {
+    type().widen(stored.data(), values);
+    if (const std::int64_t least = std::ranges::min(values); least < 0 && type().code == "u8") {
+      throw FileError(name() + " holds " + std::to_string(static_cast<std::uint64_t>(least)) +
+                      "; the limit for an integer is 2^63 - 1");
+    }
+  }));
+}
+
+void NpyReader::confirm_unchanged() const {
+  if (!copy_) file_.confirm_unchanged();
 }
 
 }  // namespace samebits::cli

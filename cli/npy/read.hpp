@@ -3,21 +3,44 @@
 #include <memory>
 #include <string>
 
+#include "cli/npy/header.hpp"
+#include "cli/npy/input_file.hpp"
 #include "samebits/tensor.hpp"
 
 namespace samebits::cli {
 
-// A file's array as row-major float32: the mapped file itself if that is what it holds, or else a converted copy.
-struct InputArray {
-  std::shared_ptr<const float> values;
-  Shape shape;
+// Reads a .npy file in two steps, so that the caller can refuse a type or a size before any memory is spent on it.
+class NpyReader {
+ public:
+  // Reads the header of a file, a pipe, or standard input for "-".
+  explicit NpyReader(const std::string& path);
 
-  ConstView view() const { return {values.get(), shape}; }
-  // Brings a mapped file into memory, so that a timed computation does not wait for the disk.
-  void touch_pages() const;
+  const std::string& name() const { return file_.name(); }
+  const NumberType& type() const { return header_.type.number; }
+  const Shape& shape() const { return header_.shape; }
+
+  // Reads the elements, once. The view is row-major and lasts as long as this reader.
+  template <class Element>
+  BasicView<const Element> read();
+
+  // The view may show the file itself, so call this after its last use. Throws FileError if the file has changed.
+  void confirm_unchanged() const;
+
+ private:
+  template <class Element>
+  BasicView<const Element> keep(BasicTensor<Element> tensor);
+
+  InputFile file_;
+  NpyHeader header_;
+  std::shared_ptr<const void> copy_;  // The converted elements. Null if the file is mapped.
 };
 
-// Reads a .npy file, a pipe, or standard input for "-". Without `cast`, it refuses other types than float32.
-InputArray read_npy(const std::string& path, bool cast);
+// Rounds any type to the nearest float32.
+template <>
+ConstView NpyReader::read<float>();
+
+// Takes any integer type, if every value fits.
+template <>
+ConstIndexView NpyReader::read<std::int64_t>();
 
 }  // namespace samebits::cli

@@ -1,21 +1,9 @@
 #include "cli/support/refusal.hpp"
 
 #include <bit>
-#include <cerrno>
-#include <cstring>
 
 namespace samebits::cli {
 namespace {
-
-constexpr std::size_t kMostQuotedBytes = 40;
-
-std::string escaped(unsigned char byte) {
-  if (byte == '\n') return "\\n";
-  if (byte == '\r') return "\\r";
-  if (byte == '\t') return "\\t";
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  return {'\\', 'x', kDigits[byte / 16], kDigits[byte % 16]};
-}
 
 // Besides the control characters: line separators, and the marks that turn the direction of text.
 bool is_shown(char32_t code) {
@@ -41,15 +29,6 @@ std::size_t shown_length(std::string_view text) {
 
 }  // namespace
 
-std::string quote(std::string_view bytes) {
-  std::string text = "'";
-  for (const unsigned char byte : bytes.substr(0, kMostQuotedBytes)) {
-    if (byte == '\\') text += '\\';
-    text += byte >= ' ' && byte <= '~' ? std::string(1, static_cast<char>(byte)) : escaped(byte);
-  }
-  return text + (bytes.size() > kMostQuotedBytes ? "'..." : "'");
-}
-
 std::string printable(std::string_view text) {
   std::string shown;
   while (!text.empty()) {
@@ -58,11 +37,6 @@ std::string printable(std::string_view text) {
     text.remove_prefix(length > 0 ? length : 1);
   }
   return shown;
-}
-
-void refuse_with_errno(std::string_view action, std::string_view name) {
-  const std::string reason = std::strerror(errno);
-  throw Refusal("cannot " + std::string(action) + " " + std::string(name) + ": " + reason);
 }
 
 }  // namespace samebits::cli

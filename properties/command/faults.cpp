@@ -41,7 +41,8 @@ Verdict check_with(Fault fault) {
   Arguments arguments;
   arguments.check = true;
   std::ostringstream out;
-  const int status = run_computation(pooling_with(fault, cases), arguments, out);
+  Files files;
+  const int status = run_computation(pooling_with(fault, cases), arguments, files, out);
   return {status, out.str()};
 }
 

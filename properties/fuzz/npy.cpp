@@ -1,8 +1,8 @@
 // Any bytes are an array or a refusal, the same from a file and from a pipe, and what is written reads back.
 #include <sys/mman.h>
 
-#include "cli/npy/header.hpp"
 #include "cli/npy/read.hpp"
+#include "cli/npy/write.hpp"
 #include "cli/support/refusal.hpp"
 #include "properties/fuzz/target.hpp"
 
@@ -10,15 +10,16 @@ namespace samebits::properties {
 namespace {
 
 constexpr std::size_t kPipeBytes = 4096;
+constexpr std::int64_t kMostElements = 1 << 24;
 
 // The array as the command would write it, or nothing if it is refused.
 std::string rewritten(const cli::Descriptor& source) try {
-  const cli::InputArray array = cli::read_npy("/proc/self/fd/" + std::to_string(source.number()), true);
-  const auto bytes = std::as_bytes(array.view().values());
-  std::string file = cli::header_bytes("<f4", array.shape);
-  for (const std::byte byte : bytes) file += static_cast<char>(byte);
-  return file;
-} catch (const cli::Refusal& refusal) {
+  cli::NpyReader reader("/proc/self/fd/" + std::to_string(source.number()));
+  if (element_count(reader.shape()) > kMostElements) return "";
+  const cli::ArrayBytes array = reader.type().is_integer() ? cli::array_bytes(reader.read<std::int64_t>())
+                                                           : cli::array_bytes(reader.read<float>());
+  return array.header + std::string(array.elements);
+} catch (const cli::FileError& refusal) {
   claim(cli::printable(refusal.what()) == refusal.what(), "a message escapes the bytes that it quotes");
   return "";
 }

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <iosfwd>
+#include <list>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "cli/files/output_file.hpp"
+#include "cli/npy/read.hpp"
+#include "cli/npy/write.hpp"
+
+namespace samebits::cli {
+
+// All files of one run. A subcommand reads its inputs, adds its outputs, computes, and ends with `commit`. Nothing is
+// changed before that call, and no file is changed if it throws anything but NotRestored.
+class Files {
+ public:
+  // The array in a file, a pipe, or standard input for "-". The view lasts as long as this object. `Element` is float,
+  // which needs `cast` unless the file holds float32, or std::int64_t, which takes any integers that fit.
+  template <class Element>
+  BasicView<const Element> read(const std::string& path, bool cast = false) {
+    return elements_of<Element>(open_input(path), cast);
+  }
+
+  // Reads a file of integers as int64 unless `cast` is set, and any other as float32.
+  std::variant<ConstView, ConstIndexView> read_any(const std::string& path, bool cast);
+
+  // Refuses a path that cannot be written, or that another output has. `flag`, such as "-o", is for messages.
+  void add_output(const std::string& flag, const std::string& path);
+
+  // Confirms that the inputs are unchanged, writes one array to each output in the order of `add_output`, and prints
+  // the report to `out`, which stands for standard output. If an array goes there, the report goes to standard error.
+  void commit(const std::vector<ArrayBytes>& arrays, std::string_view report, std::ostream& out);
+
+ private:
+  struct Output {
+    Output(std::string its_flag, const std::string& path) : flag(std::move(its_flag)), file(path) {}
+
+    std::string flag;
+    OutputFile file;
+  };
+
+  NpyReader& open_input(const std::string& path);
+  template <class Element>
+  static BasicView<const Element> elements_of(NpyReader& input, bool cast);
+  void install_and_report(std::string_view report, std::ostream& out);
+  void undo(const std::exception& cause);
+
+  std::list<NpyReader> inputs_;
+  std::list<Output> outputs_;
+  bool standard_input_taken_ = false;
+};
+
+}  // namespace samebits::cli
