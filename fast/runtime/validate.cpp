@@ -1,5 +1,8 @@
 #include "fast/runtime/validate.hpp"
 
+#include <array>
+#include <charconv>
+
 namespace samebits {
 
 void Dims::refuse_length(std::size_t length) {
@@ -25,6 +28,11 @@ void detail::require_value_count(const Shape& shape, std::size_t value_count) {
 }
 
 namespace fast {
+
+std::string text_of(float number) {
+  std::array<char, 32> text{};
+  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), number).ptr};
+}
 
 std::int64_t count_elements(std::string_view name, const Shape& shape) {
   // Empty tensors are held to the limit too, so that no stride of theirs can overflow.

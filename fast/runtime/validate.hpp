@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "fast/runtime/text.hpp"
+#include "fast/simd/scalar.hpp"
 #include "samebits/error.hpp"
 #include "samebits/options.hpp"
 #include "samebits/tensor.hpp"
@@ -73,6 +74,11 @@ Region checked_output(std::string_view name, const BasicView<Element>& view, con
 inline void require_range(std::string_view name, std::int64_t value, std::int64_t lowest, std::int64_t highest) {
   if (value < lowest) refuse(ErrorCode::invalid_argument, name, " is ", value, "; it must be at least ", lowest);
   if (value > highest) refuse(ErrorCode::limit_exceeded, name, " is ", value, "; it must be at most ", highest);
+}
+
+inline void require_finite_and_not_negative(std::string_view name, float value) {
+  if (is_finite(value) && !is_less(value, 0.0F)) return;
+  refuse(ErrorCode::invalid_argument, name, " is ", value, "; it must be finite and not negative");
 }
 
 // Refuses an instruction set that this CPU lacks.

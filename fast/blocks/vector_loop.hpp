@@ -1,0 +1,46 @@
+#pragma once
+
+// Loops over consecutive cells, a vector at a time, for kernels whose lanes are independent. A kernel writes its step
+// once, and the loop takes care of the cells that do not fill a vector.
+
+#include "fast/index/partition.hpp"
+#include "fast/simd/simd.hpp"
+
+SAMEBITS_TARGET_BEGIN
+
+// The place of one vector in an array: `lanes` cells from `first` on. For a whole vector `lanes` is a constant, so its
+// loads and stores need no mask.
+struct VectorSlot {
+  std::int64_t first;
+  std::int64_t lanes;
+
+  // Spare lanes hold +0.0.
+  SAMEBITS_INLINE Floats read(const float* cells) const {
+    return lanes == kLanes ? load(cells + first) : load_first(cells + first, lanes);
+  }
+  // Stores a computed value, with its NaNs made canonical.
+  SAMEBITS_INLINE void write(float* cells, Floats value) const {
+    if (lanes == kLanes) return store(cells + first, canonical(value));
+    store_first(cells + first, canonical(value), lanes);
+  }
+};
+
+// Calls `step(slot)` on slots that hold each of the cells once.
+template <class Step>
+SAMEBITS_INLINE void for_each_vector(const index::Interval<std::int64_t>& cells, const Step& step) {
+  std::int64_t first = cells.begin;
+  for (; first + kLanes <= cells.end; first += kLanes) step(VectorSlot{first, kLanes});
+  if (first < cells.end) step(VectorSlot{first, cells.end - first});
+}
+
+// The same for the first `count` cells, where a step does not read what it writes. The last vector then steps back over
+// cells that are done, which costs less than a partial one.
+template <class Step>
+SAMEBITS_INLINE void cover_with_vectors(std::int64_t count, const Step& step) {
+  if (count < kLanes) return step(VectorSlot{0, count});
+  const std::int64_t last = index::stepped_back<std::int64_t>(count, kLanes, count);
+  for (std::int64_t first = 0; first < last; first += kLanes) step(VectorSlot{first, kLanes});
+  step(VectorSlot{last, kLanes});
+}
+
+SAMEBITS_TARGET_END
