@@ -20,7 +20,8 @@ endif()
 # samebits_add_properties(NAME [LIBRARIES target...])
 #
 # Makes the C++ files of the calling directory into the test program `NAME_test`. In equivalence/NAME it is the suite of
-# the family fast/NAME: a whole run fails unless it reached every row of that family's kernels.inc.
+# the family fast/NAME: a whole run fails unless it reached every row of that family's kernels.inc. A file named after
+# a peer (tools/cmake/Peers.cmake) is linked with it, or else shows as a skipped test.
 function(samebits_add_properties name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" LIBRARIES)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)

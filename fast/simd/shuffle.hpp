@@ -19,6 +19,18 @@ SAMEBITS_INLINE Vector shuffle(Vector a, Vector b) {
   return shuffle<kSource, kArguments...>(a, b, std::make_integer_sequence<int, sizeof(Vector) / sizeof(float)>());
 }
 
+constexpr int lane_partner(int lane, int distance) { return lane ^ distance; }
+
+// The greatest lane, by a tree of `greater_of`. So it may be either zero where both occur, and any lane if one is NaN.
+template <int kDistance = kLanes / 2>
+SAMEBITS_INLINE float greatest_lane(Floats v) {
+  if constexpr (kDistance == 0) {
+    return v[0];
+  } else {
+    return greatest_lane<kDistance / 2>(greater_of(v, shuffle<lane_partner, kDistance>(v, v)));
+  }
+}
+
 // `quad` should be a constant once loops are unrolled.
 SAMEBITS_INLINE Quad quad_of(Floats v, int quad) {
   constexpr int kSecond = 4 % kLanes;

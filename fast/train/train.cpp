@@ -1,43 +1,24 @@
 #include "samebits/train.hpp"
 
-#include <array>
-#include <charconv>
-#include <cmath>
 #include <numeric>
 
+#include "fast/index/partition.hpp"
+#include "fast/permute/contiguous.hpp"
 #include "fast/runtime/call.hpp"
-#include "fast/train/job.hpp"
+#include "fast/train/plan.hpp"
 
 namespace samebits {
 namespace {
 
 using namespace fast;
 
-#include "fast/train/threefry.inc"
+constexpr Tunable kTaskElements{"train.task_elements", 4096, 1};
 
-// Elements in a nanosecond, erring toward fewer workers. One takes 0.7 ns in exp or log, 0.2 in SGD, 1.9 in the
-// generator and 1.1 in the loss (Zen 4, AVX2, in cache).
-constexpr std::int64_t kMapRate = 2;
+// Elements in a nanosecond, erring toward fewer workers. One takes 0.2 ns in SGD, 1.9 in the generator and 1.1 in the
+// loss (Zen 4, AVX2, in cache).
 constexpr std::int64_t kSgdRate = 4;
 constexpr std::int64_t kUniformRate = 1;
-
-std::string float_text(float value) {
-  std::array<char, 32> text{};
-  return {text.data(), std::to_chars(text.data(), text.data() + text.size(), value).ptr};
-}
-
-Work element_work(const Call& call, std::int64_t count, std::int64_t rate) {
-  return {index::ceil_div(count, kTaskElements), call.workers_for(count / rate)};
-}
-
-void map_elements(const Kernel<ElementJob>& kernel, const ConstView& input, const View& output,
-                  const Options& options) {
-  with_call(options, [&](const Call& call) {
-    checked_output("output", output, input.shape(), {checked_input("input", input)});
-    const ElementJob job{input.data(), output.data(), input.size()};
-    call.run(kernel, job, element_work(call, job.count, kMapRate));
-  });
-}
+constexpr std::int64_t kLossRate = 1;
 
 void check_loss_shapes(const Shape& logits, const Shape& labels, std::int64_t batch) {
   if (logits.size() != 2 || logits[1] < 1) {
@@ -50,8 +31,7 @@ void check_loss_shapes(const Shape& logits, const Shape& labels, std::int64_t ba
   require_range("batch", batch, logits[0] > 0 ? 1 : 0, kMaxElements);
 }
 
-void check_labels(const ConstIndexView& labels, std::int64_t classes) {
-  const std::span<const std::int64_t> values = labels.values();
+void check_labels(std::span<const std::int64_t> values, std::int64_t classes) {
   for (std::size_t row = 0; row < values.size(); ++row) {
     if (values[row] < 0 || values[row] >= classes) {
       refuse(ErrorCode::invalid_argument, "labels[", row, "] is ", values[row], "; it must be from 0 to ", classes - 1);
@@ -59,22 +39,17 @@ void check_labels(const ConstIndexView& labels, std::int64_t classes) {
   }
 }
 
-void check_setting(std::string_view name, float value) {
-  if (!std::isfinite(value) || value < 0.0F) {
-    refuse(ErrorCode::invalid_argument, name, " is ", float_text(value), "; it must be finite and not negative");
-  }
-}
-
 void check_sgd(const SgdSpec& spec, bool has_velocity) {
-  check_setting("learning_rate", spec.learning_rate);
-  check_setting("momentum", spec.momentum);
-  check_setting("weight_decay", spec.weight_decay);
-  if (spec.nesterov && spec.momentum == 0.0F) {
+  require_finite_and_not_negative("learning_rate", spec.learning_rate);
+  require_finite_and_not_negative("momentum", spec.momentum);
+  require_finite_and_not_negative("weight_decay", spec.weight_decay);
+  const bool has_momentum = !is_equal(spec.momentum, 0.0F);
+  if (spec.nesterov && !has_momentum) {
     refuse(ErrorCode::invalid_argument, "momentum is 0; nesterov needs a momentum above 0");
   }
-  if (has_velocity != (spec.momentum != 0.0F)) {
+  if (has_velocity != has_momentum) {
     refuse(ErrorCode::invalid_argument, "velocity is ", has_velocity ? "given" : "absent", " and momentum is ",
-           float_text(spec.momentum), "; a velocity is needed exactly when momentum is not 0");
+           spec.momentum, "; a velocity is needed exactly when momentum is not 0");
   }
 }
 
@@ -92,24 +67,17 @@ RandomKey key_of(const RandomStream& random) { return words_of(random_block(word
 
 }  // namespace
 
-void exp(const ConstView& input, const View& output, const Options& options) {
-  map_elements(kernels::exp_elements, input, output, options);
+std::string fast::describe(const CrossEntropyPlan& plan) {
+  return fields("rows", plan.rows, "classes", plan.classes, "task_rows", plan.task_rows);
 }
 
-Tensor exp(const ConstView& input, const Options& options) {
-  Tensor output = Tensor::uninitialized(input.shape());
-  exp(input, output, options);
-  return output;
+std::string fast::describe(const SgdPlan& plan) {
+  return fields("elements", plan.elements, "task_elements", plan.task_elements, "decays", plan.decays, "momentum",
+                plan.velocity != nullptr, "nesterov", plan.spec.nesterov);
 }
 
-void log(const ConstView& input, const View& output, const Options& options) {
-  map_elements(kernels::log_elements, input, output, options);
-}
-
-Tensor log(const ConstView& input, const Options& options) {
-  Tensor output = Tensor::uninitialized(input.shape());
-  log(input, output, options);
-  return output;
+std::string fast::describe(const UniformPlan& plan) {
+  return fields("elements", plan.elements, "task_elements", plan.task_elements);
 }
 
 void cross_entropy(const ConstView& logits, const ConstIndexView& labels, std::int64_t batch, const View& losses,
@@ -122,11 +90,20 @@ void cross_entropy(const ConstView& logits, const ConstIndexView& labels, std::i
     checked_output("gradient", gradient, logits.shape(), {scores, answers, first_output});
     const std::int64_t rows = logits.shape()[0];
     const std::int64_t classes = logits.shape()[1];
-    check_labels(labels, classes);
-    const std::int64_t task_rows = index::round_up(index::ceil_div(kTaskElements, classes), call.lanes());
-    const CrossEntropyJob job{logits.data(), labels.data(), losses.data(), gradient.data(),
-                              rows,          classes,       task_rows,     static_cast<float>(batch)};
-    call.run(kernels::cross_entropy_rows, job, {index::ceil_div(rows, task_rows), call.workers_for(rows * classes)});
+    const Contiguous dense_labels(call, labels);
+    check_labels({dense_labels.data(), static_cast<std::size_t>(rows)}, classes);
+    const Contiguous dense_logits(call, logits);
+    const Kernel<CrossEntropyPlan>& kernel = kernels::cross_entropy_rows;
+    const CrossEntropyPlan plan{
+        .logits = dense_logits.data(),
+        .labels = dense_labels.data(),
+        .losses = losses.data(),
+        .gradient = gradient.data(),
+        .rows = rows,
+        .classes = classes,
+        .task_rows = index::round_up(index::ceil_div(call.size(kTaskElements), classes), call.lanes(kernel)),
+        .batch = to_float(batch)};
+    call.run(kernel, plan, {index::ceil_div(rows, plan.task_rows), call.workers_for(rows * classes / kLossRate)});
   });
 }
 
@@ -146,7 +123,7 @@ float mean_loss(const std::vector<PartialGradient>& parts, const Options& option
     }
     const std::int64_t batch = parts.front().images().batch;
     const float sum = *total.data();
-    return batch == 0 || std::isnan(sum) ? sum : sum / static_cast<float>(batch);
+    return batch == 0 ? sum : canonical(div(sum, to_float(batch)));
   });
 }
 
@@ -157,21 +134,30 @@ void sgd_step(const View& parameter, const ConstView& gradient, const std::optio
     const Region source = checked_input("gradient", gradient);
     const Region target = checked_output("parameter", parameter, gradient.shape(), {source});
     if (velocity) checked_output("velocity", *velocity, gradient.shape(), {source, target});
-    const SgdJob job{parameter.data(), gradient.data(), velocity ? velocity->data() : nullptr, gradient.size(), spec};
-    call.run(kernels::sgd_elements, job, element_work(call, job.count, kSgdRate));
+    const Contiguous dense(call, gradient);
+    const SgdPlan plan{.parameter = parameter.data(),
+                       .gradient = dense.data(),
+                       .velocity = velocity ? velocity->data() : nullptr,
+                       .elements = gradient.size(),
+                       .task_elements = call.size(kTaskElements),
+                       .spec = spec,
+                       .decays = !is_equal(spec.weight_decay, 0.0F)};
+    call.run(kernels::sgd_elements, plan,
+             {index::ceil_div(plan.elements, plan.task_elements), call.workers_for(plan.elements / kSgdRate)});
   });
 }
 
 void random_uniform(const RandomStream& random, float low, float high, const View& output, const Options& options) {
   with_call(options, [&](const Call& call) {
-    checked_input("output", output);
-    const float width = high - low;
-    if (!std::isfinite(width) || width < 0.0F) {
-      refuse(ErrorCode::invalid_argument, "low is ", float_text(low), " and high is ", float_text(high),
+    checked_output("output", output, output.shape(), {});
+    const float width = sub(high, low);
+    if (!is_finite(width) || is_less(width, 0.0F)) {
+      refuse(ErrorCode::invalid_argument, "low is ", low, " and high is ", high,
              "; high - low must be finite and not negative");
     }
-    const UniformJob job{output.data(), output.size(), key_of(random), low, width};
-    call.run(kernels::uniform_elements, job, element_work(call, job.count, kUniformRate));
+    const UniformPlan plan{output.data(), output.size(), call.size(kTaskElements), key_of(random), low, width};
+    call.run(kernels::uniform_elements, plan,
+             {index::ceil_div(plan.elements, plan.task_elements), call.workers_for(plan.elements / kUniformRate)});
   });
 }
 
@@ -182,7 +168,7 @@ Tensor random_uniform(const RandomStream& random, float low, float high, const S
 }
 
 void random_permutation(const RandomStream& random, const IndexView& output) {
-  checked_input("output", output);
+  checked_output("output", output, output.shape(), {});
   if (output.shape().size() != 1) {
     refuse(ErrorCode::invalid_argument, "output has shape ", output.shape(), "; a permutation has one axis");
   }

@@ -6,6 +6,7 @@
 #include "samebits/bands.hpp"
 #include "samebits/conv.hpp"
 #include "samebits/conv_check.hpp"
+#include "samebits/elementwise.hpp"
 #include "samebits/error.hpp"
 #include "samebits/generic_pool.hpp"
 #include "samebits/gradient.hpp"

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "samebits/elementwise.hpp"
 #include "samebits/error.hpp"
 #include "samebits/options.hpp"
 #include "samebits/partial.hpp"
@@ -12,19 +13,6 @@
 // The rest of a training step: the loss, the update, and seeded random numbers. Nothing here calls the C library's
 // mathematics, whose bits differ between platforms. docs/training.md gives every step.
 namespace samebits {
-
-/// e to the power of each element, less than one unit in the last place from the true value. The shape stays.
-SAMEBITS_API void exp(const ConstView& input, const View& output, const Options& options = {});
-
-/// `exp` into a new tensor.
-SAMEBITS_API Tensor exp(const ConstView& input, const Options& options = {});
-
-/// The natural logarithm of each element, less than one unit in the last place from the true value. The shape stays.
-/// A zero gives -inf, and a negative number NaN.
-SAMEBITS_API void log(const ConstView& input, const View& output, const Options& options = {});
-
-/// `log` into a new tensor.
-SAMEBITS_API Tensor log(const ConstView& input, const Options& options = {});
 
 /// Softmax cross-entropy of `logits` `[N, C]` against `labels` `[N]`, for `N` of the `batch` images of a batch.
 /// `losses` `[N]` receives each image's own loss, and `gradient` `[N, C]` that of the whole batch's mean loss.

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "properties/support/equivalence.hpp"
+#include "properties/support/strided.hpp"
 #include "reference/ops/norm.hpp"
 
 namespace samebits::properties {
@@ -160,24 +160,29 @@ PROPERTY(NormGradients, AnyPartitionGivesTheWholeBatchsBits, 100) {
   require_same_bits(finish_partials(of_bias).values(), reference::batch_norm_bias_grad(dy.plain, group).values);
 }
 
-TEST(Norm, ReadsStridedInputs) {
-  const std::vector<float> values = make_values(ValueKind::non_negative, 120, run_seed());
-  const ConstView x = ConstView(values, {4, 6, 5}).transposed();
-  const ConstView dy = ConstView(values.data(), {5, 1}).broadcast_to({4, 5, 6});
-  const ConstView mean(values.data() + 20, {5}, {-3});
-  const ConstView variance(values.data(), {5}, {7});
-  const ConstView weight(values.data() + 1, {5}, {0});
-  const Tensor dense_weight(weight);
-  const Tensor dense_mean(mean);
+PROPERTY(NormEquivalence, StridedInputsGiveTheBitsOfTheirCopies, 100) {
+  const Extents shape = draw_shape(3);
+  const StridedOperand x(shape);
+  const StridedOperand dy(shape);
+  const StridedOperand mean({shape[1]});
+  const StridedOperand variance({shape[1]});
+  const StridedOperand weight({shape[1]});
+  const StridedOperand bias({shape[1]});
+  const float epsilon = 5;  // Makes up for most negative variances.
+  const std::vector<reference::Tensor> expected{
+      reference::batch_norm<float>(x.plain, mean.plain, variance.plain, weight.plain, bias.plain, epsilon),
+      reference::batch_norm_input_grad<float>(dy.plain, variance.plain, weight.plain, epsilon),
+      reference::batch_norm_weight_grad(x.plain, dy.plain, mean.plain, variance.plain, epsilon, 4),
+      reference::batch_norm_bias_grad(dy.plain, 4)};
+  const BatchNormSpec spec{mean.view(), variance.view(), weight.view(), bias.view(), epsilon};
   for_every_variant([&](const Options& options) {
+    require_same_bits(batch_norm(x.view(), spec, options).values(), expected[0].values);
+    require_same_bits(batch_norm_input_grad(dy.view(), spec.variance, spec.weight, epsilon, options).values(),
+                      expected[1].values, "input's gradient");
     require_same_bits(
-        batch_norm(x, {mean, variance, weight, mean}, options).values(),
-        batch_norm(Tensor(x), {dense_mean, Tensor(variance), dense_weight.view(), dense_mean.view()}).values());
-    require_same_bits(batch_norm_input_grad(x, variance, weight, 1, options).values(),
-                      batch_norm_input_grad(Tensor(x), Tensor(variance), dense_weight.view(), 1).values());
-    require_same_bits(batch_norm_weight_grad(x, dy, mean, variance, 1, 4, options).values(),
-                      batch_norm_weight_grad(Tensor(x), Tensor(dy), dense_mean, Tensor(variance), 1, 4).values());
-    require_same_bits(batch_norm_bias_grad(x, 4, options).values(), batch_norm_bias_grad(Tensor(x), 4).values());
+        batch_norm_weight_grad(x.view(), dy.view(), spec.mean, spec.variance, epsilon, 4, options).values(),
+        expected[2].values, "weight's gradient");
+    require_same_bits(batch_norm_bias_grad(dy.view(), 4, options).values(), expected[3].values, "bias's gradient");
   });
 }
 

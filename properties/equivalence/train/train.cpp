@@ -8,7 +8,6 @@
 #include <map>
 
 #include "properties/support/equivalence.hpp"
-#include "reference/ops/elementwise.hpp"
 #include "reference/ops/train.hpp"
 
 namespace samebits::properties {
@@ -17,8 +16,8 @@ namespace {
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 constexpr float kNan = std::bit_cast<float>(0x7fc00000U);
 
-// Mostly around a vector's length; sometimes of several tasks and workers.
-std::int64_t draw_count() { return draw_one_in(20) ? draw(165'000, 170'000) : draw(0, 70); }
+// Mostly around a vector's length; sometimes of several tasks of the usual size.
+std::int64_t draw_count() { return draw_one_in(20) ? draw(8200, 8300) : draw(0, 70); }
 
 void count_reach(const Trace& trace) { count_kind("several workers", trace.threads > 1); }
 
@@ -29,31 +28,10 @@ std::vector<std::int64_t> draw_labels(std::int64_t rows, std::int64_t classes) {
   return labels;
 }
 
-PROPERTY(ExpAndLog, EqualTheReference, 200) {
-  const Operand x({draw_count()});
-  count_value_kinds(x.plain.values);
-  const auto shape = [&] { return x.view().shape(); };
-  count_reach(require_equivalent({[&] { return reference::exp(x.plain); }, shape,
-                                  [&](const View& output, const Options& options) { exp(x.view(), output, options); }})
-                  .trace);
-  require_equivalent({[&] { return reference::log(x.plain); }, shape,
-                      [&](const View& output, const Options& options) { log(x.view(), output, options); }});
-}
-
-TEST(ExpAndLog, KeepTheirEdges) {
-  for_every_variant([](const Options& options) {
-    require_same_bits(
-        exp(Tensor::of({8}, {0.0F, -0.0F, -kInfinity, kInfinity, -kNan, 88.8F, -103.9F, -104.0F}), options).values(),
-        std::vector{1.0F, 1.0F, 0.0F, kInfinity, kNan, kInfinity, 0x1p-149F, 0.0F});
-    require_same_bits(log(Tensor::of({7}, {1.0F, 0.0F, -0.0F, -1.0F, kInfinity, -kNan, 0x1p-149F}), options).values(),
-                      std::vector{0.0F, -kInfinity, -kInfinity, kNan, kInfinity, kNan, -103.278930F});
-  });
-}
-
 PROPERTY(CrossEntropy, EqualsTheReference, 300) {
   const bool large = draw_one_in(20);
   const std::int64_t classes = large ? draw_from<std::int64_t>({10, 1000, 4099}) : draw(1, 37);
-  const std::int64_t rows = large ? 60'000 / classes + draw(0, 9) : draw(0, 20);
+  const std::int64_t rows = large ? 9000 / classes + draw(0, 19) : draw(0, 40);
   const std::int64_t batch = rows + draw_from<std::int64_t>({0, 1, 100, 20'000'001});
   const Operand logits({rows, classes});
   count_value_kinds(logits.plain.values);
@@ -177,6 +155,33 @@ TEST(Sgd, RefusesBadArguments) {
   require_error(ErrorCode::invalid_argument, [&] { sgd_step(parameter, gradient, velocity.view(), {1}); });
   require_error(ErrorCode::overlap, [&] { sgd_step(parameter, gradient, parameter.view(), {1, 0.9F}); });
   require_error(ErrorCode::shape_mismatch, [&] { sgd_step(parameter, Tensor({3}), {}, {1}); });
+}
+
+TEST(Training, ReadsStridedInputs) {
+  const std::vector<float> values = make_values(ValueKind::normal, 24, run_seed());
+  const ConstView x = ConstView(values, {6, 4}).transposed();
+  const std::vector<std::int64_t> numbers{5, 0, 3, 0, 1, 0, 4};
+  const ConstIndexView labels(numbers.data() + 6, {4}, {-2});
+  const CrossEntropy expected = cross_entropy(Tensor(x), IndexTensor(labels), 20);
+  Tensor updated({4, 6}, 1);
+  sgd_step(updated, Tensor(x), std::nullopt, {0.1F});
+  for_every_variant([&](const Options& options) {
+    const CrossEntropy actual = cross_entropy(x, labels, 20, options);
+    require_same_bits(actual.losses.values(), expected.losses.values());
+    require_same_bits(actual.gradient.values(), expected.gradient.values());
+    Tensor parameter({4, 6}, 1);
+    sgd_step(parameter, x, std::nullopt, {0.1F}, options);
+    require_same_bits(parameter.values(), updated.values());
+  });
+}
+
+TEST(Training, RefusesStridedOutputs) {
+  Tensor floats({2, 2});
+  IndexTensor order({4});
+  const View strided = floats.view().transposed();
+  require_error(ErrorCode::invalid_argument, [&] { sgd_step(strided, Tensor({2, 2}), {}, {1}); });
+  require_error(ErrorCode::invalid_argument, [&] { random_uniform({}, 0, 1, strided); });
+  require_error(ErrorCode::invalid_argument, [&] { random_permutation({}, IndexView(order.data(), {2}, {2})); });
 }
 
 TEST(Training, IgnoresTheCallersRoundingMode) {

@@ -1,14 +1,26 @@
+#pragma once
+
 // Threefry-2x32 with 20 rounds (Salmon, Moraes, Dror and Shaw, 2011), on one counter or on a vector of them.
-// Included inside each namespace that needs it.
+
+#include <cstdint>
+
+#include "fast/simd/inline.hpp"
+
+namespace samebits::fast {
+
+struct RandomKey {
+  std::uint32_t low;
+  std::uint32_t high;
+};
 
 template <int kBits, class Word>
-[[gnu::always_inline]] inline void mix(Word& low, Word& high) {
+SAMEBITS_INLINE void mix(Word& low, Word& high) {
   low += high;
   high = ((high << kBits) | (high >> (32 - kBits))) ^ low;
 }
 
 template <int... kRotations, class Word>
-[[gnu::always_inline]] inline void mix_then_add(Word& low, Word& high, std::uint32_t to_low, std::uint32_t to_high) {
+SAMEBITS_INLINE void mix_then_add(Word& low, Word& high, std::uint32_t to_low, std::uint32_t to_high) {
   (mix<kRotations>(low, high), ...);
   low += to_low;
   high += to_high;
@@ -16,7 +28,7 @@ template <int... kRotations, class Word>
 
 // Replaces the counter in `low` and `high` by its block.
 template <class Word>
-[[gnu::always_inline]] inline void threefry(const RandomKey& key, Word& low, Word& high) {
+SAMEBITS_INLINE void threefry(const RandomKey& key, Word& low, Word& high) {
   const std::uint32_t parity = key.low ^ key.high ^ 0x1bd11bdaU;
   mix_then_add<>(low, high, key.low, key.high);
   mix_then_add<13, 15, 26, 6>(low, high, key.high, parity + 1);
@@ -25,3 +37,5 @@ template <class Word>
   mix_then_add<17, 29, 16, 24>(low, high, key.high, parity + 4);
   mix_then_add<13, 15, 26, 6>(low, high, parity, key.low + 5);
 }
+
+}  // namespace samebits::fast

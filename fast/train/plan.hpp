@@ -1,23 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
-#include "fast/index/partition.hpp"
 #include "fast/runtime/kernel.hpp"
+#include "fast/train/threefry.hpp"
 #include "samebits/train.hpp"
 
 namespace samebits::fast {
 
-// The elements in a task of the element-wise kernels. A power of two, so no task crosses a multiple of 2^32.
-inline constexpr std::int64_t kTaskElements = 4096;
-
-struct ElementJob {
-  const float* input;
-  float* output;
-  std::int64_t count;
-};
-
-struct CrossEntropyJob {
+struct CrossEntropyPlan {
   const float* logits;
   const std::int64_t* labels;
   float* losses;
@@ -28,26 +20,28 @@ struct CrossEntropyJob {
   float batch;
 };
 
-struct SgdJob {
+struct SgdPlan {
   float* parameter;
   const float* gradient;
   float* velocity;  // Null without momentum.
-  std::int64_t count;
+  std::int64_t elements;
+  std::int64_t task_elements;
   SgdSpec spec;
+  bool decays;  // Whether the weight decay is not 0.
 };
 
-struct RandomKey {
-  std::uint32_t low;
-  std::uint32_t high;
-};
-
-struct UniformJob {
+struct UniformPlan {
   float* output;
-  std::int64_t count;
+  std::int64_t elements;
+  std::int64_t task_elements;  // A power of two, so no task crosses a multiple of 2^32.
   RandomKey key;
   float low;
   float width;
 };
+
+std::string describe(const CrossEntropyPlan& plan);
+std::string describe(const SgdPlan& plan);
+std::string describe(const UniformPlan& plan);
 
 #define SAMEBITS_KERNEL SAMEBITS_DECLARE_KERNEL
 #include "fast/train/kernels.inc"

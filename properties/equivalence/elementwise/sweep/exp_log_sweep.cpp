@@ -10,8 +10,7 @@
 #include <limits>
 
 #include "reference/ops/elementwise.hpp"
-#include "reference/ops/train.hpp"
-#include "samebits/train.hpp"
+#include "samebits/elementwise.hpp"
 
 namespace {
 
@@ -61,7 +60,7 @@ Findings sweep(const Function& function, std::uint64_t step) {
       inputs.push_back(std::bit_cast<float>(static_cast<std::uint32_t>(pattern)));
     }
     const std::vector<float> results = function.plain({{std::ssize(inputs)}, inputs}).values;
-    for (const Isa isa : {Isa::portable, Isa::avx2}) {
+    for (const Isa isa : {Isa::portable, Isa::avx2, Isa::avx512}) {
       if (!is_supported(isa)) continue;
       const Tensor fast = function.fast(ConstView(inputs, {std::ssize(inputs)}), {.threads = 1, .isa = isa});
       findings.differing_blocks += std::memcmp(fast.data(), results.data(), fast.values().size_bytes()) != 0 ? 1 : 0;
