@@ -1,6 +1,6 @@
 find_package(nlohmann_json REQUIRED)
 
-# The command carries the mirror's text and every marker comment, so that it needs no checkout.
+# The command carries the mirror's text and every marker comment, so that it needs no checkout. docs/audit.md says how.
 set(root ${PROJECT_SOURCE_DIR})
 file(GLOB_RECURSE scanned CONFIGURE_DEPENDS ${root}/reference/spec/*.hpp ${root}/fast/*.cpp ${root}/fast/*.hpp
      ${root}/fast/*.inc ${root}/properties/*.cpp ${root}/properties/*.hpp)

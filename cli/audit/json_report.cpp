@@ -1,3 +1,5 @@
+#include <optional>
+
 #include <nlohmann/json.hpp>
 
 #include "cli/audit/report.hpp"
@@ -42,11 +44,9 @@ std::string json_report(const Map& map, const std::optional<std::string>& spec_d
   for (const Problem& problem : map.problems) {
     problems.push_back({{"subject", problem.subject}, {"message", problem.message}});
   }
-  const Json report{{"version", kFormatVersion},
-                    {"ok", map.problems.empty()},
-                    {"spec", text_or_null(spec_dir.value_or(""))},
-                    {"definitions", definitions},
-                    {"problems", problems}};
+  const Json report{
+      {"version", kFormatVersion},        {"ok", map.problems.empty()}, {"spec", text_or_null(spec_dir.value_or(""))},
+      {"has_evidence", map.has_evidence}, {"definitions", definitions}, {"problems", problems}};
   return report.dump(-1, ' ', true, Json::error_handler_t::replace) + '\n';
 }
 

@@ -74,7 +74,7 @@ void read_marker(const Excerpt& source, const std::map<std::string, Entry*>& ent
   }
 }
 
-void check_complete(const Document& document, const Entry& entry, std::vector<Problem>& problems) {
+void check_complete(const Document& document, const Entry& entry, bool needs_evidence, std::vector<Problem>& problems) {
   const auto add = [&](const char* message) { problems.push_back({document.name + '.' + entry.mirror.name, message}); };
   if (entry.mirror.cited_document != document.name || entry.mirror.cited_line <= 0) {
     add("does not cite a line of its document");
@@ -85,7 +85,7 @@ void check_complete(const Document& document, const Entry& entry, std::vector<Pr
   if (!entry.fast_code.empty() && !entry.mirror.why_no_fast_code.empty()) {
     add("has fast code, but its mirror says that it has none");
   }
-  if (entry.properties.empty() && entry.proofs.empty()) add("is covered by no property or proof");
+  if (needs_evidence && entry.properties.empty() && entry.proofs.empty()) add("is covered by no property or proof");
 }
 
 }  // namespace
@@ -104,9 +104,10 @@ Map build_map(const std::vector<Excerpt>& sources) {
   }
   for (const Excerpt& source : sources) {
     if (!source.path.starts_with(kMirrorDirectory)) read_marker(source, entries, map.problems);
+    if (source.path.starts_with("properties/")) map.has_evidence = true;
   }
   for (const Document& document : map.documents) {
-    for (const Entry& entry : document.entries) check_complete(document, entry, map.problems);
+    for (const Entry& entry : document.entries) check_complete(document, entry, map.has_evidence, map.problems);
   }
   return map;
 }

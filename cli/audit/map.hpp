@@ -48,10 +48,11 @@ struct Problem {
 struct Map {
   std::vector<Document> documents;
   std::vector<Problem> problems;
+  bool has_evidence = false;  // False in a build from sources without properties/.
 };
 
-// Problems: a marker that names no definition; a mirror with no citation, with no evidence, or with neither fast code
-// nor a reason.
+// Problems: a marker that names no definition; a mirror with no citation, with neither fast code nor a reason, or with
+// no evidence in a map that has some.
 Map build_map(const std::vector<Excerpt>& sources);
 
 // How the mirror differs from the document's text, beyond its marked departures.

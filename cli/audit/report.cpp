@@ -1,6 +1,7 @@
 #include "cli/audit/report.hpp"
 
 #include <iomanip>
+#include <optional>
 #include <sstream>
 
 namespace samebits::cli::audit {
@@ -48,6 +49,10 @@ std::string text_report(const Map& map, const std::optional<std::string>& spec_d
     }
   }
   for (const Problem& problem : map.problems) out << "PROBLEM: " << problem.subject << ' ' << problem.message << '\n';
+  if (!map.has_evidence) {
+    out << "This samebits was built without the properties/ folder, so the map lists no properties or proofs, and the "
+           "audit does not check for them.\n";
+  }
   out << counted(definitions, "definition") << " and " << counted(types, "type") << ", "
       << (spec_dir ? "compared with the documents in " + *spec_dir : "not compared with the documents (see --spec)")
       << ": " << (map.problems.empty() ? "no problems" : counted(map.problems.size(), "problem")) << '\n';

@@ -6,7 +6,9 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <functional>
 #include <sstream>
+#include <stdexcept>
 
 #include "cli/audit/report.hpp"
 #include "cli/audit/tokens.hpp"
@@ -182,6 +184,14 @@ TEST(Markers, LinkADefinitionToWhatFollowsThemAndGapsAreProblems) {
   }
 }
 
+TEST(Markers, AMapWithoutPropertiesSaysSoAndStillChecksTheRest) {
+  const Map map = build_map({{"reference/spec/toy.hpp", 1, kToyMirror},
+                             {"fast/toy/kernels/a.cpp", 7, "// Stands for: toy.twice, toy.run\nvoid doubled() {"}});
+  EXPECT_EQ(messages(map.problems), Messages{"toy.repeat has no fast code, and its mirror does not say why"});
+  EXPECT_NE(text_report(map, std::nullopt).find("built without the properties/ folder"), std::string::npos);
+  EXPECT_NE(json_report(map, std::nullopt).find(R"("has_evidence":false)"), std::string::npos);
+}
+
 // Documents written back from the real mirror, in a directory of their own.
 class Audit : public testing::Test {
  protected:
@@ -225,6 +235,8 @@ class Audit : public testing::Test {
 };
 
 TEST_F(Audit, EveryDefinitionHasAMirrorEvidenceAndFastCodeOrAReason) {
+  EXPECT_TRUE(map_.has_evidence);
+  EXPECT_EQ(text_report(map_, std::nullopt).find("built without"), std::string::npos);
   EXPECT_EQ(messages(map_.problems), Messages{});
   expect_run({}, 0, "72 definitions and 7 types, not compared with the documents (see --spec): no problems\n");
   expect_run({directory_, {}, true}, 0, R"({"version":1,"ok":true,)");

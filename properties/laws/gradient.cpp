@@ -1,6 +1,8 @@
 // The claims of kernel_parameter_gradient.bend, and of the grouped traversal that it imports.
 #include <algorithm>
 #include <array>
+#include <functional>
+#include <variant>
 
 #include "properties/laws/laws.hpp"
 #include "reference/mirrored/mirrored.hpp"

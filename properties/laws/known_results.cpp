@@ -1,10 +1,13 @@
 // Small inputs whose right results are known, each for a fault that tensor libraries have had, run on the reference.
 #include <algorithm>
+#include <bit>
 #include <cfenv>
 #include <limits>
 #include <numeric>
+#include <vector>
 
 #include "properties/laws/laws.hpp"
+#include "reference/mirrored/mirrored.hpp"
 #include "reference/ops/ops.hpp"
 
 #if defined(__x86_64__)
@@ -23,8 +26,6 @@ constexpr float kOtherNan = std::bit_cast<float>(0xffa01234U);
 void require_values(const Tensor& tensor, const std::vector<float>& values) {
   require_same_bits(tensor.values, values);
 }
-
-Tensor filled(const Extents& shape, float value) { return {shape, std::vector<float>(element_count(shape), value)}; }
 
 Tensor one_to_sixteen() {
   Tensor x = filled({1, 4, 4}, 0);
@@ -59,12 +60,18 @@ TEST(KnownResults, SubnormalsSurviveACallerWhoFlushesThem) {
   const unsigned before = _mm_getcsr();
   const unsigned flushing = before | 0x8040;  // flush-to-zero and denormals-are-zero
   _mm_setcsr(flushing);
-  const Tensor results[] = {sum(tiny), conv2d_bias_grad(tiny), conv2d(tiny, filled({1, 1, 32, 32}, 1))};
-  const Tensor averages = avg_pool2d(tiny, square_window(32, 1, 0));
+  const Tensor results[] = {sum(tiny),
+                            mirrored::sum(tiny),
+                            conv2d_bias_grad(tiny),
+                            mirrored::conv2d_bias_grad(tiny),
+                            linear({{1024}, tiny.values}, filled({1, 1024}, 1)),
+                            conv2d(tiny, filled({1, 1, 32, 32}, 1))};
+  const Tensor averages[] = {avg_pool2d(tiny, square_window(32, 1, 0)),
+                             mirrored::avg_pool2d(tiny, square_window(32, 1, 0))};
   const unsigned after = _mm_getcsr();
   _mm_setcsr(before);
   for (const Tensor& result : results) require_values(result, {std::bit_cast<float>(0x400U)});
-  require_values(averages, {std::bit_cast<float>(1U)});
+  for (const Tensor& average : averages) require_values(average, {std::bit_cast<float>(1U)});
   EXPECT_EQ(after, flushing);
 }
 #endif
@@ -197,6 +204,29 @@ TEST(KnownResults, GradientsFormProductsOutsideThePlaneButNotBetweenStrides) {
                  {kNan, 2, kInfinity});
 }
 
+TEST(KnownResults, BatchNormDividesTheWeightBeforeItScales) {
+  const Tensor nine = filled({1}, 9);
+  const Tensor five = filled({1}, 5);
+  ASSERT_NE(5.0F / 3, 5.0F * (1.0F / 3));
+  require_values(batch_norm(row({3}), filled({1}, 2), filled({1}, 8), five, std::nullopt, 1), {5.0F / 3});
+  require_values(batch_norm(row({5}), filled({1}, 0), nine, std::nullopt, std::nullopt, 0), {5.0F * (1.0F / 3)});
+  require_values(batch_norm_input_grad(row({-0.0F}), nine, five, 0), {-0.0F});
+}
+
+TEST(KnownResults, AStepOfDescentDecaysThenAddsMomentumThenLooksAhead) {
+  const SgdState before{row({8}), row({4})};
+  const SgdState after = sgd_step(before, row({1}), {.learning_rate = 2, .momentum = 0.5F, .weight_decay = 0.25F});
+  require_values(after.velocity, {5});
+  require_values(after.parameter, {-2});
+  require_values(sgd_step(before, row({1}), {2, 0.5F, 0.25F, true}).parameter, {-3});
+}
+
+TEST(KnownResults, TheLossTakesTheLargestLogitAwayFirst) {
+  const CrossEntropy result = cross_entropy(row({1000, -1000, 1000}), {{1}, {1}}, 4);
+  require_values(result.losses, {logarithm(2) + 2000});
+  require_values(result.gradient, {0.125F, -0.25F, 0.125F});
+}
+
 TEST(KnownResults, AWholeLayer) {
   const Tensor features = conv2d(one_to_sixteen(), filled({1, 1, 3, 3}, 1), {}, square_window(3, 1, 1));
   require_values(max_pool2d(features, square_window(2, 2, 0)), {54, 63, 90, 99});
@@ -204,52 +234,6 @@ TEST(KnownResults, AWholeLayer) {
 
 TEST(KnownResults, PermuteTransposesAndLeavesNanBitsAlone) {
   require_values(permute({{2, 3}, {0, 1, 2, 3, 4, kOtherNan}}, {1, 0}), {0, 3, 1, 4, 2, kOtherNan});
-}
-
-void expect_refusal(const std::function<void()>& call, const std::string& message) {
-  try {
-    call();
-    ADD_FAILURE() << "accepted, instead of: " << message;
-  } catch (const Rejected& rejected) {
-    EXPECT_EQ(rejected.what(), message);
-  }
-}
-
-TEST(KnownResults, ARefusalNamesTheArgumentItsValueAndTheRule) {
-  const Tensor x = one_to_sixteen();
-  expect_refusal([&] { permute(x, {7, 7}); }, "axes is [7, 7], but it must list each of x's 3 axes");
-  expect_refusal([&] { permute(x, {0, 0, 3}); }, "axes is [0, 0, 3], but axis 3 is out of range for rank 3");
-  expect_refusal([&] { permute(x, {0, 2, -1}); }, "axes is [0, 2, -1], but axis 2 may not be repeated");
-  expect_refusal([&] { sum(x, {Axes{}}); }, "axes is [], but it must list at least one axis");
-  expect_refusal([&] { sum(x, {.group = 0}); }, "group is 0, but it must be at least 1");
-  expect_refusal([&] { conv2d_bias_grad(x, 0); }, "group is 0, but it must be at least 1");
-  expect_refusal([&] { sum({{3}, {1}}); }, "the number of values in x is 1, but its shape [3] holds 3");
-  expect_refusal([&] { sum({{-1}, {}}); }, "x is [-1], but no extent may be negative");
-  expect_refusal([&] { sum({Extents(65, 1), {1}}); }, "the rank of x is 65, but it must be at most 64");
-  expect_refusal(
-      [&] {
-        sum({{0, kTwoTo32, 257}, {}});
-      },
-      "x is [0, 4294967296, 257], but its nonzero extents may multiply to at most 2^40");
-  expect_refusal([&] { max_pool2d({{1}, {1}}, {}); }, "the shape of x is [1], but pooling needs two axes");
-  expect_refusal([&] { max_pool2d(x, square_window(2, 0, 0)); },
-                 "stride along the height is 0, but it must be at least 1");
-  expect_refusal(
-      [&] {
-        max_pool2d_grad(row({1}), {{1, 1}, {4}}, {2, 2});
-      },
-      "an entry of indices is 4, but it must be at most 3");
-  expect_refusal(
-      [&] {
-        conv2d(x, filled({1, 2, 1, 1}, 1));
-      },
-      "the shape of weight is [1, 2, 1, 1], but it must be [1, 1, 1, 1]");
-  expect_refusal(
-      [&] {
-        conv2d(x, filled({2, 1, 1, 1}, 1), {}, {}, 2);
-      },
-      "groups is 2, but it must divide the 1 input channels");
-  expect_refusal([&] { linear(x, row({1})); }, "the shape of x is [1, 4, 4], but it must be [1, 4, 1]");
 }
 
 }  // namespace

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <cstdint>
+#include <vector>
+
 #include "properties/support/property.hpp"
 #include "properties/support/values.hpp"
 #include "reference/mirrored/convert.hpp"
@@ -24,6 +27,15 @@ inline Extents draw_extents(std::int64_t rank, std::int64_t lowest, std::int64_t
 
 inline reference::Tensor draw_tensor(const Extents& shape) {
   return {shape, draw_values(reference::element_count(shape))};
+}
+
+inline reference::Tensor filled(const Extents& shape, float value) {
+  return {shape, std::vector<float>(reference::element_count(shape), value)};
+}
+
+inline void require_same(const reference::Tensor& actual, const reference::Tensor& expected) {
+  REQUIRE(actual.shape == expected.shape);
+  require_same_bits(actual.values, expected.values);
 }
 
 // Which NaN a sum gives is up to the processor, and the operations hide that.

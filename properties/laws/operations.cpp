@@ -1,8 +1,10 @@
 // Laws of the reference operations that go beyond the documents.
 #include <algorithm>
+#include <cmath>
+#include <functional>
 #include <numeric>
 
-#include "properties/laws/laws.hpp"
+#include "properties/laws/layers.hpp"
 #include "reference/mirrored/mirrored.hpp"
 #include "reference/ops/ops.hpp"
 
@@ -28,31 +30,6 @@ Tensor image_of(const Tensor& batch, std::int64_t image) {
   return {Extents(batch.shape.begin() + 1, batch.shape.end()), std::vector<float>(first, first + size)};
 }
 
-WindowAxis draw_axis() {
-  const WindowAxis axis{draw(1, 3), draw(1, 3), draw(1, 2), draw(0, 2), draw(0, 2)};
-  note("window axis " + list_text(Extents{axis.kernel, axis.stride, axis.dilation, axis.pad_before, axis.pad_after}));
-  return axis;
-}
-
-std::int64_t draw_extent_for(const WindowAxis& axis) {
-  return std::max<std::int64_t>(axis.span() - axis.pad_before - axis.pad_after, 1) + draw(0, 4);
-}
-
-struct Layer {
-  Window window{draw_axis(), draw_axis()};
-  std::int64_t groups = draw(1, 3);
-  Extents x{draw(0, 5), draw(1, 2) * groups, draw_extent_for(window.rows), draw_extent_for(window.columns)};
-  Extents weight{groups * draw(1, 2), x[1] / groups, window.rows.kernel, window.columns.kernel};
-  Extents y = conv2d_shape(x, weight, window, groups);
-};
-
-struct Pooling {
-  Window window{draw_axis(), draw_axis(), draw_bool()};
-  Extents x{draw(0, 2), draw_extent_for(window.rows), draw_extent_for(window.columns)};
-  Extents y = pool2d_shape(x, window);
-};
-
-// Covers: reduction.sum
 PROPERTY(OperationLaws, ASumOverAxesIsTheSumOfEachOutputsOwnElements, 600) {
   const Tensor x = draw_tensor(draw_extents(draw(1, 5), draw_one_in(6) ? 0 : 1, 4));
   const Axes shuffled = draw_permutation(std::ssize(x.shape));
@@ -100,7 +77,6 @@ PROPERTY(OperationLaws, AnImageAloneEqualsThatImageInABatch, 400) {
   }
 }
 
-// Covers: kernel_parameter_gradient.written, kernel_parameter_gradient.bias
 PROPERTY(OperationLaws, ConvolutionGradientsAreTheAdjointsOfTheForwardMap, 600) {
   const Layer layer;
   const Tensor x = draw_integers(layer.x);
@@ -117,7 +93,6 @@ PROPERTY(OperationLaws, ConvolutionGradientsAreTheAdjointsOfTheForwardMap, 600) 
           dot(conv2d(x, weight, bias, layer.window, layer.groups), dy) - forward);
 }
 
-// Covers: kernel_parameter_gradient.written
 PROPERTY(OperationLaws, TheWeightGradientOverOnesIsTheBiasGradient, 200) {
   const Tensor dy = draw_tensor(draw_extents(4, 1, 5));
   Tensor ones{{dy.shape[0], 1, dy.shape[2], dy.shape[3]}, {}};
@@ -127,14 +102,33 @@ PROPERTY(OperationLaws, TheWeightGradientOverOnesIsTheBiasGradient, 200) {
 }
 
 PROPERTY(OperationLaws, LinearGradientsAreTheAdjointsOfTheForwardMap, 200) {
-  const Tensor x = draw_integers({draw(0, 5), draw(1, 5)});
-  const Tensor weight = draw_integers({draw(1, 5), x.shape[1]});
-  const Tensor bias = draw_integers({weight.shape[0]});
-  const Tensor dy = draw_integers({x.shape[0], weight.shape[0]});
+  const LinearLayer layer;
+  const Tensor x = draw_integers(layer.x);
+  const Tensor weight = draw_integers(layer.weight);
+  const Tensor bias = draw_integers({layer.weight[0]});
+  const Tensor dy = draw_integers(layer.y);
   const double forward = dot(linear(x, weight), dy);
   REQUIRE(dot(linear_input_grad(dy, weight), x) == forward);
   REQUIRE(dot(linear_weight_grad(x, dy), weight) == forward);
   REQUIRE(dot(linear_bias_grad(dy), bias) == dot(linear(x, weight, bias), dy) - forward);
+}
+
+PROPERTY(OperationLaws, SamePaddingKeepsTheExtentsAndPutsTheOddCellLast, 200) {
+  const WindowAxis rows{draw(1, 4), 1, draw(1, 3)};
+  const WindowAxis columns{draw(1, 4), 1, draw(1, 3)};
+  const Window same{.rows = rows, .columns = columns, .same_padding = true};
+  Window padded{rows, columns};
+  for (WindowAxis* axis : {&padded.rows, &padded.columns}) {
+    for (std::int64_t cell = 1; cell < axis->span(); ++cell) ++(cell % 2 == 1 ? axis->pad_after : axis->pad_before);
+    count_kind("an odd cell", axis->pad_after != axis->pad_before);
+  }
+  const Tensor x = draw_tensor({draw(1, 2), 2, draw(1, 5), draw(1, 5)});
+  const Tensor weight = draw_tensor({2, 2, rows.kernel, columns.kernel});
+  const Tensor dy = draw_tensor(x.shape);
+  require_same(conv2d(x, weight, {}, same), conv2d(x, weight, {}, padded));
+  require_same(conv2d_weight_grad(x, dy, same), conv2d_weight_grad(x, dy, padded));
+  require_same(conv2d_input_grad(dy, weight, x.shape[2], x.shape[3], same),
+               conv2d_input_grad(dy, weight, x.shape[2], x.shape[3], padded));
 }
 
 PROPERTY(OperationLaws, AnIndexPointsAtItsMaximum, 800) {
@@ -191,6 +185,10 @@ TEST(OperationLaws, EmptyTensorsMayHaveExtentsThatNoWordHolds) {
   EXPECT_EQ(max_pool2d(empty, {}).shape, empty.shape);
   require_same_bits(sum(empty, {Axes{0, 2}}).values, std::vector(2, 0.0F));
   require_same_bits(conv2d_bias_grad(empty).values, std::vector(2, 0.0F));
+  require_same(mirrored::permute(empty, {2, 0, 1, 3}), permute(empty, {2, 0, 1, 3}));
+  require_same(mirrored::sum(empty, {Axes{0, 2}}), sum(empty, {Axes{0, 2}}));
+  require_same(mirrored::conv2d_bias_grad(empty), conv2d_bias_grad(empty));
+  require_same_bits(conv2d_bias_grad({{4 * kTwoTo32, 2, 0, 1}, {}}).values, std::vector(2, 0.0F));
 }
 
 TEST(LargeLaws, ProgressRisesToOne) {

@@ -1,4 +1,7 @@
 // The claims of tensor_window.bend. Elements are strings, and the operation writes down how it was called.
+#include <algorithm>
+#include <variant>
+
 #include "properties/laws/laws.hpp"
 #include "reference/ops/pool.hpp"
 #include "reference/spec/tensor_window.hpp"

@@ -1,7 +1,9 @@
 // The claims of reduction.bend.
 #include "reference/spec/reduction.hpp"
 
+#include <algorithm>
 #include <type_traits>
+#include <variant>
 
 #include "properties/laws/laws.hpp"
 

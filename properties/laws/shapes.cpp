@@ -1,4 +1,6 @@
 // The claims of kernel_shape.bend, and how its output size relates to tensor_window.bend's.
+#include <algorithm>
+
 #include "properties/laws/laws.hpp"
 #include "reference/mirrored/conv_shape.hpp"
 #include "reference/ops/conv.hpp"

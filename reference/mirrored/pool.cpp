@@ -48,8 +48,9 @@ std::optional<Obstacle> find_obstacle(const Extents& input_shape, const Window& 
 bool covers_pooling(const Extents& input_shape, const Window& window) { return !find_obstacle(input_shape, window); }
 
 void check_pooling_covered(const Extents& input_shape, const Window& window) {
-  if (const auto obstacle = find_obstacle(input_shape, window))
+  if (const auto obstacle = find_obstacle(input_shape, window)) {
     reject(obstacle->argument, obstacle->value, obstacle->rule);
+  }
 }
 
 Tensor max_pool2d(const Tensor& x, const Window& window, NanRule nans) {

@@ -57,7 +57,7 @@ TensorOf<Scalar> conv2d(const TensorOf<Scalar>& x, const TensorOf<Scalar>& weigh
   };
   return tabulate<Scalar>(layer.output.shape(), output_at);
 }
-SAMEBITS_COMPILE_FOR_FLOAT(conv2d);
+SAMEBITS_PLAIN_OPERATION(conv2d);
 
 // `height` and `width` are the input's.
 template <class Scalar = float>
@@ -86,7 +86,7 @@ TensorOf<Scalar> conv2d_input_grad(const TensorOf<Scalar>& dy, const TensorOf<Sc
   };
   return tabulate<Scalar>(layer.input.shape(), gradient_at);
 }
-SAMEBITS_COMPILE_FOR_FLOAT(conv2d_input_grad);
+SAMEBITS_PLAIN_OPERATION(conv2d_input_grad);
 
 template <class Scalar = float>
 TensorOf<Scalar> conv2d_weight_grad(const TensorOf<Scalar>& x, const TensorOf<Scalar>& dy, const Window& window,
@@ -104,7 +104,7 @@ TensorOf<Scalar> conv2d_weight_grad(const TensorOf<Scalar>& x, const TensorOf<Sc
   };
   return tabulate<Scalar>(layer.weight_shape(), gradient_at);
 }
-SAMEBITS_COMPILE_FOR_FLOAT(conv2d_weight_grad);
+SAMEBITS_PLAIN_OPERATION(conv2d_weight_grad);
 
 // Any extent of dy may be 0. The result is [C].
 template <class Scalar = float>
@@ -122,6 +122,6 @@ TensorOf<Scalar> conv2d_bias_grad(const TensorOf<Scalar>& dy, std::int64_t group
   }
   return db;
 }
-SAMEBITS_COMPILE_FOR_FLOAT(conv2d_bias_grad);
+SAMEBITS_PLAIN_OPERATION(conv2d_bias_grad);
 
 }  // namespace samebits::reference

@@ -71,8 +71,9 @@ Images Images::of(const char* argument, const Extents& shape) {
 ConvLayer::ConvLayer(const Images& images, std::int64_t outputs, const Window& conv_window, std::int64_t groups)
     : input(images), output(images), window(conv_window) {
   if (window.ceil_mode) reject("ceil mode", "on", "a convolution does not have it");
-  if (window.same_padding)
+  if (window.same_padding) {
     window = {with_same_padding(window.rows, "height"), with_same_padding(window.columns, "width")};
+  }
   check_range("groups", groups, 1, (std::int64_t{1} << 31) - 1);
   group_inputs = per_group("input channels", input.channels, groups);
   group_outputs = per_group("output channels", outputs, groups);

@@ -18,12 +18,12 @@ template <class Scalar = float>
 TensorOf<Scalar> exp(const TensorOf<Scalar>& x) {
   return each(x, [](const Scalar& value) { return exponential(value); });
 }
-SAMEBITS_COMPILE_FOR_FLOAT(exp);
+SAMEBITS_PLAIN_OPERATION(exp);
 
 template <class Scalar = float>
 TensorOf<Scalar> log(const TensorOf<Scalar>& x) {
   return each(x, [](const Scalar& value) { return logarithm(value); });
 }
-SAMEBITS_COMPILE_FOR_FLOAT(log);
+SAMEBITS_PLAIN_OPERATION(log);
 
 }  // namespace samebits::reference

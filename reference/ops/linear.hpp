@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "reference/ops/checks.hpp"
 #include "reference/ops/orders.hpp"
@@ -39,6 +40,11 @@ inline void check_linear_weight(const char* argument, const Extents& shape) {
   if (count > std::int64_t{1} << 30) reject_shape(argument, shape, "it may hold at most 2^30 elements");
 }
 
+inline void check_last_extent(const char* argument, const Extents& shape, std::int64_t count, const char* noun) {
+  if (shape.back() == count) return;
+  reject_shape(argument, shape, "its last extent must be the weight's " + std::to_string(count) + ' ' + noun);
+}
+
 template <class Scalar = float>
 TensorOf<Scalar> linear(const TensorOf<Scalar>& x, const TensorOf<Scalar>& weight,
                         const OptionalTensor<Scalar>& bias = std::nullopt) {
@@ -48,7 +54,7 @@ TensorOf<Scalar> linear(const TensorOf<Scalar>& x, const TensorOf<Scalar>& weigh
   check_linear_weight("weight", weight.shape);
   const std::int64_t outputs = weight.shape[0];
   const std::int64_t inputs = weight.shape[1];
-  check_shape_is("x", x.shape, rows.shape_with(inputs));
+  check_last_extent("x", x.shape, inputs, "inputs");
   if (bias) check_tensor("bias", *bias, {outputs});
 
   const DefaultFloatMode mode;
@@ -56,14 +62,15 @@ TensorOf<Scalar> linear(const TensorOf<Scalar>& x, const TensorOf<Scalar>& weigh
   for (std::int64_t row = 0; row < rows.count; ++row) {
     for (std::int64_t o = 0; o < outputs; ++o) {
       Sequence<Scalar> products;
-      for (std::int64_t c = 0; c < inputs; ++c)
+      for (std::int64_t c = 0; c < inputs; ++c) {
         products.add_product(x.values[row * inputs + c], weight.values[o * inputs + c]);
+      }
       y.values[row * outputs + o] = canonical(bias ? products.total() + bias->values[o] : products.total());
     }
   }
   return y;
 }
-SAMEBITS_COMPILE_FOR_FLOAT(linear);
+SAMEBITS_PLAIN_OPERATION(linear);
 
 template <class Scalar = float>
 TensorOf<Scalar> linear_input_grad(const TensorOf<Scalar>& dy, const TensorOf<Scalar>& weight) {
@@ -73,21 +80,22 @@ TensorOf<Scalar> linear_input_grad(const TensorOf<Scalar>& dy, const TensorOf<Sc
   check_linear_weight("weight", weight.shape);
   const std::int64_t outputs = weight.shape[0];
   const std::int64_t inputs = weight.shape[1];
-  check_shape_is("dy", dy.shape, rows.shape_with(outputs));
+  check_last_extent("dy", dy.shape, outputs, "outputs");
 
   const DefaultFloatMode mode;
   TensorOf<Scalar> dx = zeros<Scalar>(rows.shape_with(inputs));
   for (std::int64_t row = 0; row < rows.count; ++row) {
     for (std::int64_t c = 0; c < inputs; ++c) {
       Sequence<Scalar> products;
-      for (std::int64_t o = 0; o < outputs; ++o)
+      for (std::int64_t o = 0; o < outputs; ++o) {
         products.add_product(dy.values[row * outputs + o], weight.values[o * inputs + c]);
+      }
       dx.values[row * inputs + c] = canonical(products.total());
     }
   }
   return dx;
 }
-SAMEBITS_COMPILE_FOR_FLOAT(linear_input_grad);
+SAMEBITS_PLAIN_OPERATION(linear_input_grad);
 
 inline Extents linear_weight_grad_shape(const Extents& x_shape, const Extents& dy_shape) {
   const Rows x("x", x_shape);
@@ -116,7 +124,7 @@ TensorOf<Scalar> linear_weight_grad(const TensorOf<Scalar>& x, const TensorOf<Sc
   }
   return dw;
 }
-SAMEBITS_COMPILE_FOR_FLOAT(linear_weight_grad);
+SAMEBITS_PLAIN_OPERATION(linear_weight_grad);
 
 // Any extent of dy may be 0.
 template <class Scalar = float>
@@ -131,6 +139,6 @@ TensorOf<Scalar> linear_bias_grad(const TensorOf<Scalar>& dy) {
   }
   return db;
 }
-SAMEBITS_COMPILE_FOR_FLOAT(linear_bias_grad);
+SAMEBITS_PLAIN_OPERATION(linear_bias_grad);
 
 }  // namespace samebits::reference

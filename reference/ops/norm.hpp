@@ -50,7 +50,7 @@ TensorOf<Scalar> batch_norm(const TensorOf<Scalar>& x, const TensorOf<Scalar>& m
   };
   return with_scales("x", x, variance, weight, epsilon, step);
 }
-SAMEBITS_COMPILE_FOR_FLOAT(batch_norm);
+SAMEBITS_PLAIN_OPERATION(batch_norm);
 
 template <class Scalar = float>
 TensorOf<Scalar> batch_norm_input_grad(const TensorOf<Scalar>& dy, const TensorOf<Scalar>& variance,
@@ -59,7 +59,7 @@ TensorOf<Scalar> batch_norm_input_grad(const TensorOf<Scalar>& dy, const TensorO
   return with_scales("dy", dy, variance, weight, epsilon,
                      [](const Scalar& value, std::int64_t, const Scalar& scale) { return value * scale; });
 }
-SAMEBITS_COMPILE_FOR_FLOAT(batch_norm_input_grad);
+SAMEBITS_PLAIN_OPERATION(batch_norm_input_grad);
 
 // A convolution's bias gradient, over the planes that `channel_planes` gives.
 template <class Scalar = float>
@@ -67,7 +67,7 @@ TensorOf<Scalar> batch_norm_bias_grad(const TensorOf<Scalar>& dy, std::int64_t g
   check_tensor("dy", dy);
   return conv2d_bias_grad<Scalar>({channel_planes("dy", dy.shape).shape(), dy.values}, group);
 }
-SAMEBITS_COMPILE_FOR_FLOAT(batch_norm_bias_grad);
+SAMEBITS_PLAIN_OPERATION(batch_norm_bias_grad);
 
 // The same sum, of dy times the input normalised with neither weight nor bias.
 template <class Scalar = float>
@@ -82,6 +82,6 @@ TensorOf<Scalar> batch_norm_weight_grad(const TensorOf<Scalar>& x, const TensorO
   }
   return batch_norm_bias_grad(terms, group);
 }
-SAMEBITS_COMPILE_FOR_FLOAT(batch_norm_weight_grad);
+SAMEBITS_PLAIN_OPERATION(batch_norm_weight_grad);
 
 }  // namespace samebits::reference

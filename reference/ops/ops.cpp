@@ -1,3 +1,3 @@
 // Compiles every operation for float.
-#define SAMEBITS_COMPILE_FOR_FLOAT(operation) template decltype(operation<float>) operation<float>
+#define SAMEBITS_PLAIN_OPERATION(operation) template decltype(operation<float>) operation<float>
 #include "reference/ops/ops.hpp"

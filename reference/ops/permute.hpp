@@ -30,6 +30,6 @@ TensorOf<Scalar> permute(const TensorOf<Scalar>& x, const Axes& axes) {
                   [&](std::int64_t offset) { y.values.push_back(x.values[offset]); });
   return y;
 }
-SAMEBITS_COMPILE_FOR_FLOAT(permute);
+SAMEBITS_PLAIN_OPERATION(permute);
 
 }  // namespace samebits::reference

@@ -52,8 +52,9 @@ struct Planes {
     std::int64_t output = 0;
     for (std::int64_t plane = 0; plane < count; ++plane) {
       for (std::int64_t row = 0; row < out_height; ++row) {
-        for (std::int64_t column = 0; column < out_width; ++column)
+        for (std::int64_t column = 0; column < out_width; ++column) {
           visit(plane * height * width, row, column, output++);
+        }
       }
     }
   }
@@ -128,28 +129,11 @@ TensorOf<Scalar> max_pool2d(const TensorOf<Scalar>& x, const Window& window, Nan
   for (Scalar& value : y.values) value = canonical(value);
   return y;
 }
-SAMEBITS_COMPILE_FOR_FLOAT(max_pool2d);
+SAMEBITS_PLAIN_OPERATION(max_pool2d);
 
 // For each maximum, its position within the plane: the first cell that holds it, or the last NaN; -1 if no cell does.
-// An index is a branch on the data, so this needs a scalar whose comparisons give a bool.
-template <class Scalar = float>
-Indices max_pool2d_indices(const TensorOf<Scalar>& x, const Window& window, NanRule nans = NanRule::kPropagate) {
-  check_tensor("x", x);
-  Indices indices{pool2d_shape(x.shape, window), {}};
-  indices.values.reserve(element_count(indices.shape));
-  const DefaultFloatMode mode;
-  const Planes planes(x.shape, indices.shape);
-  planes.for_each_window([&](std::int64_t start, std::int64_t row, std::int64_t column, std::int64_t) {
-    std::int64_t best = -1;
-    for (const std::int64_t position : planes.cells(window, row, column)) {
-      const Scalar& value = x.values[start + position];
-      if (is_nan(value) ? nans == NanRule::kPropagate : best < 0 || x.values[start + best] < value) best = position;
-    }
-    indices.values.push_back(best);
-  });
-  return indices;
-}
-SAMEBITS_COMPILE_FOR_FLOAT(max_pool2d_indices);
+// An index is a branch on the data, so this is for floats only.
+Indices max_pool2d_indices(const Tensor& x, const Window& window, NanRule nans = NanRule::kPropagate);
 
 // Turns the windows' sums into their averages.
 template <class Scalar>
@@ -167,7 +151,7 @@ TensorOf<Scalar> avg_pool2d(const TensorOf<Scalar>& x, const Window& window,
                             Divisor divisor = Divisor::kIncludePadding) {
   return averages_of(pool2d(x, window, std::plus<Scalar>(), Scalar(0.0F)), x.shape, window, divisor);
 }
-SAMEBITS_COMPILE_FOR_FLOAT(avg_pool2d);
+SAMEBITS_PLAIN_OPERATION(avg_pool2d);
 
 // `indices` has dy's shape, whose leading extents are the input's. Each index is -1 or a position within the plane.
 template <class Scalar = float>
@@ -196,7 +180,7 @@ TensorOf<Scalar> max_pool2d_grad(const TensorOf<Scalar>& dy, const Indices& indi
   for (Scalar& value : dx.values) value = canonical(value);
   return dx;
 }
-SAMEBITS_COMPILE_FOR_FLOAT(max_pool2d_grad);
+SAMEBITS_PLAIN_OPERATION(max_pool2d_grad);
 
 template <class Scalar = float>
 TensorOf<Scalar> avg_pool2d_grad(const TensorOf<Scalar>& dy, const Extents& input_shape, const Window& window,
@@ -214,6 +198,6 @@ TensorOf<Scalar> avg_pool2d_grad(const TensorOf<Scalar>& dy, const Extents& inpu
   for (Scalar& value : dx.values) value = canonical(value);
   return dx;
 }
-SAMEBITS_COMPILE_FOR_FLOAT(avg_pool2d_grad);
+SAMEBITS_PLAIN_OPERATION(avg_pool2d_grad);
 
 }  // namespace samebits::reference

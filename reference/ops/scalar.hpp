@@ -11,8 +11,9 @@
 #include <cmath>
 
 // Follows each operation. The float version is then compiled once, in ops.cpp, so its callers need no optimisation.
-#ifndef SAMEBITS_COMPILE_FOR_FLOAT
-#define SAMEBITS_COMPILE_FOR_FLOAT(operation) extern template decltype(operation<float>) operation<float>
+// A file that defines this macro first can compile every operation for a scalar of its own.
+#ifndef SAMEBITS_PLAIN_OPERATION
+#define SAMEBITS_PLAIN_OPERATION(operation) extern template decltype(operation<float>) operation<float>
 #endif
 
 namespace samebits::reference {

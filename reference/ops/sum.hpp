@@ -76,6 +76,6 @@ TensorOf<Scalar> sum(const TensorOf<Scalar>& x, const SumOptions& options = {}) 
     return all.total();
   });
 }
-SAMEBITS_COMPILE_FOR_FLOAT(sum);
+SAMEBITS_PLAIN_OPERATION(sum);
 
 }  // namespace samebits::reference

@@ -54,7 +54,7 @@ CrossEntropyOf<Scalar> cross_entropy(const TensorOf<Scalar>& logits, const Indic
   }
   return result;
 }
-SAMEBITS_COMPILE_FOR_FLOAT(cross_entropy);
+SAMEBITS_PLAIN_OPERATION(cross_entropy);
 
 // A whole batch's losses [N], added as a gradient adds its images, then one division by N. No images give +0.0.
 template <class Scalar = float>
@@ -67,7 +67,7 @@ Scalar mean_loss(const TensorOf<Scalar>& losses) {
       over_rows<Scalar>(images, [&](Sequence<Scalar>& run, std::int64_t image) { run.add(losses.values[image]); });
   return canonical(total / Scalar(static_cast<float>(images)));
 }
-SAMEBITS_COMPILE_FOR_FLOAT(mean_loss);
+SAMEBITS_PLAIN_OPERATION(mean_loss);
 
 struct SgdOptions {
   float learning_rate = 0;
@@ -110,7 +110,7 @@ SgdStateOf<Scalar> sgd_step(SgdStateOf<Scalar> state, const TensorOf<Scalar>& gr
   }
   return state;
 }
-SAMEBITS_COMPILE_FOR_FLOAT(sgd_step);
+SAMEBITS_PLAIN_OPERATION(sgd_step);
 
 // Threefry-2x32 with 20 rounds. The first word of a key, a counter or a block is its low half.
 inline std::uint64_t threefry(std::uint64_t key, std::uint64_t counter) {
@@ -144,7 +144,7 @@ TensorOf<Scalar> random_uniform(std::uint64_t seed, std::uint64_t stream, float 
   }
   return result;
 }
-SAMEBITS_COMPILE_FOR_FLOAT(random_uniform);
+SAMEBITS_PLAIN_OPERATION(random_uniform);
 
 // Fisher and Yates's shuffle, from the last place down.
 inline Indices random_permutation(std::uint64_t seed, std::uint64_t stream, std::int64_t count) {

@@ -7,6 +7,7 @@
 
 #include <functional>
 #include <tuple>
+#include <variant>
 
 #include "reference/model/base/base.hpp"
 #include "reference/model/bendtorch/core.hpp"

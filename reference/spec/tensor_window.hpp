@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string>
+#include <variant>
 
 #include "reference/model/base/base.hpp"
 #include "reference/model/stelliferous/storage_buffer.hpp"

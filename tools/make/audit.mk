@@ -1,5 +1,6 @@
-.PHONY: audit audit-docs coverage kernel-coverage
+.PHONY: audit audit-docs without-properties coverage kernel-coverage
 
+BARE := build/without-properties
 COVERAGE_BUILD := build/coverage
 KERNEL_COVERAGE_BUILD := build/kernel-coverage
 
@@ -12,6 +13,17 @@ audit-docs: ## Write the tables at the end of docs/audit.md again
 	cmake --build $(BUILD) -j $(JOBS) --target audit_table
 	{ sed '/^<!-- Generated/q' docs/audit.md && $(BUILD)/bin/audit_table; } > $(BUILD)/audit.md
 	mv $(BUILD)/audit.md docs/audit.md
+
+# The source tree is links to every folder but that one. It is built without the optimiser, which is quicker.
+without-properties: ## Fail unless the library and the command build and install with no properties/ folder
+	@tools/need-packages $(BUILD_PACKAGES)
+	rm -rf $(BARE)/source $(BARE)/installed && mkdir -p $(BARE)/source
+	ln -s $(abspath $(filter-out build properties,$(wildcard *))) $(BARE)/source
+	cmake -G Ninja -S $(BARE)/source -B $(BARE)/build -DCMAKE_BUILD_TYPE=None $(CMAKE_FLAGS)
+	cmake --build $(BARE)/build -j $(JOBS)
+	cmake --install $(BARE)/build --prefix $(BARE)/installed
+	$(BARE)/installed/bin/samebits audit > $(BARE)/audit.txt
+	grep 'built without the properties/ folder' $(BARE)/audit.txt
 
 # Left out: the large laws, which are slow without the optimiser, and the base laws, which do not touch the mirror.
 coverage: ## Fail unless the laws execute every line of reference/spec

@@ -1,6 +1,8 @@
 #include "reference/model/base/nat.hpp"
 
 #include <algorithm>
+#include <compare>
+#include <memory>
 #include <stdexcept>
 
 namespace samebits::reference::model {

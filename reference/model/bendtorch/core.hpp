@@ -1,6 +1,9 @@
 // Assumed: bendtorch-core, src/tensor/core.bend.
 #pragma once
 
+#include <cstdint>
+#include <variant>
+
 #include "reference/model/bendtorch/shape.hpp"
 #include "reference/model/bendtorch/storage.hpp"
 

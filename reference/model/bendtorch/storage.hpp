@@ -1,6 +1,8 @@
 // Assumed: bendtorch-core, src/storage/{model,refinement,main}.bend.
 #pragma once
 
+#include <variant>
+
 #include "reference/model/base/base.hpp"
 #include "reference/model/envelope.hpp"
 

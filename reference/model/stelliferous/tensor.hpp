@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <variant>
 
 #include "reference/model/stelliferous/tensor_band.hpp"
 #include "reference/model/stelliferous/tensor_shape.hpp"

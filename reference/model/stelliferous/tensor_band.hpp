@@ -2,6 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <variant>
 
 #include "reference/model/stelliferous/tensor_operations.hpp"
 

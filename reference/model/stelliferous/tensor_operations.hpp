@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cstdint>
 
 #include "reference/model/envelope.hpp"
 #include "reference/model/stelliferous/storage_buffer.hpp"
