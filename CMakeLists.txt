@@ -22,6 +22,7 @@ add_subdirectory(fast)
 if(SAMEBITS_BUILD_CLI OR SAMEBITS_BUILD_FIXED_CASES OR SAMEBITS_BUILD_TESTS OR SAMEBITS_BUILD_BENCH
    OR SAMEBITS_BUILD_PYTHON)
   add_subdirectory(reference)
+  add_subdirectory(operations)
 endif()
 if(SAMEBITS_BUILD_CLI OR SAMEBITS_BUILD_FIXED_CASES)
   add_subdirectory(cli/fixed_cases)
