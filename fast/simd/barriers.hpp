@@ -14,6 +14,12 @@ SAMEBITS_INLINE Element* pointer_barrier(Element* pointer) {
   return pointer;
 }
 
+// The same for an offset, which then stays in a register instead of being worked out at each use.
+SAMEBITS_INLINE std::int64_t offset_barrier(std::int64_t offset) {
+  asm("" : "+r"(offset));
+  return offset;
+}
+
 // Has `value` computed here and kept in a register. GCC would put off a chain of additions until after the shuffles
 // that could hide it, and would load a value again for each use.
 SAMEBITS_INLINE void value_barrier([[maybe_unused]] Floats& value) {

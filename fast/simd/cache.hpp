@@ -15,12 +15,16 @@ inline constexpr std::int64_t kPageFloats = 1024;
 // How near to the core a prefetch brings its line. The outer levels can wait for more lines at once.
 enum class Cache { l3 = 1, l2 = 2, l1 = 3 };
 
-// Asks for the cache line `floats_ahead` past `source`. It need not lie inside any buffer, hence the integers.
+// `source + floats` for an address that is only prefetched. It need not lie inside any buffer, hence the integers.
+SAMEBITS_INLINE const float* address_past(const float* source, std::int64_t floats) {
+  const std::uintptr_t bytes = static_cast<std::uintptr_t>(floats) * sizeof(float);
+  return reinterpret_cast<const float*>(reinterpret_cast<std::uintptr_t>(source) + bytes);
+}
+
+// Asks for the cache line `floats_ahead` past `source`.
 template <Cache kCache = Cache::l1>
 SAMEBITS_INLINE void prefetch(const float* source, std::int64_t floats_ahead) {
-  const std::uintptr_t bytes_ahead = static_cast<std::uintptr_t>(floats_ahead) * sizeof(float);
-  __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(source) + bytes_ahead), 0,
-                     static_cast<int>(kCache));
+  __builtin_prefetch(address_past(source, floats_ahead), 0, static_cast<int>(kCache));
 }
 
 }  // namespace samebits::fast

@@ -137,6 +137,17 @@ class LanesOfRuns {
   RunQueue last_;
 };
 
+// The second vector begins `planes_apart` planes after the first.
+struct TwoVectorsOfPlanes {
+  const float* first;
+  std::int64_t stride;
+  std::int64_t planes_apart;
+
+  SAMEBITS_INLINE const float* operator[](int lane) const {
+    return first + (lane % kLanes + lane / kLanes * planes_apart) * stride;
+  }
+};
+
 // The lanes take the same run of neighbouring channels, so a run costs no bookkeeping of its own.
 class LanesOfChannels {
  public:
@@ -156,11 +167,7 @@ class LanesOfChannels {
       const std::int64_t first = index::stepped_back<std::int64_t>(image.channels, kLanes, channel);
       const std::int64_t second = index::stepped_back<std::int64_t>(image.channels, kLanes, channel + kLanes);
       const float* const plane = image.first_plane + first * plan_.positions;
-      const float* rows[kRunsAtOnce];
-      SAMEBITS_UNROLL for (int lane = 0; lane < kLanes; ++lane) {
-        rows[lane] = plane + lane * plan_.positions;
-        rows[kLanes + lane] = rows[lane] + (second - first) * plan_.positions;
-      }
+      const TwoVectorsOfPlanes rows{plane, plan_.positions, second - first};
       float* row = image.sums;
       for (const Range run : image.runs) {
         Floats sums[kRunVectors] = {};
