@@ -19,9 +19,10 @@ struct VectorSlot {
     return lanes == kLanes ? load(cells + first) : load_first(cells + first, lanes);
   }
   // Stores a computed value, with its NaNs made canonical.
-  SAMEBITS_INLINE void write(float* cells, Floats value) const {
-    if (lanes == kLanes) return store(cells + first, canonical(value));
-    store_first(cells + first, canonical(value), lanes);
+  SAMEBITS_INLINE void write(float* cells, Floats value) const { write_unchanged(cells, canonical(value)); }
+  SAMEBITS_INLINE void write_unchanged(float* cells, Floats value) const {
+    if (lanes == kLanes) return store(cells + first, value);
+    store_first(cells + first, value, lanes);
   }
 };
 

@@ -1,5 +1,7 @@
 #include "fast/norm/plan.hpp"
 
+#include <numeric>
+
 #include "fast/blocks/rows.hpp"
 #include "fast/permute/contiguous.hpp"
 #include "fast/runtime/call.hpp"
@@ -34,9 +36,11 @@ std::string describe(const NormPlan& plan) {
 }
 
 void normalise(const Call& call, const ConstView& input, const Normalisation& by, const float* dy, float* output) {
-  const std::int64_t cells = input.size();
+  const Shape& shape = input.shape();
+  const std::int64_t channels = shape[1];
+  const std::int64_t plane_cells = std::accumulate(shape.begin() + 2, shape.end(), std::int64_t{1}, std::multiplies());
+  const std::int64_t cells = shape[0] * channels * plane_cells;
   if (cells == 0) return;
-  const std::int64_t channels = input.shape()[1];
   const Scratch terms(3 * channels);
   float* mean = terms.data();
   float* scale = mean + channels;
@@ -60,7 +64,7 @@ void normalise(const Call& call, const ConstView& input, const Normalisation& by
                       .scale = scale,
                       .shift = shift,
                       .channels = channels,
-                      .plane_cells = cells / input.shape()[0] / channels,
+                      .plane_cells = plane_cells,
                       .cells = cells,
                       .tasks = workers == 1 ? 1 : workers * kTasksPerWorker};
   call.run(plan.plane_cells == 1 ? kernels::batch_norm_channels : kernels::batch_norm_planes, plan,

@@ -13,6 +13,8 @@ namespace {
 using namespace fast;
 
 constexpr Tunable kTaskElements{"train.task_elements", 4096, 1};
+// Against 8 lanes, 16 take twice the time for 2 classes, and 0.72 of it for 1000 (Zen 4).
+constexpr Tunable kShortestWideRow{"cross_entropy.shortest_wide_row", 32, 1};
 
 // Elements in a nanosecond, erring toward fewer workers. One takes 0.2 ns in SGD, 1.9 in the generator and 1.1 in the
 // loss (Zen 4, AVX2, in cache).
@@ -93,7 +95,8 @@ void cross_entropy(const ConstView& logits, const ConstIndexView& labels, std::i
     const Contiguous dense_labels(call, labels);
     check_labels({dense_labels.data(), static_cast<std::size_t>(rows)}, classes);
     const Contiguous dense_logits(call, logits);
-    const Kernel<CrossEntropyPlan>& kernel = kernels::cross_entropy_rows;
+    const Kernel<CrossEntropyPlan>& kernel =
+        classes < call.size(kShortestWideRow) ? kernels::cross_entropy_short_rows : kernels::cross_entropy_rows;
     const CrossEntropyPlan plan{
         .logits = dense_logits.data(),
         .labels = dense_labels.data(),

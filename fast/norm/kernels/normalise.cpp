@@ -25,44 +25,49 @@ struct ManyChannels {
   }
 };
 
-template <class Channels>
+template <bool kTimesDy, class Channels>
 SAMEBITS_INLINE void normalise_cells(const NormPlan& plan, std::int64_t first, std::int64_t count,
                                      const Channels& channels) {
   const float* input = plan.input + first;
+  const float* dy = kTimesDy ? plan.dy + first : nullptr;
   float* output = plan.output + first;
-  if (plan.dy == nullptr) {
-    return cover_with_vectors(count, [&](VectorSlot slot) SAMEBITS_INLINED {
-      slot.write(output, channels.normalised(slot.read(input), slot));
-    });
-  }
-  const float* dy = plan.dy + first;
   cover_with_vectors(count, [&](VectorSlot slot) SAMEBITS_INLINED {
-    slot.write(output, mul(slot.read(dy), channels.normalised(slot.read(input), slot)));
+    Floats result = channels.normalised(slot.read(input), slot);
+    if constexpr (kTimesDy) result = mul(slot.read(dy), result);
+    slot.write(output, result);
   });
 }
 
-}  // namespace
-
-void batch_norm_planes(const NormPlan& plan, std::int64_t task, float* /*scratch*/) {
-  const auto share = index::share_of(plan.cells, plan.tasks, task);
+template <bool kTimesDy>
+void by_planes(const NormPlan& plan, const index::Interval<std::int64_t>& share) {
   std::int64_t channel = share.begin / plan.plane_cells % plan.channels;
   std::int64_t plane_end = index::round_up(share.begin + 1, plan.plane_cells);
   for (std::int64_t cell = share.begin; cell < share.end; cell = plane_end, plane_end += plan.plane_cells) {
     const OneChannel terms{broadcast(plan.mean[channel]), broadcast(plan.scale[channel]),
                            broadcast(plan.shift[channel])};
-    normalise_cells(plan, cell, index::smaller(plane_end, share.end) - cell, terms);
+    normalise_cells<kTimesDy>(plan, cell, index::smaller(plane_end, share.end) - cell, terms);
     if (++channel == plan.channels) channel = 0;
   }
 }
 
-// For planes of one cell.
-void batch_norm_channels(const NormPlan& plan, std::int64_t task, float* /*scratch*/) {
-  const auto share = index::share_of(plan.cells, plan.tasks, task);
+template <bool kTimesDy>
+void by_channels(const NormPlan& plan, const index::Interval<std::int64_t>& share) {
   std::int64_t channel = share.begin % plan.channels;
   for (std::int64_t cell = share.begin; cell < share.end; cell += plan.channels - channel, channel = 0) {
     const ManyChannels terms{plan.mean + channel, plan.scale + channel, plan.shift + channel};
-    normalise_cells(plan, cell, index::smaller(plan.channels - channel, share.end - cell), terms);
+    normalise_cells<kTimesDy>(plan, cell, index::smaller(plan.channels - channel, share.end - cell), terms);
   }
+}
+
+}  // namespace
+
+void batch_norm_planes(const NormPlan& plan, std::int64_t task, float* /*scratch*/) {
+  (plan.dy != nullptr ? by_planes<true> : by_planes<false>)(plan, index::share_of(plan.cells, plan.tasks, task));
+}
+
+// For planes of one cell.
+void batch_norm_channels(const NormPlan& plan, std::int64_t task, float* /*scratch*/) {
+  (plan.dy != nullptr ? by_channels<true> : by_channels<false>)(plan, index::share_of(plan.cells, plan.tasks, task));
 }
 
 SAMEBITS_TARGET_END

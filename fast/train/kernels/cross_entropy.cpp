@@ -13,8 +13,9 @@ namespace {
 // reaches the row's total anyway.
 SAMEBITS_INLINE float row_maximum(const float* row, std::int64_t classes) {
   if (classes < kLanes) {
-    const Ints in_row = lane_numbers() < broadcast_int(classes);
-    return greatest_lane(select(in_row, load_first(row, classes), broadcast(kMinusInfinity)));
+    float maximum = row[0];
+    for (std::int64_t column = 1; column < classes; ++column) maximum = greater_of(row[column], maximum);
+    return maximum;
   }
   Floats maxima = load(row);
   cover_with_vectors(classes, [&](VectorSlot slot) SAMEBITS_INLINED { maxima = greater_of(slot.read(row), maxima); });
@@ -65,6 +66,11 @@ void cross_entropy_rows(const CrossEntropyPlan& plan, std::int64_t task, float* 
   for (std::int64_t first = rows.begin; first < rows.end; first += kLanes) {
     cross_entropy_block(plan, first, index::smaller<std::int64_t>(kLanes, rows.end - first));
   }
+}
+
+// The same kernel under a row of the table that stops at fewer lanes.
+void cross_entropy_short_rows(const CrossEntropyPlan& plan, std::int64_t task, float* scratch) {
+  cross_entropy_rows(plan, task, scratch);
 }
 
 SAMEBITS_TARGET_END

@@ -15,7 +15,7 @@ void uniform_elements(const UniformPlan& shared, std::int64_t task, float* /*scr
     Words high = Words{} + static_cast<std::uint32_t>(slot.first >> 32);
     threefry(plan.key, low, high);
     const Floats fraction = mul(to_float(Ints(low >> 8)), 0x1p-24F);
-    slot.write(plan.output, add(plan.low, mul(fraction, plan.width)));
+    slot.write_unchanged(plan.output, add(plan.low, mul(fraction, plan.width)));  // Both are finite, so never NaN.
   });
 }
 
