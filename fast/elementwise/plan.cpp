@@ -33,7 +33,7 @@ std::string describe(const MapPlan& plan) {
 void map(const Kernel<MapPlan>& kernel, const ConstView& input, const View& output, const Options& options) {
   with_call(options, [&](const Call& call) {
     checked_output("output", output, input.shape(), {checked_input("input", input)});
-    const std::int64_t elements = input.size();
+    const std::int64_t elements = count_elements("input", input.shape());
     MapPlan plan;
     plan.input = input.data();
     plan.row_elements = elements;

@@ -34,21 +34,6 @@ std::string text_of(float number) {
   return {text.data(), std::to_chars(text.data(), text.data() + text.size(), number).ptr};
 }
 
-std::int64_t count_elements(std::string_view name, const Shape& shape) {
-  // Empty tensors are held to the limit too, so that no stride of theirs can overflow.
-  std::int64_t product = 1;
-  bool empty = false;
-  for (const std::int64_t extent : shape) {
-    if (extent < 0) refuse(ErrorCode::invalid_argument, name, " has shape ", shape, "; no extent may be negative");
-    if (extent == 0) {
-      empty = true;
-    } else if (__builtin_mul_overflow(product, extent, &product) || product > kMaxElements) {
-      refuse(ErrorCode::limit_exceeded, name, " has shape ", shape, "; its extents may multiply to at most 2^40");
-    }
-  }
-  return empty ? 0 : product;
-}
-
 Axes resolve_axes(const Axes& axes, std::size_t rank) {
   const auto count = static_cast<std::int64_t>(rank);
   Axes resolved;

@@ -23,9 +23,22 @@ template <class... Parts>
 }
 
 // `element_count`, with the tensor's name in its errors.
-std::int64_t count_elements(std::string_view name, const Shape& shape);
+inline std::int64_t count_elements(std::string_view name, const Shape& shape) {
+  // Empty tensors are held to the limit too, so that no stride of theirs can overflow.
+  std::int64_t product = 1;
+  bool empty = false;
+  for (const std::int64_t extent : shape) {
+    if (extent < 0) refuse(ErrorCode::invalid_argument, name, " has shape ", shape, "; no extent may be negative");
+    if (extent == 0) {
+      empty = true;
+    } else if (__builtin_mul_overflow(product, extent, &product) || product > kMaxElements) {
+      refuse(ErrorCode::limit_exceeded, name, " has shape ", shape, "; its extents may multiply to at most 2^40");
+    }
+  }
+  return empty ? 0 : product;
+}
 
-// The memory of one argument.
+// The memory of one argument. The checks are inlined, since passing it through memory adds 5 ns to a call (Zen 4).
 struct Region {
   std::string_view name;
   std::uintptr_t begin = 0;
@@ -38,7 +51,7 @@ Region strided_region(std::string_view name, std::uintptr_t first, const Shape& 
 
 // Checks a tensor's shape and address. If it has strides, the caller must follow them, or read it through `Contiguous`.
 template <class Element>
-Region checked_input(std::string_view name, const BasicView<Element>& view) {
+SAMEBITS_INLINE Region checked_input(std::string_view name, const BasicView<Element>& view) {
   const std::int64_t count = count_elements(name, view.shape());
   const auto begin = reinterpret_cast<std::uintptr_t>(view.data());
   if (count > 0 && begin == 0) {
@@ -50,8 +63,8 @@ Region checked_input(std::string_view name, const BasicView<Element>& view) {
 
 // Checks that an output has the `expected` shape and shares no memory with the `others`.
 template <class Element>
-Region checked_output(std::string_view name, const BasicView<Element>& view, const Shape& expected,
-                      std::initializer_list<Region> others) {
+SAMEBITS_INLINE Region checked_output(std::string_view name, const BasicView<Element>& view, const Shape& expected,
+                                      std::initializer_list<Region> others) {
   if (view.shape() != expected) {
     refuse(ErrorCode::shape_mismatch, name, " has shape ", view.shape(), "; the result has shape ", expected);
   }

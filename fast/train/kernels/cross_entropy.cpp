@@ -43,8 +43,10 @@ SAMEBITS_INLINE void cross_entropy_block(const CrossEntropyPlan& plan, std::int6
     float* cells = gradient + row * classes;
     const float maximum = row_maximum(logits, classes);
     labelled[row] = sub(logits[labels[row]], maximum);
-    for_each_vector({0, classes}, [&](VectorSlot slot)
-                                      SAMEBITS_INLINED { slot.write(cells, exp_of(sub(slot.read(logits), maximum))); });
+    cover_with_vectors(classes, [&](VectorSlot slot) SAMEBITS_INLINED {
+      const Floats shifted = sub(slot.read(logits), maximum);
+      slot.write(cells, exp_of(shifted));
+    });
   }
   const Floats totals = row_totals(gradient, rows, classes);
   VectorSlot{first, rows}.write(plan.losses, sub(log_of(totals), labelled));
