@@ -44,4 +44,4 @@ kernel-coverage: ## Fail unless the equivalence properties execute every line of
 	cmake --build $(KERNEL_COVERAGE_BUILD) -j $(JOBS) --target equivalence_tests
 	find $(KERNEL_COVERAGE_BUILD) -name '*.gcda' -delete
 	ctest --test-dir $(KERNEL_COVERAGE_BUILD) -j $(JOBS) --output-on-failure --no-tests=error -L equivalence
-	gcovr -j $(JOBS) --root . --filter 'fast/.*\.inc$$' --fail-under-line 100 $(KERNEL_COVERAGE_BUILD)
+	gcovr -j $(JOBS) --root . --filter 'fast/(blocks|[a-z]+/kernels)/' --fail-under-line 100 $(KERNEL_COVERAGE_BUILD)
