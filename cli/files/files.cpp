@@ -33,10 +33,12 @@ BasicView<const Element> Files::elements_of(NpyReader& input, bool cast) {
 
 template ConstView Files::elements_of<float>(NpyReader&, bool);
 template ConstIndexView Files::elements_of<std::int64_t>(NpyReader&, bool);
+template BasicView<const bool> Files::elements_of<bool>(NpyReader&, bool);
 
-std::variant<ConstView, ConstIndexView> Files::read_any(const std::string& path, bool cast) {
+std::variant<ConstView, ConstIndexView, BasicView<const bool>> Files::read_any(const std::string& path, bool cast) {
   NpyReader& input = open_input(path);
   if (input.type().is_integer() && !cast) return elements_of<std::int64_t>(input, cast);
+  if (input.type().is_bool() && !cast) return elements_of<bool>(input, cast);
   return elements_of<float>(input, cast);
 }
 

@@ -17,14 +17,14 @@ namespace samebits::cli {
 class Files {
  public:
   // The array in a file, a pipe, or standard input for "-". The view lasts as long as this object. `Element` is float,
-  // which needs `cast` unless the file holds float32, or std::int64_t, which takes any integers that fit.
+  // which needs `cast` unless the file holds float32, std::int64_t, which takes any integers that fit, or bool.
   template <class Element>
   BasicView<const Element> read(const std::string& path, bool cast = false) {
     return elements_of<Element>(open_input(path), cast);
   }
 
-  // Reads a file of integers as int64 unless `cast` is set, and any other as float32.
-  std::variant<ConstView, ConstIndexView> read_any(const std::string& path, bool cast);
+  // Reads integers as int64 and booleans as bool, unless `cast` is set, and any other file as float32.
+  std::variant<ConstView, ConstIndexView, BasicView<const bool>> read_any(const std::string& path, bool cast);
 
   // Refuses a path that cannot be written, or that another output has. `flag`, such as "-o", is for messages.
   void add_output(const std::string& flag, const std::string& path);

@@ -18,6 +18,7 @@ struct NumberType {
   void (*widen)(const char* stored, std::span<std::int64_t> values);  // Modulo 2^64. Null unless it is an integer.
 
   bool is_float32() const { return code == "f4"; }
+  bool is_bool() const { return code == "b1"; }
   bool is_integer() const { return widen != nullptr; }
 };
 

@@ -55,6 +55,11 @@ void require_length(const InputFile& file, const NpyHeader& header, std::int64_t
   }
 }
 
+[[noreturn]] void refuse_type(const NpyReader& reader, const std::string& needed, const std::string& numpy_type) {
+  throw FileError(reader.name() + " holds " + std::string(reader.type().name) + ", and " + needed +
+                  " are needed; convert it with astype(" + numpy_type + ") and save it again");
+}
+
 // The next `count` elements, little-endian, after `done` others.
 std::string read_piece(InputFile& file, const NpyHeader& header, std::int64_t done, std::size_t count) {
   const auto bytes = static_cast<std::int64_t>(header.type.number.bytes);
@@ -71,13 +76,13 @@ template <class Element, class Decode>
 BasicTensor<Element> convert(InputFile& file, const NpyHeader& header, const Decode& decode) {
   auto tensor = BasicTensor<Element>::uninitialized(header.shape);
   FortranWalk walk(header.shape);
-  std::vector<Element> unplaced;
+  auto unplaced = BasicTensor<Element>::uninitialized({header.fortran_order ? kPieceElements : 0});
   for (std::int64_t done = 0; done < tensor.size(); done += kPieceElements) {
     const std::size_t count = std::min(kPieceElements, tensor.size() - done);
-    unplaced.resize(header.fortran_order ? count : 0);
-    decode(read_piece(file, header, done, count),
-           std::span(header.fortran_order ? unplaced.data() : tensor.data() + done, count));
-    for (const Element value : unplaced) tensor.data()[walk.next()] = value;
+    const std::span values(header.fortran_order ? unplaced.data() : tensor.data() + done, count);
+    decode(read_piece(file, header, done, count), values);
+    if (!header.fortran_order) continue;
+    for (const Element value : values) tensor.data()[walk.next()] = value;
   }
   require_length(file, header, stored_bytes(header) + std::ssize(file.read(1)));
   file.confirm_unchanged();
@@ -114,16 +119,21 @@ ConstView NpyReader::read<float>() {
 // These are never mapped: a position that changed after an operation had checked it could point anywhere.
 template <>
 ConstIndexView NpyReader::read<std::int64_t>() {
-  if (!type().is_integer()) {
-    throw FileError(name() + " holds " + std::string(type().name) +
-                    ", and integers are needed; convert it with astype(numpy.int64) and save it again");
-  }
+  if (!type().is_integer()) refuse_type(*this, "integers", "numpy.int64");
   return keep(convert<std::int64_t>(file_, header_, [&](const std::string& stored, std::span<std::int64_t> values) {
     type().widen(stored.data(), values);
     if (const std::int64_t least = std::ranges::min(values); least < 0 && type().code == "u8") {
       throw FileError(name() + " holds " + std::to_string(static_cast<std::uint64_t>(least)) +
                       "; the limit for an integer is 2^63 - 1");
     }
+  }));
+}
+
+template <>
+BasicView<const bool> NpyReader::read<bool>() {
+  if (!type().is_bool()) refuse_type(*this, "booleans", "bool");
+  return keep(convert<bool>(file_, header_, [](const std::string& stored, std::span<bool> values) {
+    std::ranges::transform(stored, values.begin(), [](char byte) { return byte != 0; });
   }));
 }
 

@@ -43,4 +43,8 @@ ConstView NpyReader::read<float>();
 template <>
 ConstIndexView NpyReader::read<std::int64_t>();
 
+// Takes only booleans. Any byte but zero is true.
+template <>
+BasicView<const bool> NpyReader::read<bool>();
+
 }  // namespace samebits::cli

@@ -4,6 +4,7 @@ import gzip
 import os
 import pickle
 import subprocess
+import unittest
 import zipfile
 from pathlib import Path
 
@@ -170,3 +171,52 @@ class Refused(CommandTest):
             self.assertTrue(text.replace("\n", "").isprintable())
         self.report(["audit", "--spec", "spec\x1b"], 1)
         self.assert_refused(["audit", "no\nsuch\x1b"], r"no\nsuch\x1b")
+
+
+def x87(sign_and_exponent, significand, padding=0):
+    return (padding << 80 | sign_and_exponent << 64 | significand).to_bytes(16, "little")
+
+
+def binary128(value):
+    """The bytes of a long double on Arm, for a float64 that is not subnormal."""
+    bits = int(np.float64(value).view(np.uint64))
+    exponent = bits >> 52 & 0x7FF
+    exponent = {0: 0, 0x7FF: 0x7FFF}.get(exponent, exponent - 1023 + 16383)
+    return (bits >> 63 << 127 | exponent << 112 | bits % 2**52 << 60).to_bytes(16, "little")
+
+
+class LongDoubles(CommandTest):
+    def expect(self, fraction_bits, maker, elements, values):
+        """The values on a machine with this format, and a refusal on any other."""
+        for descr, step in (("<f16", 1), (">f16", -1)):
+            Path("x.npy").write_bytes(claiming((len(values),), descr) + b"".join(part[::step] for part in elements))
+            if np.finfo(np.longdouble).nmant == fraction_bits:
+                self.assert_bits(self.result("permute x.npy --cast"), values)
+            else:
+                self.assert_refused("permute x.npy --cast -o y.npy", "'x.npy'", "between machines", maker, "astype")
+
+    def test_arm_files_even_where_every_element_is_valid_on_x86(self):
+        late = [0] * 100_000 + [1]
+        for values in ([1, 2, 3], [0.1], [np.pi, np.e], [np.inf], [np.nan], [-0.0], [1e-60], noise(99), late):
+            self.expect(112, "Arm", [binary128(value) for value in values], values)
+
+    def test_x86_files_whatever_their_padding_holds(self):
+        for padding in (0, 0x7FFC_1234, 0x3FFF_0000_0000, 2**48 - 1):
+            elements = [x87(0, 0, padding), x87(0x3FFF, 1 << 63, padding), x87(0xC000, 3 << 62, padding)]
+            self.expect(63, "x86", elements, [0, 1, -3])
+        self.expect(63, "x86", [x87(0x7FFF, 1 << 63), x87(0x8000, 0)], [np.inf, -0.0])
+
+    @unittest.skipUnless(np.finfo(np.longdouble).nmant == 63, "every pattern is valid in other formats")
+    def test_one_invalid_element_among_valid_ones(self):
+        for invalid in (x87(0x3FFF, 1), x87(0x7FFF, 0), x87(0, 1 << 63)):
+            Path("x.npy").write_bytes(claiming((2,), "<f16") + x87(0x3FFF, 1 << 63) + invalid)
+            self.assert_refused("sum x.npy --cast", "between machines")
+
+    def test_zeros_are_the_same_everywhere(self):
+        Path("x.npy").write_bytes(claiming((2,), "<f16") + bytes(32))
+        self.assert_bits(self.result("permute x.npy --cast"), [0, 0])
+
+    def test_other_types_that_depend_on_the_machine(self):
+        for descr in ("<f12", "g", "longdouble", "<l", "int"):
+            Path("x.npy").write_bytes(claiming((0,), descr))
+            self.assert_refused("sum x.npy --cast", f"'{descr}'", "differs between machines")
