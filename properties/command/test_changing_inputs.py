@@ -62,9 +62,10 @@ class ChangingInputs(CommandTest):
         self.expect_refusal(change)
 
     def test_written_through_a_mapping_which_moves_no_time(self):
-        mapped = np.load("x.npy", "r+")
-        mapped[...] = X
-        self.expect_refusal(lambda: mapped.fill(1))
+        mapped = np.load("x.npy", "r+").reshape(-1)
+        for cells in ([0], [-1], [1, 17], slice(None)):
+            mapped[:] = X.ravel()  # Only the first write to a page moves the times.
+            self.expect_refusal(lambda cells=cells: np.negative.at(mapped, cells))
 
     def test_overwritten_and_restored(self):
         os.utime("x.npy", (0, 0))
