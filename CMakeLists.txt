@@ -8,7 +8,7 @@ option(SAMEBITS_BUILD_TESTS "Build the properties and proofs" OFF)
 option(SAMEBITS_BUILD_BENCH "Build the benchmarks" OFF)
 option(SAMEBITS_BUILD_PYTHON "Build the Python extension" OFF)
 option(SAMEBITS_INSTALL "Make install rules for the library and the command" ${PROJECT_IS_TOP_LEVEL})
-option(SAMEBITS_USE_TBB "Run threads on oneTBB; OFF uses std::thread" ON)
+option(SAMEBITS_USE_TBB "Share oneTBB's threads with a program that uses it; OFF needs no oneTBB" ON)
 option(SAMEBITS_WERROR "Treat compiler warnings as errors" OFF)
 
 include(tools/cmake/CompileRules.cmake)

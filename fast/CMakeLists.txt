@@ -28,7 +28,7 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
 endif()
 
 find_package(Threads REQUIRED)
-target_link_libraries(samebits PRIVATE Threads::Threads)
+target_link_libraries(samebits PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 if(SAMEBITS_USE_TBB)
   find_package(TBB 2021 REQUIRED)
   target_link_libraries(samebits PRIVATE TBB::tbb)

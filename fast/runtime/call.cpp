@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <exception>
+#include <thread>
 #include <vector>
 
 #include "fast/index/partition.hpp"
@@ -61,7 +62,8 @@ Call::Call(const Options& options)
       threads_(options.threads == 0 ? default_threads() : options.threads),
       executor_(options.executor),
       trace_(options.trace),
-      tuning_(options.tuning) {
+      tuning_(options.tuning),
+      stopper_(options.stopper) {
   require_range("threads", options.threads, 0, kMaxThreads);
   if (options.isa != Isa::automatic) require_supported("isa", options.isa);
 }
@@ -79,15 +81,26 @@ void Call::record(const char* kernel_name, Isa build, const Work& work, const st
                           " " + plan);
 }
 
+void Call::stop_if_asked() const {
+  const bool stops = stopper_->should_stop();
+  FloatMode::reset();  // The caller's code has run, and may have changed the mode.
+  if (stops) refuse(ErrorCode::stopped, "the call was stopped by its stopper; its outputs hold unspecified values");
+}
+
 void Call::spread(const Work& work, const void* closure, TaskFunction function) const {
   const int workers = static_cast<int>(std::min<std::int64_t>(work.workers, work.tasks));
   if (trace_ != nullptr) trace_->threads = std::max(trace_->threads, workers);
   const std::int64_t scratch_floats = index::round_up(work.scratch_floats, kCacheLineFloats);
   const Scratch scratch(scratch_floats * workers);
   TaskQueue queue(work.tasks, workers);
+  const std::thread::id caller = std::this_thread::get_id();
   const std::function<void(int)> run_worker = [&](int worker) {
     const FloatMode mode;
-    queue.drain(worker, [&](std::int64_t task) { function(closure, task, scratch.data() + worker * scratch_floats); });
+    const bool is_caller = std::this_thread::get_id() == caller;
+    queue.drain(worker, [&](std::int64_t task) {
+      if (is_caller) poll();
+      function(closure, task, scratch.data() + worker * scratch_floats);
+    });
   };
   if (executor_ != nullptr) {
     executor_->run(workers, run_worker);

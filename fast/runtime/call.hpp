@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <new>
 #include <string>
+#include <utility>
 
 #include "fast/runtime/kernel.hpp"
 #include "fast/runtime/scratch.hpp"
@@ -62,7 +63,7 @@ class Call {
   }
 
   // Calls `body(task, scratch)` for every task. All memory is allocated before the first task starts. If a task
-  // throws, tasks that have not started are dropped and the first exception is thrown here.
+  // throws or the stopper says so, tasks that have not started are dropped and the first exception is thrown here.
   template <class Body>
   void parallel_for(const Work& work, const Body& body) const {
     if (work.workers > 1 && work.tasks > 1) {
@@ -72,15 +73,25 @@ class Call {
       return;
     }
     const Scratch scratch(work.scratch_floats);
-    for (std::int64_t task = 0; task < work.tasks; ++task) body(task, scratch.data());
+    for (std::int64_t task = 0; task < work.tasks; ++task) {
+      poll();
+      body(task, scratch.data());
+    }
+  }
+
+  // Throws if the stopper says so. It precedes each task of the calling thread, and a long loop outside any task calls
+  // it itself. The first time it asks nothing, so that a tiny call pays nothing.
+  void poll() const {
+    if (stopper_ != nullptr && std::exchange(has_begun_, true)) stop_if_asked();
   }
 
  private:
-  // A sleeping oneTBB thread takes 20 to 40 us to join in, and waking it costs the caller 5 us (Zen 3, virtual).
+  // A sleeping thread takes 20 to 40 us to join in, and waking it costs the caller 5 us (Zen 3, virtual).
   static constexpr std::int64_t kNanosecondsPerWorker = 20'000;
 
   using TaskFunction = void (*)(const void* closure, std::int64_t task, float* scratch);
   void spread(const Work& work, const void* closure, TaskFunction function) const;
+  void stop_if_asked() const;
   void record(const char* kernel_name, Isa build, const Work& work, const std::string& plan) const;
 
   FloatMode mode_;
@@ -89,6 +100,8 @@ class Call {
   Executor* executor_;
   Trace* trace_;
   const detail::Tuning* tuning_;
+  Stopper* stopper_;
+  mutable bool has_begun_ = false;
 };
 
 // The frame of every operation that computes: `body(call)`, with a failed allocation reported as an Error.

@@ -1,13 +1,11 @@
 // What the CPU has, and what the environment asks for.
 
-#include <sched.h>
-
 #include <algorithm>
 #include <atomic>
 #include <charconv>
 #include <cstdlib>
-#include <thread>
 
+#include "fast/runtime/cpus.hpp"
 #include "fast/runtime/validate.hpp"
 #include "samebits/options.hpp"
 
@@ -36,11 +34,7 @@ Isa choose_isa() {
 }
 
 int usable_cores() {
-#if defined(__linux__)
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
-#endif
-  return static_cast<int>(std::thread::hardware_concurrency());
+  return std::min(static_cast<int>(fast::process_cpus().size()), fast::cpu_quota().value_or(kMaxThreads));
 }
 
 int choose_threads() {

@@ -24,11 +24,12 @@ class FloatMode {
   // Writing the register costs as much as a tiny call, so the usual case only reads it.
   FloatMode() noexcept {
     asm volatile("stmxcsr %0" : "=m"(found_) : : "memory");
-    if (differs()) asm volatile("ldmxcsr %0" : : "m"(kIeee) : "memory");
+    if (differs()) reset();
   }
   ~FloatMode() {
     if (differs()) asm volatile("ldmxcsr %0" : : "m"(found_) : "memory");
   }
+  static void reset() noexcept { asm volatile("ldmxcsr %0" : : "m"(kIeee) : "memory"); }
 
  private:
   static constexpr std::uint32_t kIeee = 0x1f80;
@@ -38,9 +39,10 @@ class FloatMode {
 #else
   FloatMode() noexcept {
     std::fegetenv(&found_);
-    std::fesetenv(FE_DFL_ENV);
+    reset();
   }
   ~FloatMode() { std::fesetenv(&found_); }
+  static void reset() noexcept { std::fesetenv(FE_DFL_ENV); }
 
  private:
   std::fenv_t found_;

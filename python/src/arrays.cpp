@@ -188,6 +188,8 @@ nb::handle reference_marker() {
 
 Run::Run(nb::handle first_array, nb::handle threads, nb::handle isa)
     : returns_tensors(is_tensor(first_array)), on_reference(isa.is(reference_marker())) {
+  options.stopper = &signals_;
+  if (on_reference) heartbeat_.emplace([this] { signals_.should_stop(); });
   if (!isa.is_none() && !on_reference) options.isa = parse_isa(to_text("isa", isa));
   if (!threads.is_none()) {
     const std::int64_t count = to_integer("threads", threads);

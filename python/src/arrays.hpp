@@ -7,7 +7,9 @@
 #include <cstdint>
 #include <optional>
 
+#include "python/src/signal_watch.hpp"
 #include "python/src/torch_threads.hpp"
+#include "reference/ops/heartbeat.hpp"
 #include "reference/ops/tensor.hpp"
 #include "samebits/options.hpp"
 #include "samebits/tensor.hpp"
@@ -30,6 +32,8 @@ class Run {
 
  private:
   TorchThreads torch_threads_;
+  SignalWatch signals_;
+  std::optional<reference::Heartbeat> heartbeat_;
 };
 
 // What `samebits.reference` passes as `isa`.

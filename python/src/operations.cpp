@@ -349,6 +349,7 @@ void bind_operations(nb::module_& module) {
 }  // namespace samebits::python
 
 NB_MODULE(_native, module) {
+  samebits::python::SignalWatch::find_main_thread();
   samebits::python::bind_operations(module);
   nanobind::module_ training = module.def_submodule("training");
   samebits::python::bind_training(training);

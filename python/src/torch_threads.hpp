@@ -10,9 +10,10 @@ namespace samebits::python {
 // our own would have to take the cores from them.
 class TorchThreads final : public Executor {
  public:
-  // Looks for the OpenMP runtime among what this loaded library links with.
+  // Looks for the OpenMP runtime that this loaded library calls.
   static void find_runtime(const std::string& library);
-  // False without a runtime, and in a forked child, where GNU OpenMP would wait for its parent's threads for ever.
+  // False without a runtime; in a forked child, where GNU OpenMP would wait for its parent's threads for ever; and once
+  // the system has had no room for this thread's team.
   static bool usable() noexcept;
 
   // `team` is PyTorch's thread count. A team of another size would make the runtime end or start threads.

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "reference/ops/heartbeat.hpp"
 #include "reference/ops/tensor.hpp"
 
 namespace samebits::reference {
@@ -26,6 +27,7 @@ inline std::vector<AxisStep> steps_along(const Extents& shape, const Axes& axes)
 // Nests one loop for each step, the last one innermost, and calls visit(offset) for every cell that they reach.
 template <class Visit>
 void for_each_offset(std::span<const AxisStep> steps, std::int64_t start, const Visit& visit) {
+  Heartbeat::beat();
   if (steps.empty()) return visit(start);
   for (std::int64_t i = 0; i < steps.front().extent; ++i) {
     for_each_offset(steps.subspan(1), start + i * steps.front().stride, visit);

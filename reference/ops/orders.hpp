@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "reference/ops/heartbeat.hpp"
+
 namespace samebits::reference {
 
 // A sum in sequence: it starts from +0.0 and takes its terms one at a time.
@@ -18,7 +20,10 @@ class Sequence {
   // The product is rounded before it is added.
   void add_product(const Scalar& a, const Scalar& b) { total_ = total_ + a * b; }
 
-  Scalar total() const { return total_; }
+  Scalar total() const {
+    Heartbeat::beat();
+    return total_;
+  }
 
  private:
   Scalar total_ = Scalar(0.0F);

@@ -53,6 +53,7 @@ struct Planes {
     for (std::int64_t plane = 0; plane < count; ++plane) {
       for (std::int64_t row = 0; row < out_height; ++row) {
         for (std::int64_t column = 0; column < out_width; ++column) {
+          Heartbeat::beat();
           visit(plane * height * width, row, column, output++);
         }
       }

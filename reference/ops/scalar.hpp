@@ -10,6 +10,8 @@
 #include <cfenv>
 #include <cmath>
 
+#include "reference/ops/heartbeat.hpp"
+
 // Follows each operation. The float version is then compiled once, in ops.cpp, so its callers need no optimisation.
 // A file that defines this macro first can compile every operation for a scalar of its own.
 #ifndef SAMEBITS_PLAIN_OPERATION
@@ -23,7 +25,10 @@ inline bool is_nan(float value) { return std::isnan(value); }
 inline float select(bool condition, float if_true, float if_false) { return condition ? if_true : if_false; }
 
 // Processors disagree about which NaN an addition returns, so results hold only this one.
-inline float canonical(float value) { return select(is_nan(value), std::bit_cast<float>(0x7fc00000U), value); }
+inline float canonical(float value) {
+  Heartbeat::beat();
+  return select(is_nan(value), std::bit_cast<float>(0x7fc00000U), value);
+}
 
 inline float square_root(float value) { return std::sqrt(value); }
 

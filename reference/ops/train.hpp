@@ -114,6 +114,7 @@ SAMEBITS_PLAIN_OPERATION(sgd_step);
 
 // Threefry-2x32 with 20 rounds. The first word of a key, a counter or a block is its low half.
 inline std::uint64_t threefry(std::uint64_t key, std::uint64_t counter) {
+  Heartbeat::beat();
   constexpr std::array kRotations{13, 15, 26, 6, 17, 29, 16, 24};
   std::array<std::uint32_t, 3> keys{static_cast<std::uint32_t>(key), static_cast<std::uint32_t>(key >> 32), 0};
   keys[2] = 0x1bd11bdaU ^ keys[0] ^ keys[1];

@@ -28,7 +28,8 @@ install(FILES ${PROJECT_BINARY_DIR}/package/samebitsConfig.cmake
 
 file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
 if(is_static)
-  set(pc_link_flags -pthread)
+  list(TRANSFORM CMAKE_DL_LIBS PREPEND -l OUTPUT_VARIABLE dl_flag)
+  set(pc_link_flags "-pthread ${dl_flag}")
   if(SAMEBITS_USE_TBB)
     set(pc_requires tbb)
   endif()

@@ -24,8 +24,9 @@ sanitize: ## Run the tests of the library and the command under AddressSanitizer
 sanitize-threads: ## Run the awkward callers under ThreadSanitizer
 	@tools/need-packages $(SANITIZE_PACKAGES)
 	cmake --preset sanitize-threads $(CMAKE_FLAGS)
-	cmake --build build/sanitize-threads -j $(JOBS) --target callers_test
+	cmake --build build/sanitize-threads -j $(JOBS) --target callers_test runtime_test
 	TSAN_OPTIONS=halt_on_error=1 build/sanitize-threads/bin/callers_test
+	TSAN_OPTIONS=halt_on_error=1 build/sanitize-threads/bin/runtime_test
 
 test-large: ## Run sum, permute and pooling past 2^31 elements; needs 10 GB of memory
 	@tools/need-packages $(TEST_PACKAGES)

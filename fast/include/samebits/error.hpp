@@ -15,10 +15,11 @@ enum class ErrorCode {
   overlap,           ///< An output shares memory with an input or with another output.
   unsupported_isa,   ///< The instruction set that was asked for is not on this CPU.
   out_of_memory,     ///< A result or scratch memory could not be allocated.
+  stopped,           ///< `Options::stopper` ended the call.
 };
 
-/// The one exception that the library throws. A call that throws it has written nothing to its output.
-/// `what()` names the argument, its value and the rule that it broke.
+/// The one exception that the library throws. A call that throws it has written nothing to its output, unless it was
+/// stopped. `what()` names the argument, its value and the rule that it broke.
 class SAMEBITS_API Error : public std::runtime_error {
  public:
   /// An error with this code and message.

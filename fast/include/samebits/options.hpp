@@ -32,6 +32,19 @@ class SAMEBITS_API Executor {
   virtual void run(int count, const std::function<void(int)>& task) = 0;
 };
 
+/// Lets the caller end a long call early, as after Ctrl-C.
+class SAMEBITS_API Stopper {
+ public:
+  /// Does nothing.
+  virtual ~Stopper() = default;
+
+  /// Asked between two tasks, often, and only on the thread that made the call. A call of one task never asks, and nor
+  /// does `sgd_step`, which must not leave a parameter half updated. After `true` no more tasks start; when the running
+  /// ones have ended, the call throws Error with `ErrorCode::stopped`. An exception from here ends the call in the same
+  /// way, and reaches the caller. The inputs are then unchanged, and the outputs hold unspecified values.
+  virtual bool should_stop() = 0;
+};
+
 /// One row of the kernel table.
 struct KernelVariant {
   std::string_view operation;  ///< The operation that it serves, such as `permute`.
@@ -59,6 +72,7 @@ struct Options {
   Trace* trace = nullptr;        ///< If not null, receives the kernels and thread count that ran.
   /// For the library's own tests, which choose tile sizes and the worker count through it.
   const detail::Tuning* tuning = nullptr;
+  Stopper* stopper = nullptr;  ///< If not null, it is asked now and then whether to end the call.
 };
 
 /// Every kernel variant in this build, whether or not this CPU can run it.
@@ -70,7 +84,8 @@ SAMEBITS_API bool is_supported(Isa isa) noexcept;
 /// What `Isa::automatic` stands for. `SAMEBITS_ISA` is read once; throws Error if its value cannot be used.
 SAMEBITS_API Isa default_isa();
 
-/// `SAMEBITS_THREADS`, read once, or else the cores that this process may use. Throws Error for an unusable value.
+/// `SAMEBITS_THREADS`, read once, or else the CPUs that this process may use, within its container's CPU quota.
+/// Throws Error for an unusable value.
 SAMEBITS_API int default_threads();
 
 /// `auto`, `avx512`, `avx2` or `portable`.

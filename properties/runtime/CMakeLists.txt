@@ -1,0 +1,6 @@
+samebits_add_properties(runtime LIBRARIES samebits_equivalence ${CMAKE_DL_LIBS})
+target_compile_definitions(runtime_test PRIVATE SAMEBITS_USE_TBB=$<BOOL:${SAMEBITS_USE_TBB}>)
+if(SAMEBITS_USE_TBB)
+  find_package(TBB REQUIRED)
+  target_link_libraries(runtime_test PRIVATE TBB::tbb)
+endif()
