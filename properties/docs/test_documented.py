@@ -6,21 +6,9 @@ import tempfile
 import unittest
 from pathlib import Path
 
-HEADERS = Path(__file__).resolve().parents[2] / "fast/include/samebits"
-SETTINGS = """
-INPUT = samebits
-EXCLUDE_SYMBOLS = samebits::detail samebits::detail::* samebits::fast samebits::fast::*
-MACRO_EXPANSION = YES
-EXPAND_ONLY_PREDEF = YES
-PREDEFINED = SAMEBITS_API=
-EXTRACT_STATIC = YES
-HIDE_FRIEND_COMPOUNDS = YES
-GENERATE_HTML = NO
-GENERATE_LATEX = NO
-GENERATE_XML = YES
-HAVE_DOT = NO
-QUIET = YES
-"""
+ROOT = Path(__file__).resolve().parents[2]
+HEADERS = ROOT / "fast/include/samebits"
+SETTINGS = (ROOT / "tools/Doxyfile").read_text() + "INPUT = samebits\nOUTPUT_DIRECTORY = out\n"
 UNDOCUMENTED = """
 namespace samebits {
 void bare_function();
@@ -41,8 +29,7 @@ struct Described {
 def complaints(extra_header=""):
     with tempfile.TemporaryDirectory() as scratch:
         copy = Path(shutil.copytree(HEADERS, Path(scratch, "samebits")))
-        # Doxygen passes over the members of a namespace that has no comment itself.
-        (copy / "extra.hpp").write_text("/// The library.\nnamespace samebits {}\n" + extra_header)
+        (copy / "extra.hpp").write_text(extra_header)
         done = subprocess.run(["doxygen", "-"], input=SETTINGS, cwd=scratch, capture_output=True, text=True, check=True)
     return done.stderr
 

@@ -1,7 +1,13 @@
 #pragma once
 
-// The whole library. A result depends on the input values and the arguments, and on nothing else.
-// Inputs are never written, outputs may not overlap them, and any thread may call at any time.
+/// \mainpage
+/// `<samebits/samebits.hpp>` declares the whole library. Its functions and types are listed under
+/// \ref samebits "the namespace". docs/cpp.md has the rules that all operations share, and docs/orders.md the order in
+/// which each adds.
+
+/// A result depends on the input values and the arguments, and on nothing else. Inputs are never written, outputs may
+/// not overlap them, and any thread may call at any time.
+namespace samebits {}
 
 #include "samebits/bands.hpp"
 #include "samebits/conv.hpp"
