@@ -9,6 +9,7 @@ option(SAMEBITS_BUILD_BENCH "Build the benchmarks" OFF)
 option(SAMEBITS_BUILD_PYTHON "Build the Python extension" OFF)
 option(SAMEBITS_INSTALL "Make install rules for the library and the command" ${PROJECT_IS_TOP_LEVEL})
 option(SAMEBITS_USE_TBB "Share oneTBB's threads with a program that uses it; OFF needs no oneTBB" ON)
+option(SAMEBITS_SIMULATE_AVX512 "For tests: run the 16-lane kernels on any x86-64 CPU, slowly" OFF)
 option(SAMEBITS_WERROR "Treat compiler warnings as errors" OFF)
 
 include(tools/cmake/CompileRules.cmake)

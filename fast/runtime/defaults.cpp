@@ -58,6 +58,9 @@ std::atomic<int> chosen_threads{0};
 bool is_supported(Isa isa) noexcept {
 #if defined(__x86_64__)
   __builtin_cpu_init();
+#if defined(SAMEBITS_SIMULATE_AVX512)
+  if (isa == Isa::avx512) return true;
+#endif
   if (isa == Isa::avx2) return __builtin_cpu_supports("avx2");
   if (isa == Isa::avx512) {
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&

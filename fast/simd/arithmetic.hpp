@@ -47,7 +47,7 @@ SAMEBITS_INLINE Floats mul_add(A a, B b, Total total) {
 // `mul(factors, value)` for a value in memory. The compiler would share one broadcast among several products, but with
 // 16 lanes that takes a multiplier's turn: a micro-kernel then reaches 80 GFLOP/s instead of 118 (Zen 4).
 SAMEBITS_INLINE Floats mul_from_memory(Floats factors, const float& value) {
-#if defined(__x86_64__)
+#if defined(__x86_64__) && !defined(SAMEBITS_SIMULATE_AVX512)
   if constexpr (kLanes == 16) {
     Floats products;
     asm("vmulps %2%{1to16%}, %1, %0" : "=v"(products) : "v"(factors), "m"(value));

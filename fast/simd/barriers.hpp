@@ -23,7 +23,7 @@ SAMEBITS_INLINE std::int64_t offset_barrier(std::int64_t offset) {
 // Has `value` computed here and kept in a register. GCC would put off a chain of additions until after the shuffles
 // that could hide it, and would load a value again for each use.
 SAMEBITS_INLINE void value_barrier([[maybe_unused]] Floats& value) {
-#if defined(__x86_64__)
+#if defined(__x86_64__) && !defined(SAMEBITS_SIMULATE_AVX512)
   asm volatile("" : "+v"(value));
 #endif
 }

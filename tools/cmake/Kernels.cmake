@@ -19,9 +19,13 @@ foreach(file IN LISTS row_files)
   endforeach()
 endforeach()
 
-# samebits_add_target(NAME [FEATURES list]), called from the narrowest target to the widest.
+# samebits_add_target(NAME [FEATURES list] [HEADER name]), called from the narrowest target to the widest. The header
+# in fast/simd has the target's name unless another is given.
 function(samebits_add_target target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" FEATURES "")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "FEATURES;HEADER" "")
+  if(NOT arg_HEADER)
+    set(arg_HEADER ${target})
+  endif()
   set(sources "")
   foreach(source IN LISTS unbuilt_sources)
     file(STRINGS ${source} definitions REGEX "^void [a-z0-9_]+\\(")
@@ -49,7 +53,7 @@ function(samebits_add_target target)
   target_include_directories(${objects} PRIVATE ${PROJECT_SOURCE_DIR} include)
   target_compile_options(${objects} PRIVATE $<TARGET_PROPERTY:samebits,COMPILE_OPTIONS>)
   target_compile_definitions(${objects} PRIVATE $<TARGET_PROPERTY:samebits,COMPILE_DEFINITIONS>
-    SAMEBITS_TARGET=${target} SAMEBITS_TARGET_HEADER="fast/simd/${target}.hpp")
+    SAMEBITS_TARGET=${target} SAMEBITS_TARGET_HEADER="fast/simd/${arg_HEADER}.hpp")
   if(arg_FEATURES)
     target_compile_definitions(${objects} PRIVATE SAMEBITS_TARGET_FEATURES="${arg_FEATURES}")
   endif()
