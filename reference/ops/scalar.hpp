@@ -32,7 +32,7 @@ inline float canonical(float value) {
 
 inline float square_root(float value) { return std::sqrt(value); }
 
-// The steps of these two are in docs/training.md.
+// The steps of these two are in docs/orders.md.
 float exponential(float x);
 float logarithm(float x);
 
