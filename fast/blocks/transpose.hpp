@@ -42,6 +42,17 @@ SAMEBITS_INLINE void transpose_block(const Lanes& lanes, std::int64_t row, const
   }
 }
 
+// kLanes rows by kLanes columns. It reads more of each row at once, which pays where the rows lie a multiple of 4 KiB
+// apart and evict each other from the cache.
+template <class Lanes, class Columns>
+SAMEBITS_INLINE void transpose_square(const Lanes& lanes, std::int64_t row, const Columns& columns,
+                                      std::int64_t column) {
+  Floats square[kLanes];
+  SAMEBITS_UNROLL for (int lane = 0; lane < kLanes; ++lane) square[lane] = load(lanes[lane] + column);
+  transpose(square);
+  SAMEBITS_UNROLL for (int part = 0; part < kLanes; ++part) store(columns[column + part] + row, square[part]);
+}
+
 // At least kLanes rows and four columns. The last block of each direction steps back.
 template <class Rows, class Columns, class Moved = IgnoreProgress>
 SAMEBITS_INLINE void transpose_blocks(const Rows& rows, std::int64_t row_count, const Columns& columns,

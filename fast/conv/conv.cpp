@@ -1,13 +1,21 @@
 #include "samebits/conv.hpp"
 
+#include <algorithm>
+#include <optional>
+#include <utility>
+
 #include "fast/conv/linear_shapes.hpp"
 #include "fast/conv/plan.hpp"
+#include "fast/permute/contiguous.hpp"
+#include "fast/simd/cache.hpp"
 
 namespace samebits::fast {
 
+using conv::WeightMatrix;
+
 struct WeightStore {
   Shape shape;
-  std::int64_t groups;
+  WeightMatrix matrix;  // Its data are `panels`.
   Tensor panels;
 
   static const WeightStore& of(const PackedWeights& weights) { return *weights.store_; }
@@ -15,82 +23,112 @@ struct WeightStore {
 
 namespace {
 
-// A convolution's weights, plain or packed.
-struct Weights {
-  explicit Weights(const ConstView& plain)
-      : shape(plain.shape()), data(plain.data()), region(checked_input("weight", plain)) {}
-  Weights(const PackedWeights& packed, std::int64_t groups)
-      : shape(packed.shape()), data(WeightStore::of(packed).panels.data()), is_packed(true) {
-    if (groups != packed.groups()) {
-      refuse(ErrorCode::shape_mismatch, "groups is ", groups, "; the weights were packed for ", packed.groups());
+WeightMatrix transposed(WeightMatrix matrix) {
+  matrix.transposed = !matrix.transposed;
+  std::swap(matrix.outputs, matrix.inputs);
+  return matrix;
+}
+
+// Checked weights, as the kernels read them. Packing follows the strides of a linear layer's weights if their rows or
+// their columns are contiguous. Other strided weights are copied.
+class ReadableWeights {
+ public:
+  ReadableWeights(const Call& /*call*/, const PackedWeights& weight, std::int64_t /*groups*/)
+      : matrix(WeightStore::of(weight).matrix) {}
+
+  ReadableWeights(const Call& call, const ConstView& weight, std::int64_t groups) {
+    const Shape& shape = weight.shape();
+    const std::int64_t taps = shape.size() == 2 ? 1 : shape[2] * shape[3];
+    matrix = {.data = weight.data(), .groups = groups, .outputs = shape[0] / groups, .inputs = shape[1], .taps = taps};
+    if (weight.is_contiguous()) return;
+    const Strides strides = weight.strides();
+    if (shape.size() == 2 && strides[1] == 1) {
+      matrix.row_gap = strides[0] - shape[1];
+    } else if (shape.size() == 2 && strides[0] == 1) {
+      matrix.transposed = true;
+      matrix.row_gap = strides[1] - shape[0];
+    } else {
+      matrix.data = copy_.emplace(call, weight).data();
     }
   }
 
-  const Shape& shape;
-  const float* data;
-  Region region;
-  bool is_packed = false;
+  WeightMatrix matrix;
+
+ private:
+  std::optional<Contiguous<float>> copy_;
 };
 
-Filters forward_filters(const float* data, const Shape& shape, std::int64_t groups) {
-  return {
-      .data = data, .groups = groups, .targets = shape[0] / groups, .sources = shape[1], .taps = shape[2] * shape[3]};
+Region checked_weight(const ConstView& weight) { return checked_input("weight", weight); }
+Region checked_weight(const PackedWeights& /*weight*/) { return {}; }
+
+void require_packed_for(const PackedWeights& weight, std::int64_t groups) {
+  if (groups == weight.groups()) return;
+  refuse(ErrorCode::shape_mismatch, "groups is ", groups, "; the weights were packed for ", weight.groups());
 }
 
-void forward(const ConvGeometry& geometry, const Shape& output_shape, const ConstView& input, const Weights& weights,
+// `Weight` is a view or PackedWeights.
+template <class Weight>
+void forward(const ConvGeometry& geometry, const Shape& output_shape, const ConstView& input, const Weight& weight,
              const OptionalBias& bias, const View& output, const Options& options) {
   with_call(options, [&](const Call& call) {
     if (bias && bias->shape() != Shape{geometry.output_channels()}) {
-      refuse(ErrorCode::shape_mismatch, "bias has shape ", bias->shape(), "; weight of shape ", weights.shape,
+      refuse(ErrorCode::shape_mismatch, "bias has shape ", bias->shape(), "; weight of shape ", weight.shape(),
              " needs ", Shape{geometry.output_channels()});
     }
-    checked_output("output", output, output_shape,
-                   {checked_input("input", input), weights.region, bias ? checked_input("bias", *bias) : Region{}});
-    Filters filters = forward_filters(weights.data, geometry.weight_shape(), geometry.groups);
-    filters.packed = weights.is_packed;
-    run_conv(call, geometry, filters, {input.data(), bias ? bias->data() : nullptr, output.data()});
+    checked_output(
+        "output", output, output_shape,
+        {checked_input("input", input), checked_weight(weight), bias ? checked_input("bias", *bias) : Region{}});
+    if (geometry.images == 0) return;
+    conv::run(call, geometry, ReadableWeights(call, weight, geometry.groups).matrix,
+              {Contiguous(call, input).data(), Contiguous(call, bias).data(), output.data()});
   });
 }
 
-void convolve(const ConstView& input, const Weights& weights, const OptionalBias& bias, const ConvWindow& window,
+template <class Weight>
+void convolve(const ConstView& input, const Weight& weight, const OptionalBias& bias, const ConvWindow& window,
               const View& output, const Options& options) {
-  const ConvGeometry geometry = conv_geometry(input.shape(), weights.shape, window);
-  forward(geometry, geometry.output_shape(), input, weights, bias, output, options);
+  const ConvGeometry geometry = conv_geometry(input.shape(), weight.shape(), window);
+  forward(geometry, geometry.output_shape(), input, weight, bias, output, options);
 }
 
-void multiply(const ConstView& input, const Weights& weights, const OptionalBias& bias, const View& output,
+template <class Weight>
+void multiply(const ConstView& input, const Weight& weight, const OptionalBias& bias, const View& output,
               const Options& options) {
-  const ConvGeometry geometry = linear_geometry(input.shape(), weights.shape);
-  forward(geometry, with_columns(input.shape(), geometry.group_outputs), input, weights, bias, output, options);
+  const ConvGeometry geometry = linear_geometry(input.shape(), weight.shape());
+  forward(geometry, with_columns(input.shape(), geometry.group_outputs), input, weight, bias, output, options);
 }
 
 void backward(const ConvGeometry& geometry, const Shape& dx_shape, const ConstView& dy, const ConstView& weight,
               const View& dx, const Options& options) {
   with_call(options, [&](const Call& call) {
-    checked_output("dx", dx, dx_shape, {checked_input("dy", dy), checked_input("weight", weight)});
-    Filters filters = forward_filters(weight.data(), geometry.weight_shape(), geometry.groups);
-    filters.transposed = true;
-    std::swap(filters.targets, filters.sources);
-    run_conv(call, geometry, filters, {dy.data(), nullptr, dx.data()});
+    checked_output("dx", dx, dx_shape, {checked_input("dy", dy), checked_weight(weight)});
+    if (geometry.images == 0) return;
+    conv::run(call, geometry, transposed(ReadableWeights(call, weight, geometry.groups).matrix),
+              {Contiguous(call, dy).data(), nullptr, dx.data()});
   });
 }
 
 std::shared_ptr<const WeightStore> pack(const Call& call, const ConstView& weight, std::int64_t groups) {
-  checked_input("weight", weight);
-  const bool is_matrix = weight.shape().size() == 2;
-  if (is_matrix && groups != 1) {
+  checked_weight(weight);
+  if (weight.shape().size() != 2) {
+    check_weight_shape(weight.shape(), groups);
+  } else if (groups != 1) {
     refuse(ErrorCode::invalid_argument, "groups is ", groups, "; it must be 1 for weight of shape ", weight.shape());
+  } else {
+    check_linear_weight_shape(weight.shape());
   }
-  if (is_matrix) check_linear_weight_shape(weight.shape());
-  const Shape shape = is_matrix ? Shape{weight.shape()[0], weight.shape()[1], 1, 1} : weight.shape();
-  check_weight_shape(shape, groups);
-  const Filters filters = forward_filters(weight.data(), shape, groups);
-  const std::int64_t floats = filters.floats();
-  Tensor panels = Tensor::uninitialized({floats + kSlackFloats});
-  std::fill_n(panels.data() + floats, kSlackFloats, 0.0F);
-  call.run(kernels::conv_pack_weights, PackJob{filters, panels.data()},
-           Work{groups * filters.panels(), call.workers_for(floats / 4), 0});
-  return std::make_shared<const WeightStore>(WeightStore{weight.shape(), groups, std::move(panels)});
+  const ReadableWeights plain(call, weight, groups);
+  WeightMatrix matrix = plain.matrix;
+  const std::int64_t floats = matrix.packed_floats();
+  // The last vector of a narrow panel reaches past it.
+  Tensor panels = Tensor::uninitialized({floats + kCacheLineFloats});
+  std::fill_n(panels.data() + floats, kCacheLineFloats, 0.0F);
+  call.run(kernels::conv_pack_weights, PackWeightsPlan{matrix, panels.data()},
+           Work{groups * matrix.panels(), call.workers_for(floats / 4), 0});
+  matrix.data = panels.data();
+  matrix.packed = true;
+  matrix.transposed = false;
+  return std::make_shared<const WeightStore>(WeightStore{weight.shape(), matrix, std::move(panels)});
 }
 
 }  // namespace
@@ -104,7 +142,7 @@ PackedWeights::PackedWeights(const ConstView& weight, std::int64_t groups, const
     : store_(with_call(options, [&](const Call& call) { return pack(call, weight, groups); })) {}
 
 const Shape& PackedWeights::shape() const noexcept { return store_->shape; }
-std::int64_t PackedWeights::groups() const noexcept { return store_->groups; }
+std::int64_t PackedWeights::groups() const noexcept { return store_->matrix.groups; }
 
 Shape conv2d_shape(const Shape& input, const Shape& weight, const ConvWindow& window) {
   return conv_geometry(input, weight, window).output_shape();
@@ -112,7 +150,7 @@ Shape conv2d_shape(const Shape& input, const Shape& weight, const ConvWindow& wi
 
 void conv2d(const ConstView& input, const ConstView& weight, const OptionalBias& bias, const ConvWindow& window,
             const View& output, const Options& options) {
-  convolve(input, Weights(weight), bias, window, output, options);
+  convolve(input, weight, bias, window, output, options);
 }
 
 Tensor conv2d(const ConstView& input, const ConstView& weight, const OptionalBias& bias, const ConvWindow& window,
@@ -124,14 +162,15 @@ Tensor conv2d(const ConstView& input, const ConstView& weight, const OptionalBia
 
 void conv2d(const ConstView& input, const PackedWeights& weight, const OptionalBias& bias, const ConvWindow& window,
             const View& output, const Options& options) {
-  convolve(input, Weights(weight, window.groups), bias, window, output, options);
+  require_packed_for(weight, window.groups);
+  convolve(input, weight, bias, window, output, options);
 }
 
 Tensor conv2d(const ConstView& input, const PackedWeights& weight, const OptionalBias& bias, const ConvWindow& window,
               const Options& options) {
-  const Weights weights(weight, window.groups);
+  require_packed_for(weight, window.groups);
   Tensor output = Tensor::uninitialized(conv2d_shape(input.shape(), weight.shape(), window));
-  convolve(input, weights, bias, window, output, options);
+  convolve(input, weight, bias, window, output, options);
   return output;
 }
 
@@ -163,7 +202,7 @@ Shape linear_shape(const Shape& input, const Shape& weight) {
 
 void linear(const ConstView& input, const ConstView& weight, const OptionalBias& bias, const View& output,
             const Options& options) {
-  multiply(input, Weights(weight), bias, output, options);
+  multiply(input, weight, bias, output, options);
 }
 
 Tensor linear(const ConstView& input, const ConstView& weight, const OptionalBias& bias, const Options& options) {
@@ -174,7 +213,7 @@ Tensor linear(const ConstView& input, const ConstView& weight, const OptionalBia
 
 void linear(const ConstView& input, const PackedWeights& weight, const OptionalBias& bias, const View& output,
             const Options& options) {
-  multiply(input, Weights(weight, weight.groups()), bias, output, options);
+  multiply(input, weight, bias, output, options);
 }
 
 Tensor linear(const ConstView& input, const PackedWeights& weight, const OptionalBias& bias, const Options& options) {

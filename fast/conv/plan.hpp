@@ -1,18 +1,186 @@
 #pragma once
 
+#include <cstdint>
+#include <string>
+#include <vector>
+
 #include "fast/conv/geometry.hpp"
-#include "fast/conv/job.hpp"
-#include "fast/runtime/call.hpp"
+#include "fast/index/conv_address.hpp"
+#include "fast/runtime/kernel.hpp"
+
+namespace samebits::fast {
+class Call;
+}  // namespace samebits::fast
+
+// A convolution as a GEMM: a row for each output cell, a column for each output channel, and a k for each input channel
+// and tap. The input gradient is such a convolution too, whose input is `dy` and whose output is `dx`. The words cell,
+// phase, subplane and entry are those of fast/index/conv_address.hpp.
+namespace samebits::fast::conv {
+
+using Range = index::Interval<std::int64_t>;
+
+// Output channels whose weights lie side by side. The same on every instruction set, so packed weights serve all.
+inline constexpr std::int64_t kPanelChannels = 16;
+
+// The weights, as the GEMM's K x N operand.
+struct WeightMatrix {
+  const float* data = nullptr;
+  bool packed = false;      // `data` holds panels already.
+  bool transposed = false;  // `data` is `[inputs, outputs, taps]`, as for the input gradient.
+  std::int64_t groups = 1;
+  std::int64_t outputs = 1;  // Channels in a group.
+  std::int64_t inputs = 1;
+  std::int64_t taps = 1;
+  std::int64_t row_gap = 0;  // What a strided view adds to the pitch of the first axis of `data`.
+
+  std::int64_t row_pitch() const { return (transposed ? outputs : inputs) * taps + row_gap; }
+  std::int64_t panels() const { return index::ceil_div(outputs, kPanelChannels); }
+  std::int64_t panel_width() const { return outputs <= 4 ? outputs : kPanelChannels; }
+  std::int64_t packed_floats() const { return packed_address(groups, 0, 0); }
+  Range panel_channels(std::int64_t panel) const { return index::tile_of(outputs, kPanelChannels, panel); }
+  std::int64_t packed_address(std::int64_t group, std::int64_t panel, std::int64_t input) const {
+    return index::panel_address(group, panel, input * taps, panels(), inputs * taps, panel_width());
+  }
+};
+
+struct Buffers {
+  const float* input = nullptr;
+  const float* bias = nullptr;  // May be null.
+  float* output = nullptr;
+};
+
+// `count` things in `pieces` of nearly equal size.
+struct Cut {
+  std::int64_t count = 1;
+  std::int64_t pieces = 1;
+
+  std::int64_t largest() const { return pieces == 1 ? count : index::ceil_div(count, pieces); }
+  // Takes this cut's digit off a task number.
+  Range take(std::int64_t& task) const {
+    if (pieces == 1) return {0, count};
+    const std::int64_t piece = task % pieces;
+    task /= pieces;
+    return index::share_of(count, pieces, piece);
+  }
+};
+
+// Neighbouring cells of an axis that have the same taps inside the input. Segments of kind 0 have all.
+struct Segment {
+  Range cells;
+  Range taps;  // In the order of addition.
+  std::int64_t kind;
+};
+inline constexpr std::int64_t kMostSegments = 5;
+
+struct AxisPlan {
+  std::int64_t input_extent = 1;
+  std::int64_t output_extent = 1;
+  std::int64_t input_step = 1;
+  std::int64_t output_step = 1;
+  Cut cells;
+  Cut phases;                         // In more than one piece only if each piece of `cells` is one cell.
+  std::vector<std::int64_t> origins;  // Of each subplane.
+  std::int64_t cell_entries = 1;      // From a cell's entry to the next's: 1, unless the subplane skips no input.
+  std::int64_t entry_step = 1;        // Likewise from an entry's input to the next's.
+  std::int64_t halo = 0;              // The largest shift.
+  std::int64_t entries = 1;           // The room in a subplane.
+  std::vector<Segment> segments;      // All cells in order, if the plan has border regions.
+
+  std::int64_t entries_for(std::int64_t count) const { return (count - 1) * cell_entries + 1 + halo; }
+};
+
+// The taps that add to the outputs of one row phase and one column phase. Only phases that have taps are listed.
+struct Phase {
+  std::int64_t row;
+  std::int64_t column;
+  std::int64_t earlier_taps;
+  std::int64_t taps;
+};
+
+// The k that a tap has in a K block: for the block's first input channel, and how much more for each next one.
+struct TapOrder {
+  std::int64_t first = 0;
+  std::int64_t per_channel = 1;
+};
+
+// The cells of one kind of row segment and one kind of column segment. They need only the k that lie inside the input.
+struct BorderRegion {
+  std::int64_t first_step = 0;  // In `border_steps`.
+  std::int64_t taps = 0;
+};
+
+// One k of a border region: what it reads in the packed input, and in the panel.
+struct BorderStep {
+  std::uint32_t input_bytes;
+  std::uint32_t weight_bytes;
+};
+
+// Plans and runs a convolution, or with transposed weights its input gradient. There is at least one image.
+void run(const Call& call, const ConvGeometry& geometry, const WeightMatrix& weights, const Buffers& buffers);
+
+}  // namespace samebits::fast::conv
 
 namespace samebits::fast {
 
-struct ConvBuffers {
-  const float* source;
-  const float* bias;  // May be null.
-  float* target;
+// A task is a piece of each cut. It walks the input channels a K block at a time, and keeps its sums in between.
+struct ConvPlan : conv::Buffers {
+  conv::WeightMatrix weights;
+  conv::AxisPlan rows;
+  conv::AxisPlan columns;
+  conv::Cut images;
+  conv::Cut groups;
+  conv::Cut panels;
+  std::int64_t k_block_channels = 1;
+  // Whether they are so large that the prefetcher pays.
+  bool prefetches_tensors = false;
+  bool prefetches_weights = false;
+
+  std::vector<conv::Phase> phases;
+  // The indirection buffer: for each k of a K block, the bytes from a cell's entry in the packed input to its operand.
+  std::vector<std::int64_t> indirection;
+  std::vector<conv::TapOrder> tap_orders;  // By a tap's place in the weights. For transposed weights only.
+
+  std::vector<conv::BorderRegion> regions;  // Empty if the products with the padding are not worth leaving out.
+  std::vector<conv::BorderStep> border_steps;
+
+  std::int64_t region_of(std::int64_t row_kind, std::int64_t column_kind) const {
+    return row_kind * (std::ssize(columns.segments) + 1) + column_kind;
+  }
+
+  // The packed input is `[row subplanes, column subplanes, images, K block's channels, row entries, column entries]`.
+  std::int64_t entry_floats = 1;
+  std::int64_t channel_floats = 0;
+  std::int64_t image_floats = 0;
+  std::int64_t subplane_floats = 0;
+
+  // A worker's scratch: the packed input, then these. A cache line follows each, so its last vector can be whole.
+  std::int64_t panel_at = 0;
+  std::int64_t cell_offsets_at = 0;
+  std::int64_t sums_at = 0;
+  std::int64_t panel_sums_floats = 0;  // From one panel's sums to the next's; 0 if there is one K block.
 };
 
-// Plans and runs a convolution, or with transposed filters its input gradient.
-void run_conv(const Call& call, const ConvGeometry& geometry, const Filters& filters, const ConvBuffers& buffers);
+// `[rows, inputs]` times plain weights gives `[rows, outputs]`. There are at least 4 inputs and a whole panel.
+struct FewRowsPlan : conv::Buffers {
+  static constexpr std::int64_t kMostRows = 4;
+
+  conv::WeightMatrix weights;
+  std::int64_t rows;
+  conv::Cut panels;  // The whole ones. The last task also takes the outputs after them.
+};
+
+// A task packs one panel. Transposed weights have one tap.
+struct PackWeightsPlan {
+  conv::WeightMatrix weights;
+  float* packed = nullptr;
+};
+
+std::string describe(const ConvPlan& plan);
+std::string describe(const FewRowsPlan& plan);
+std::string describe(const PackWeightsPlan& plan);
+
+#define SAMEBITS_KERNEL SAMEBITS_DECLARE_KERNEL
+#include "fast/conv/kernels.inc"
+#undef SAMEBITS_KERNEL
 
 }  // namespace samebits::fast

@@ -4,12 +4,13 @@
 
 // The addresses of a convolution and of its input gradient, on signed 64-bit numbers.
 //
-// Both read a source and write a target. Along an axis, target `cell * target_step + phase` adds one product for each
-// tap of that phase, and the tap reads source `cell * source_step + offset`. Forward, the source step is the stride and
-// there is one phase. For the input gradient, the target step is the stride.
+// The input gradient is a convolution too, whose input is `dy` and whose output is `dx`. Along an axis, output
+// `cell * output_step + phase` adds one product for each tap of that phase, and the tap reads input
+// `cell * input_step + offset`. Forward, the input step is the stride and there is one phase. For the input gradient,
+// the output step is the stride.
 //
-// A task copies the sources that it needs into sheets. Entry `i` of a sheet is source `i * source_step + origin`, so
-// neighbouring cells read neighbouring entries, and a tap is a sheet and a shift.
+// A task packs the input that it needs into subplanes. Entry `i` of a subplane is input `i * input_step + origin`, so
+// neighbouring cells read neighbouring entries, and a tap is a subplane and a shift.
 namespace samebits::fast::index {
 
 // Rounds toward plus infinity, for a `value` of either sign and `step >= 1`.
@@ -38,52 +39,52 @@ constexpr Number gradient_phase(const Number& reach, const Number& stride) {
 }
 
 template <class Number>
-constexpr Number source_coordinate(const Number& entry, const Number& source_step, const Number& origin) {
-  return entry * source_step + origin;
+constexpr Number input_coordinate(const Number& entry, const Number& input_step, const Number& origin) {
+  return entry * input_step + origin;
 }
 
-// For a tap whose offset lies a whole number of steps past the sheet's origin.
+// For a tap whose offset lies a whole number of steps past the subplane's origin.
 template <class Number>
-constexpr Number sheet_shift(const Number& offset, const Number& origin, const Number& source_step) {
-  return (offset - origin) / source_step;
+constexpr Number subplane_shift(const Number& offset, const Number& origin, const Number& input_step) {
+  return (offset - origin) / input_step;
 }
 
-// Those of a sheet's `entries` whose source coordinate lies in `[0, extent)`. The others are +0.0.
+// Those of a subplane's `entries` whose input coordinate lies in `[0, extent)`. The others are +0.0.
 template <class Number>
-constexpr Interval<Number> entries_inside(const Number& entries, const Number& source_step, const Number& origin,
+constexpr Interval<Number> entries_inside(const Number& entries, const Number& input_step, const Number& origin,
                                           const Number& extent) {
   const Number zero(0);
-  return {smaller(entries, ceil_div(larger(zero - origin, zero), source_step)),
-          smaller(entries, ceil_div(larger(extent - origin, zero), source_step))};
+  return {smaller(entries, ceil_div(larger(zero - origin, zero), input_step)),
+          smaller(entries, ceil_div(larger(extent - origin, zero), input_step))};
 }
 
-// The targets of some cells and some phases, none of them empty: all phases, or else one cell.
+// The outputs of some cells and some phases, none of them empty: all phases, or else one cell.
 template <class Number>
-constexpr Interval<Number> targets_of(const Interval<Number>& cells, const Interval<Number>& phases,
-                                      const Number& target_step, const Number& extent) {
-  return {smaller(extent, cells.begin * target_step + phases.begin),
-          smaller(extent, (cells.end - Number(1)) * target_step + phases.end)};
+constexpr Interval<Number> outputs_of(const Interval<Number>& cells, const Interval<Number>& phases,
+                                      const Number& output_step, const Number& extent) {
+  return {smaller(extent, cells.begin * output_step + phases.begin),
+          smaller(extent, (cells.end - Number(1)) * output_step + phases.end)};
 }
 
-// A cell of `[planes, height, width]`: of a tensor, of the sheets or of a task's sums.
+// A cell of `[planes, height, width]`: of a tensor, of the packed input or of a task's sums.
 template <class Number>
 constexpr Number plane_address(const Number& plane, const Number& row, const Number& column, const Number& height,
                                const Number& width) {
   return (plane * height + row) * width + column;
 }
 
-// Packed weights are `[groups, panels, terms, panel_width]`. This is where a panel's weights for one term begin.
+// Packed weights are `[groups, panels, depth, panel_width]`. This is where a panel's weights for one k begin.
 template <class Number>
-constexpr Number panel_address(const Number& group, const Number& panel, const Number& term, const Number& panels,
-                               const Number& terms, const Number& panel_width) {
-  return plane_address(group * panels + panel, term, Number(0), terms, panel_width);
+constexpr Number panel_address(const Number& group, const Number& panel, const Number& k, const Number& panels,
+                               const Number& depth, const Number& panel_width) {
+  return plane_address(group * panels + panel, k, Number(0), depth, panel_width);
 }
 
-// The terms of `channels` source channels are listed by phase, then channel, then tap. The phase has `phase_taps` taps,
+// In a K block of `channels` input channels, k goes by phase, then channel, then tap. The phase has `phase_taps` taps,
 // and `earlier_taps` belong to the phases before it.
 template <class Number>
-constexpr Number term_slot(const Number& channel, const Number& tap, const Number& channels, const Number& phase_taps,
-                           const Number& earlier_taps) {
+constexpr Number k_of(const Number& channel, const Number& tap, const Number& channels, const Number& phase_taps,
+                      const Number& earlier_taps) {
   return earlier_taps * channels + channel * phase_taps + tap;
 }
 

@@ -14,6 +14,7 @@ using fast::canonical;
 using fast::div;
 using fast::greater_of;
 using fast::is_equal;
+using fast::is_finite;
 using fast::is_greater;
 using fast::is_less;
 using fast::is_nan;
@@ -58,6 +59,7 @@ SAMEBITS_INLINE Floats mul_from_memory(Floats factors, const float& value) {
 }
 
 SAMEBITS_INLINE Ints is_nan(Floats value) { return value != value; }  // NOLINT(misc-redundant-expression)
+SAMEBITS_INLINE Ints is_finite(Floats value) { return (Ints(value) & 0x7fffffff) < bits_of(kInfinity); }
 SAMEBITS_INLINE bool any(Ints mask) { return lane_bits(mask) != 0; }
 
 // `if_set` in the lanes of `mask`, and `if_clear` in the others.

@@ -53,7 +53,7 @@ TEST(ConvProofs, EveryTapOfAnAdmittedWindowLiesInThePaddedInputAndFitsThirtyTwoB
   Proof proof;
   const AnyAxis axis(proof);
   const Int64 reach = axis.any_reach(proof);
-  const Integer coordinate = source_coordinate(proof.any_below("window", axis.windows), axis.stride, reach);
+  const Integer coordinate = input_coordinate(proof.any_below("window", axis.windows), axis.stride, reach);
   proof.show(in_range(0 - axis.pad_before, coordinate, axis.size + axis.pad_after) &&
                  in_range(INT32_MIN, coordinate, kLargestCoordinate),
              coordinate < axis.size);
@@ -112,19 +112,19 @@ TEST(ConvProofs, TheCellsOfAWholeBatchHaveAddressesOfTheirOwnInRowMajorOrder) {
 TEST(ConvProofs, APackedPanelsWeightsLieInTheirBufferAndOverlapNoOthers) {
   Proof proof;
   const Int64 groups = proof.any("groups", 1, kMaxElements);
-  const Int64 targets = proof.any("targets", 1, kLargestDimension);
-  const Int64 terms = proof.any("terms", 1, kWidestLimits.capacity);
-  proof.assume(Integer(groups) * targets * terms <= kMaxElements);
+  const Int64 outputs = proof.any("outputs", 1, kLargestDimension);
+  const Int64 depth = proof.any("depth", 1, kWidestLimits.capacity);
+  proof.assume(Integer(groups) * outputs * depth <= kMaxElements);
   const Int64 width = proof.any("panel_width", 1, 64);
-  const Int64 panels = proof.any("panels", 1, targets);
-  const Integer length = Integer(groups) * panels * terms * width;
+  const Int64 panels = proof.any("panels", 1, outputs);
+  const Integer length = Integer(groups) * panels * depth * width;
   const Int64 group = proof.any_below("group", groups);
   const Int64 panel = proof.any_below("panel", panels);
-  const Int64 term = proof.any_below("term", terms);
-  const Integer first = panel_address(group, panel, term, panels, terms, width);
+  const Int64 k = proof.any_below("k", depth);
+  const Integer first = panel_address(group, panel, k, panels, depth, width);
   proof.show(0 <= first && first + width <= length, first + width < length);
   const Integer line = (first + proof.any_below("lane", width)) / width;
-  proof.show(line % terms == term && line / terms % panels == panel && line / terms / panels == group, line == term);
+  proof.show(line % depth == k && line / depth % panels == panel && line / depth / panels == group, line == k);
 }
 
 TEST(ConvProofs, TheInputGradientFindsTheOneWindowThatPutsATapOnACell) {
@@ -134,71 +134,71 @@ TEST(ConvProofs, TheInputGradientFindsTheOneWindowThatPutsATapOnACell) {
   const Int64 offset = gradient_offset(reach, axis.stride);
   const Int64 phase = gradient_phase(reach, axis.stride);
   proof.step(in_range(0, phase, axis.stride));
-  const Int64 target = proof.any_below("target", axis.size);
+  const Int64 output = proof.any_below("output", axis.size);
   const Integer window = proof.any("window", -kLargestCoordinate, kLargestCoordinate);
-  const Truth lies_on_it = window * axis.stride + reach == target;
-  const Integer source = source_coordinate(target / axis.stride, Int64(1), offset);
-  proof.step(source * axis.stride + reach == target - target % axis.stride + phase);
-  proof.show(lies_on_it == (target % axis.stride == phase && window == source), lies_on_it == (window == source));
+  const Truth lies_on_it = window * axis.stride + reach == output;
+  const Integer input = input_coordinate(output / axis.stride, Int64(1), offset);
+  proof.step(input * axis.stride + reach == output - output % axis.stride + phase);
+  proof.show(lies_on_it == (output % axis.stride == phase && window == input), lies_on_it == (window == input));
 }
 
-TEST(ConvProofs, AShiftedEntryOfASheetIsTheSourceUnderTheTap) {
+TEST(ConvProofs, AShiftedEntryOfASubplaneIsTheInputUnderTheTap) {
   Proof proof;
-  const Int64 step = proof.any("source_step", 1, kLargestDimension);
+  const Int64 step = proof.any("input_step", 1, kLargestDimension);
   const Int64 origin = proof.any("origin", -kLargestCoordinate, kLargestCoordinate);
   const Int64 offset = proof.any("offset", origin, kLargestCoordinate);
   const Int64 cell = proof.any_below("cell", kLargestCoordinate);
   const Truth is_right =
-      source_coordinate(cell + sheet_shift(offset, origin, step), step, origin) == Integer(cell) * step + offset;
+      input_coordinate(cell + subplane_shift(offset, origin, step), step, origin) == Integer(cell) * step + offset;
   proof.show(is_right == ((offset - origin) % step == 0), is_right);
 }
 
-TEST(ConvProofs, ASheetReadsExactlyTheEntriesThatAreInsideTheSource) {
+TEST(ConvProofs, ASubplaneReadsExactlyTheEntriesThatAreInsideTheInput) {
   Proof proof;
   const Int64 entries = proof.any("entries", 1, 2 * kLargestCoordinate);
-  const Int64 step = proof.any("source_step", 1, kLargestDimension);
+  const Int64 step = proof.any("input_step", 1, kLargestDimension);
   const Int64 origin = proof.any("origin", -2 * kLargestCoordinate, 2 * kLargestCoordinate);
   const Int64 extent = proof.any("extent", 1, kLargestCoordinate);
   const Interval<Int64> inside = entries_inside(entries, step, origin, extent);
   proof.show(0 <= inside.begin && inside.begin <= inside.end && inside.end <= entries, inside.begin < inside.end);
   const Int64 entry = proof.any_below("entry", entries);
-  const Integer source = source_coordinate(entry, step, origin);
+  const Integer input = input_coordinate(entry, step, origin);
   const Truth is_read = in_range(inside.begin, entry, inside.end);
-  proof.show(is_read == in_range(0, source, extent), is_read == in_range(0, source, extent + 1));
+  proof.show(is_read == in_range(0, input, extent), is_read == in_range(0, input, extent + 1));
 }
 
-// Cells and phases are each cut into shares, so a target's cell and phase pick exactly one task.
-TEST(ConvProofs, ATaskWritesExactlyTheTargetsOfItsCellsAndPhases) {
+// Cells and phases are each cut into shares, so an output's cell and phase pick exactly one task.
+TEST(ConvProofs, ATaskWritesExactlyTheOutputsOfItsCellsAndPhases) {
   Proof proof;
   const Int64 extent = proof.any("extent", 1, kLargestCoordinate);
-  const Int64 step = proof.any("target_step", 1, kLargestDimension);
+  const Int64 step = proof.any("output_step", 1, kLargestDimension);
   const auto any_part = [&](Integer count) {
     const Int64 begin = proof.any_below("begin", count);
     return Interval<Int64>{begin, proof.any("end", begin + 1, count)};
   };
   const Interval<Int64> cells = any_part(ceil_div(extent, step));
   const Interval<Int64> phases = any_part(smaller(extent, step));
-  const Interval<Int64> targets = targets_of(cells, phases, step, extent);
-  proof.step(0 <= targets.begin && targets.begin <= targets.end && targets.end <= extent);
-  const Int64 target = proof.any_below("target", extent);
+  const Interval<Int64> outputs = outputs_of(cells, phases, step, extent);
+  proof.step(0 <= outputs.begin && outputs.begin <= outputs.end && outputs.end <= extent);
+  const Int64 output = proof.any_below("output", extent);
   const Truth is_exact =
-      in_range(targets.begin, target, targets.end) ==
-      (in_range(cells.begin, target / step, cells.end) && in_range(phases.begin, target % step, phases.end));
+      in_range(outputs.begin, output, outputs.end) ==
+      (in_range(cells.begin, output / step, cells.end) && in_range(phases.begin, output % step, phases.end));
   proof.show(implies(phases.size() == smaller(extent, step) || cells.size() == 1, is_exact), is_exact);
 }
 
-TEST(ConvProofs, EachTermHasASlotOfItsOwnAmongThoseOfItsPhase) {
+TEST(ConvProofs, EachChannelAndTapHasAKOfItsOwnAmongThoseOfItsPhase) {
   Proof proof;
   const Int64 channels = proof.any("channels", 1, kLargestDimension);
   const Int64 earlier = proof.any("earlier_taps", 0, kWidestLimits.capacity);
   const Int64 taps = proof.any("phase_taps", 1, kWidestLimits.capacity);
   const Int64 channel = proof.any_below("channel", channels);
   const Int64 tap = proof.any_below("tap", taps);
-  const Integer slot = term_slot(channel, tap, channels, taps, earlier);
+  const Integer k = k_of(channel, tap, channels, taps, earlier);
   const Integer first = Integer(earlier) * channels;
-  proof.show(in_range(first, slot, (Integer(earlier) + taps) * channels) && (slot - first) / taps == channel &&
-                 (slot - first) % taps == tap,
-             slot - first == Integer(tap) * channels + channel);
+  proof.show(in_range(first, k, (Integer(earlier) + taps) * channels) && (k - first) / taps == channel &&
+                 (k - first) % taps == tap,
+             k - first == Integer(tap) * channels + channel);
 }
 
 }  // namespace

@@ -1,8 +1,9 @@
 #include <cmath>
+#include <type_traits>
 
 #include "properties/equivalence/conv/layers.hpp"
+#include "properties/support/strided.hpp"
 #include "reference/ops/conv.hpp"
-#include "reference/ops/linear.hpp"
 #include "samebits/conv.hpp"
 
 namespace samebits::properties {
@@ -20,8 +21,6 @@ std::string Layer::text() const {
 }
 
 namespace {
-
-std::int64_t draw_up_to(std::initializer_list<std::int64_t> bounds) { return draw(1, draw_from(bounds)); }
 
 reference::WindowAxis draw_axis() {
   const bool padded = !draw_one_in(3);
@@ -67,14 +66,11 @@ Layer draw_layer(std::int64_t products) {
 namespace {
 
 using reference::Extents;
-using Values = std::optional<ValueKind>;  // Any kind if absent.
-
-Operand operand(const Extents& shape, Values kind) {
-  return kind ? Operand(shape, draw_values(*kind, element_count(shape))) : Operand(shape);
-}
 
 // With plain weights, and with weights packed on the other instruction set.
-Outcome compare_forward(const Operand& x, const Operand& w, const Operand* bias, const ConvWindow& window) {
+template <class Input = Operand>
+Outcome compare_forward(const Input& x, const Input& w, const std::type_identity_t<Input>* bias,
+                        const ConvWindow& window) {
   const OptionalBias bias_view = bias != nullptr ? OptionalBias(bias->view()) : std::nullopt;
   return require_equivalent({
       .reference =
@@ -94,7 +90,8 @@ Outcome compare_forward(const Operand& x, const Operand& w, const Operand* bias,
   });
 }
 
-Outcome compare_input_grad(const Operand& dy, const Operand& w, Size2 plane, const ConvWindow& window) {
+template <class Input>
+Outcome compare_input_grad(const Input& dy, const Input& w, Size2 plane, const ConvWindow& window) {
   return require_equivalent({
       .reference =
           [&] {
@@ -124,7 +121,7 @@ Trace input_grad_trace(const Layer& layer, Values kind) {
   return outcome.trace;
 }
 
-void count_layer_kinds(const Layer& layer, const Trace& trace, std::int64_t sources, std::int64_t targets) {
+void count_layer_kinds(const Layer& layer, const Trace& trace, std::int64_t inputs, std::int64_t outputs) {
   const ConvWindow& window = layer.window;
   for (const std::string route : {"conv_packed", "conv_direct"}) {
     const auto count = [&](const char* kind, bool occurred) {
@@ -136,10 +133,10 @@ void count_layer_kinds(const Layer& layer, const Trace& trace, std::int64_t sour
     count(", dilated", window.dilation.width > 1 && layer.kernel.width > 1);
     count(", padding past the kernel", window.padding.left > layer.kernel.width);
     count(", groups", window.groups > 1);
-    count(", many sources", sources > 32);
+    count(", many inputs", inputs > 32);
   }
-  count_kind("depthwise", window.groups > 1 && sources == 1 && targets == 1);
-  count_kind("a short last panel", targets > 16 && targets % 16 != 0);
+  count_kind("depthwise", window.groups > 1 && inputs == 1 && outputs == 1);
+  count_kind("a short last panel", outputs > 16 && outputs % 16 != 0);
 }
 
 // Covers: kernel_shape.axis_size
@@ -151,6 +148,14 @@ PROPERTY(ConvEquivalence, ForwardWithAnyWindowAndValues, 500) {
 PROPERTY(ConvEquivalence, InputGradientWithAnyWindowAndValues, 500) {
   const Layer layer = draw_layer(20'000);
   count_layer_kinds(layer, input_grad_trace(layer, std::nullopt), layer.outputs, layer.inputs);
+}
+
+PROPERTY(ConvEquivalence, StridedInputs, 60) {
+  const Layer layer = draw_layer(3'000);
+  const StridedOperand w(layer.weight_shape());
+  const StridedOperand bias(layer.bias_shape());
+  REQUIRE(!compare_forward(StridedOperand(layer.input_shape()), w, &bias, layer.window).rejected);
+  REQUIRE(!compare_input_grad(StridedOperand(layer.output_shape()), w, layer.plane, layer.window).rejected);
 }
 
 PROPERTY(ConvEquivalence, SamePaddingKeepsThePlanesAndPutsAnOddCellLast, 80) {
@@ -179,7 +184,7 @@ PROPERTY(ConvEquivalence, SamePaddingKeepsThePlanesAndPutsAnOddCellLast, 80) {
 }
 
 // Finite values, whose order shows in every sum. The gradient's channel counts trade places, so that it has as many
-// sources and targets as the forward layer, and meets the same edges.
+// inputs and outputs as the forward layer, and meets the same edges.
 Trace both_directions(const Layer& layer) {
   note(layer.text());
   Layer mirrored = layer;
@@ -201,23 +206,23 @@ PROPERTY(ConvEquivalence, DepthwiseLayersOfManyGroups, 150) {
 }
 
 // Each line crosses one kind of edge, at a place that differs from run to run.
-PROPERTY(ConvEquivalence, LayersThatAreCutIntoTasksAndChunks, 1) {
+PROPERTY(ConvEquivalence, LayersThatAreCutIntoTasksAndKBlocks, 1) {
   const std::int64_t more = draw(1, 5);
   const auto on = [](std::string_view kernel, const Layer& layer) { REQUIRE(ran(both_directions(layer), kernel)); };
-  on("conv_packed", {1, 3, 16, {40 + more, 29}, 3, {.padding = 1}});                    // Bands of rows.
-  on("conv_packed", {1, 5, 16, {5, 520 + more}, {2, 3}, {.padding = 1}});               // Pieces of rows.
-  on("conv_packed", {41 + more, 9, 17, 5, 3, {.padding = 1}});                          // Several images to a task.
-  on("conv_packed", {1, 40 + more, 50, {9, 8}, 3, {.padding = 1}});                     // Chunks and panels.
-  on("conv_packed", {2, 100, 19, {13, 8 + more}, 3, {.stride = 2, .padding = 1}});      // Chunks and phases.
-  on("conv_packed", {3, 210, 20, {9, 9 + more}, 1, {.stride = 2}});                     // Phases without taps.
-  on("conv_packed", {1, 16, 16, {10, 9 + more}, 5, {.padding = 2, .groups = 3}});       // Five bands to an axis.
-  on("conv_packed", {2, 24, 24, 10 + more, 3, {.padding = 6, .dilation = 6}});          // No cell has every tap.
-  on("conv_packed", {1, 180 + more, 17, 6, 3, {.padding = 1}});                         // The long chunks of few cells.
-  on("conv_direct", {1, 2, 2, {70 + more, 130}, 3, {.stride = {1, 2}, .padding = 1}});  // Bands of rows.
+  on("conv_packed", {1, 3, 16, {40 + more, 29}, 3, {.padding = 1}});                // Blocks of rows.
+  on("conv_packed", {1, 5, 16, {5, 520 + more}, {2, 3}, {.padding = 1}});           // Pieces of rows.
+  on("conv_packed", {41 + more, 9, 17, 5, 3, {.padding = 1}});                      // Several images to a task.
+  on("conv_packed", {1, 40 + more, 50, {9, 8}, 3, {.padding = 1}});                 // K blocks and panels.
+  on("conv_packed", {2, 100, 19, {13, 8 + more}, 3, {.stride = 2, .padding = 1}});  // K blocks and phases.
+  on("conv_packed", {3, 210, 20, {9, 9 + more}, 1, {.stride = 2}});                 // Phases without taps.
+  on("conv_packed", {1, 16, 16, {10, 9 + more}, 5, {.padding = 2, .groups = 3}});   // Five segments to an axis.
+  on("conv_packed", {2, 24, 24, 10 + more, 3, {.padding = 6, .dilation = 6}});      // No cell has every tap.
+  on("conv_packed", {1, 180 + more, 17, 6, 3, {.padding = 1}});                     // The deep K blocks of few cells.
+  on("conv_direct", {1, 2, 2, {70 + more, 130}, 3, {.stride = {1, 2}, .padding = 1}});  // Blocks of rows.
   on("conv_direct", {1, 1, 1, {3, 4200 + more}, {2, 5}, {.padding = 1}});               // Pieces of rows.
-  on("conv_direct", {3, 30 + more, 3, {9, 40}, 3, {.padding = 1, .groups = 2}});        // Chunks.
-  on("conv_direct", {1, 1, 1, {1, 3000 + more}, {1, 2500}, {}});                        // A kernel longer than a chunk.
-  on("conv_depthwise", {25 + more, 1, 1, 7, 3, {.padding = 1, .groups = 35}});          // Several images to a task.
+  on("conv_direct", {3, 30 + more, 3, {9, 40}, 3, {.padding = 1, .groups = 2}});        // K blocks.
+  on("conv_direct", {1, 1, 1, {1, 3000 + more}, {1, 2500}, {}});                // A kernel longer than a K block.
+  on("conv_depthwise", {25 + more, 1, 1, 7, 3, {.padding = 1, .groups = 35}});  // Several images to a task.
   on("conv_depthwise", {1, 1, 1, {300 + more, 9}, 3, {.stride = {1, 2}, .padding = 1, .groups = 16}});
   on("conv_depthwise", {60 + more, 1, 1, 14, 2, {.groups = 100}});  // Past the cache, so the next panel is fetched.
 }
@@ -241,7 +246,7 @@ PROPERTY(ConvEquivalence, LayersForSevenWorkers, 1) {
   }
 }
 
-// Enough work on small planes that the border's terms in the padding are left out.
+// Enough work on small planes that the border's products with the padding are left out.
 PROPERTY(ConvEquivalence, BordersOfAnyWindowOnManyChannels, 30) {
   Layer layer = draw_layer(500);
   layer.window.groups = 1;
@@ -255,7 +260,7 @@ PROPERTY(ConvEquivalence, BordersOfAnyWindowOnManyChannels, 30) {
   count_kind("padded on the packed route", packed && layer.window.padding.top + layer.window.padding.right > 0);
 }
 
-// The border's terms in the padding are left out only where every weight of the chunk is finite.
+// The border's products with the padding are left out only where every weight of the K block is finite.
 PROPERTY(ConvEquivalence, OneSpecialWeightOverThePadding, 12) {
   const Layer layer{draw(3, 4), draw(30, 34), draw(17, 33), {draw(1, 9), draw(5, 9)}, 3, {.padding = 1}};
   note(layer.text());
@@ -267,67 +272,272 @@ PROPERTY(ConvEquivalence, OneSpecialWeightOverThePadding, 12) {
   compare_input_grad(operand(layer.output_shape(), ValueKind::normal), w, layer.plane, layer.window);
 }
 
-Outcome compare_linear(const Operand& x, const Operand& w, const Operand* bias) {
+// Covers: kernel_shape.valid, kernel_shape.supports_direct
+PROPERTY(ConvEquivalence, AnyShapesAndWindowAreTakenOrRejectedAlike, 600) {
+  const auto mostly = [](std::int64_t usual) { return draw_one_in(14) ? draw(0, 4) : usual; };
+  const auto setting = [](std::int64_t lowest) {
+    return draw_one_in(20) ? draw_from<std::int64_t>({-1, 0, (1 << 30) + 1, kMaxWindowValue, INT64_MAX})
+                           : draw(lowest, 2);
+  };
+  const auto any_rank = [](Extents shape) {
+    if (draw_one_in(25)) shape.erase(shape.begin());
+    if (draw_one_in(25)) shape.push_back(1);
+    return shape;
+  };
+  const ConvWindow window{
+      {setting(1), setting(1)}, {setting(0), setting(0), setting(0), setting(0)}, {setting(1), setting(1)}, setting(1)};
+  const Size2 plane{mostly(4), mostly(5)};
+  const Operand x(any_rank({mostly(2), mostly(window.groups == 2 ? 4 : 2), plane.height, plane.width}));
+  const Operand w(any_rank({mostly(4), mostly(2), mostly(2), mostly(3)}));
+  const Operand bias(any_rank({mostly(4)}));
+  const bool rejected = compare_forward(x, w, &bias, window).rejected;
+  count_kind("rejected", rejected);
+  count_kind("one image without a batch axis", !rejected && x.plain.shape.size() == 3);
+  count_kind("an empty batch", !rejected && x.plain.values.empty());
+
+  Extents dy = rejected ? Extents{2, 4, 2, 2} : conv2d_shape(x.plain.shape, w.plain.shape, window).to_vector();
+  for (std::int64_t& extent : dy) extent = mostly(extent);
+  count_kind("gradient accepted", !compare_input_grad(Operand(dy), w, plane, window).rejected);
+}
+
+}  // namespace
+
+Layer draw_layer(std::int64_t products) {
+  const reference::WindowAxis rows = draw_axis();
+  const reference::WindowAxis columns = draw_axis();
+  std::int64_t counts[] = {draw_up_to({1, 3, 9}),  draw_up_to({1, 1, 5}),  draw_up_to({2, 9, 40, 150}),
+                           draw_up_to({2, 9, 40}), draw_up_to({2, 9, 40}), draw_up_to({2, 9, 20, 70})};
+  products /= rows.kernel * columns.kernel;
+  for (const std::int64_t which : draw_permutation(std::ssize(counts))) {
+    counts[which] = std::clamp<std::int64_t>(products, 1, counts[which]);
+    products /= counts[which];
+  }
+  const auto [images, groups, inputs, outputs, height, width] = counts;
+  const Layer layer{images,
+                    inputs,
+                    outputs,
+                    {draw_extent(rows, height), draw_extent(columns, width)},
+                    {rows.kernel, columns.kernel},
+                    {{rows.stride, columns.stride},
+                     {rows.pad_before, columns.pad_before, rows.pad_after, columns.pad_after},
+                     {rows.dilation, columns.dilation},
+                     groups}};
+  note(layer.text());
+  return layer;
+}
+
+namespace {
+
+using reference::Extents;
+using Values = std::optional<ValueKind>;  // Any kind if absent.
+
+Operand operand(const Extents& shape, Values kind) {
+  return kind ? Operand(shape, draw_values(*kind, element_count(shape))) : Operand(shape);
+}
+
+// With plain weights, and with weights packed on the other instruction set.
+template <class Input = Operand>
+Outcome compare_forward(const Input& x, const Input& w, const std::type_identity_t<Input>* bias,
+                        const ConvWindow& window) {
   const OptionalBias bias_view = bias != nullptr ? OptionalBias(bias->view()) : std::nullopt;
   return require_equivalent({
       .reference =
           [&] {
-            return reference::linear(x.plain, w.plain, bias != nullptr ? std::optional(bias->plain) : std::nullopt);
+            return reference::conv2d(x.plain, w.plain, bias != nullptr ? std::optional(bias->plain) : std::nullopt,
+                                     reference_window(window, 1), window.groups);
           },
-      .shape = [&] { return linear_shape(x.plain.shape, w.plain.shape); },
+      .shape = [&] { return conv2d_shape(x.plain.shape, w.plain.shape, window); },
       .fast =
           [&](const View& output, const Options& options) {
-            linear(x.view(), w.view(), bias_view, output, options);
-            require_same_bits(linear(x.view(), PackedWeights(w.view(), 1, options), bias_view, options).values(),
-                              output.values(), "with packed weights, the result");
+            conv2d(x.view(), w.view(), bias_view, window, output, options);
+            const Options other{.isa = options.isa == Isa::avx2 ? Isa::portable : Isa::automatic};
+            const PackedWeights packed(w.view(), window.groups, options.threads == 2 ? other : options);
+            require_same_bits(conv2d(x.view(), packed, bias_view, window, options).values(), output.values(),
+                              "with packed weights, the result");
           },
   });
 }
 
-Outcome compare_linear_grad(const Operand& dy, const Operand& w) {
+template <class Input>
+Outcome compare_input_grad(const Input& dy, const Input& w, Size2 plane, const ConvWindow& window) {
   return require_equivalent({
-      .reference = [&] { return reference::linear_input_grad(dy.plain, w.plain); },
-      .shape = [&] { return linear_input_grad_shape(dy.plain.shape, w.plain.shape); },
-      .fast = [&](const View& dx, const Options& options) { linear_input_grad(dy.view(), w.view(), dx, options); },
+      .reference =
+          [&] {
+            return reference::conv2d_input_grad(dy.plain, w.plain, plane.height, plane.width,
+                                                reference_window(window, 1), window.groups);
+          },
+      .shape = [&] { return conv2d_input_grad_shape(dy.plain.shape, w.plain.shape, plane, window); },
+      .fast = [&](const View& dx,
+                  const Options& options) { conv2d_input_grad(dy.view(), w.view(), window, dx, options); },
   });
 }
 
-// Whether both directions took the kernel for few rows.
-bool linear_layer_has_few_rows(std::int64_t rows, std::int64_t inputs, std::int64_t outputs, Values kind) {
-  const Operand w = operand({outputs, inputs}, kind);
-  const Operand bias = operand({outputs}, kind);
-  const Outcome forward = compare_linear(operand({rows, inputs}, kind), w, draw_bool() ? &bias : nullptr);
-  const Outcome backward = compare_linear_grad(operand({rows, outputs}, kind), w);
-  REQUIRE(!forward.rejected && !backward.rejected);
-  return ran(forward.trace, "conv_few_rows") && ran(backward.trace, "conv_few_rows");
+Trace forward_trace(const Layer& layer, Values kind) {
+  const Operand bias = operand(layer.bias_shape(), kind);
+  const Operand x = operand(layer.input_shape(), kind);
+  const Operand w = operand(layer.weight_shape(), kind);
+  if (!kind) count_value_kinds(w.plain.values);
+  const Outcome outcome = compare_forward(x, w, draw_bool() ? &bias : nullptr, layer.window);
+  REQUIRE(!outcome.rejected);
+  return outcome.trace;
 }
 
-PROPERTY(LinearEquivalence, AnyExtentsAndValues, 200) {
-  const std::int64_t rows = draw(0, draw_from<std::int64_t>({4, 4, 30}));
-  const bool few = linear_layer_has_few_rows(rows, draw_up_to({20, 70, 300}), draw_up_to({20, 70}), std::nullopt);
-  for (const int count : {1, 2, 3, 4}) count_kind("few rows: " + std::to_string(count), few && rows == count);
-  count_kind("no rows", rows == 0);
-  count_kind("many rows", rows > 12);
+Trace input_grad_trace(const Layer& layer, Values kind) {
+  const Operand dy = operand(layer.output_shape(), kind);
+  const Outcome outcome = compare_input_grad(dy, operand(layer.weight_shape(), kind), layer.plane, layer.window);
+  REQUIRE(!outcome.rejected);
+  return outcome.trace;
 }
 
-PROPERTY(LinearEquivalence, AnyRank, 100) {
-  Extents x(draw(0, 4));
-  for (std::int64_t& extent : x) extent = draw_one_in(12) ? 0 : draw(1, 3);
-  Extents dy = x;
-  const Operand w({draw(1, 20), draw(1, 20)});
-  const Operand bias({w.plain.shape[0]});
-  x.push_back(w.plain.shape[1]);
-  dy.push_back(w.plain.shape[0]);
-  REQUIRE(!compare_linear(Operand(x), w, &bias).rejected && !compare_linear_grad(Operand(dy), w).rejected);
-  count_kind("one row without an axis", x.size() == 1);
-  count_kind("several leading axes", x.size() > 2);
+void count_layer_kinds(const Layer& layer, const Trace& trace, std::int64_t inputs, std::int64_t outputs) {
+  const ConvWindow& window = layer.window;
+  for (const std::string route : {"conv_packed", "conv_direct"}) {
+    const auto count = [&](const char* kind, bool occurred) {
+      count_kind(route + kind, occurred && ran(trace, route));
+    };
+    count(", stride 2", window.stride.width == 2);
+    count(", longer stride", window.stride.width > 2);
+    count(", stride past the kernel", window.stride.height > layer.kernel.height);
+    count(", dilated", window.dilation.width > 1 && layer.kernel.width > 1);
+    count(", padding past the kernel", window.padding.left > layer.kernel.width);
+    count(", groups", window.groups > 1);
+    count(", many inputs", inputs > 32);
+  }
+  count_kind("depthwise", window.groups > 1 && inputs == 1 && outputs == 1);
+  count_kind("a short last panel", outputs > 16 && outputs % 16 != 0);
 }
 
-PROPERTY(LinearEquivalence, LayersThatAreCutIntoTasks, 1) {
-  const std::int64_t more = draw(1, 15);
-  REQUIRE(linear_layer_has_few_rows(3, 1400 + more, 500 + more, ValueKind::normal));
-  REQUIRE(!linear_layer_has_few_rows(1030 + more, 200, 17, ValueKind::normal));
-  REQUIRE(!linear_layer_has_few_rows(5, 3200, 50 + more, ValueKind::normal));
+// Covers: kernel_shape.axis_size
+PROPERTY(ConvEquivalence, ForwardWithAnyWindowAndValues, 500) {
+  const Layer layer = draw_layer(40'000);
+  count_layer_kinds(layer, forward_trace(layer, std::nullopt), layer.inputs, layer.outputs);
+}
+
+PROPERTY(ConvEquivalence, InputGradientWithAnyWindowAndValues, 500) {
+  const Layer layer = draw_layer(20'000);
+  count_layer_kinds(layer, input_grad_trace(layer, std::nullopt), layer.outputs, layer.inputs);
+}
+
+PROPERTY(ConvEquivalence, StridedInputs, 60) {
+  const Layer layer = draw_layer(3'000);
+  const StridedOperand w(layer.weight_shape());
+  const StridedOperand bias(layer.bias_shape());
+  REQUIRE(!compare_forward(StridedOperand(layer.input_shape()), w, &bias, layer.window).rejected);
+  REQUIRE(!compare_input_grad(StridedOperand(layer.output_shape()), w, layer.plane, layer.window).rejected);
+}
+
+PROPERTY(ConvEquivalence, SamePaddingKeepsThePlanesAndPutsAnOddCellLast, 80) {
+  Layer layer = draw_layer(3'000);
+  ConvWindow window{.stride = draw_one_in(8) ? layer.window.stride : 1, .dilation = layer.window.dilation};
+  reference::Window same = reference_window(window, layer.kernel);
+  same.same_padding = true;
+  layer.window = window;
+  const Operand x(layer.input_shape());
+  const Operand w(layer.weight_shape());
+  const Outcome outcome = require_equivalent({
+      .reference = [&] { return reference::conv2d(x.plain, w.plain, std::nullopt, same, 1); },
+      .shape =
+          [&] {
+            window.padding = same_padding(layer.kernel, window);
+            return Shape{layer.images, layer.outputs, layer.plane.height, layer.plane.width};
+          },
+      .fast =
+          [&](const View& y, const Options& options) {
+            window.padding = same_padding(layer.kernel, window);
+            conv2d(x.view(), w.view(), std::nullopt, window, y, options);
+          },
+  });
+  count_kind("a stride is rejected", outcome.rejected);
+  count_kind("an odd cell", window.padding.left != window.padding.right);
+}
+
+// Finite values, whose order shows in every sum. The gradient's channel counts trade places, so that it has as many
+// inputs and outputs as the forward layer, and meets the same edges.
+Trace both_directions(const Layer& layer) {
+  note(layer.text());
+  Layer mirrored = layer;
+  std::swap(mirrored.inputs, mirrored.outputs);
+  input_grad_trace(mirrored, ValueKind::normal);
+  return forward_trace(layer, ValueKind::normal);
+}
+
+PROPERTY(ConvEquivalence, DepthwiseLayersOfManyGroups, 150) {
+  Layer layer = draw_layer(600);
+  layer.inputs = layer.outputs = 1;
+  layer.window.groups = draw(8, 40);
+  note(layer.text());
+  const bool forward = ran(forward_trace(layer, std::nullopt), "conv_depthwise");
+  const bool backward = ran(input_grad_trace(layer, std::nullopt), "conv_depthwise");
+  count_kind("lanes of groups, strided", forward && backward && layer.window.stride.width > 1);
+  count_kind("lanes of groups, a short last panel", forward && backward && layer.window.groups % 16 != 0);
+  count_kind("lanes of cells", !forward);
+}
+
+// Each line crosses one kind of edge, at a place that differs from run to run.
+PROPERTY(ConvEquivalence, LayersThatAreCutIntoTasksAndKBlocks, 1) {
+  const std::int64_t more = draw(1, 5);
+  const auto on = [](std::string_view kernel, const Layer& layer) { REQUIRE(ran(both_directions(layer), kernel)); };
+  on("conv_packed", {1, 3, 16, {40 + more, 29}, 3, {.padding = 1}});                // Blocks of rows.
+  on("conv_packed", {1, 5, 16, {5, 520 + more}, {2, 3}, {.padding = 1}});           // Pieces of rows.
+  on("conv_packed", {41 + more, 9, 17, 5, 3, {.padding = 1}});                      // Several images to a task.
+  on("conv_packed", {1, 40 + more, 50, {9, 8}, 3, {.padding = 1}});                 // K blocks and panels.
+  on("conv_packed", {2, 100, 19, {13, 8 + more}, 3, {.stride = 2, .padding = 1}});  // K blocks and phases.
+  on("conv_packed", {3, 210, 20, {9, 9 + more}, 1, {.stride = 2}});                 // Phases without taps.
+  on("conv_packed", {1, 16, 16, {10, 9 + more}, 5, {.padding = 2, .groups = 3}});   // Five segments to an axis.
+  on("conv_packed", {2, 24, 24, 10 + more, 3, {.padding = 6, .dilation = 6}});      // No cell has every tap.
+  on("conv_packed", {1, 180 + more, 17, 6, 3, {.padding = 1}});                     // The deep K blocks of few cells.
+  on("conv_direct", {1, 2, 2, {70 + more, 130}, 3, {.stride = {1, 2}, .padding = 1}});  // Blocks of rows.
+  on("conv_direct", {1, 1, 1, {3, 4200 + more}, {2, 5}, {.padding = 1}});               // Pieces of rows.
+  on("conv_direct", {3, 30 + more, 3, {9, 40}, 3, {.padding = 1, .groups = 2}});        // K blocks.
+  on("conv_direct", {1, 1, 1, {1, 3000 + more}, {1, 2500}, {}});                // A kernel longer than a K block.
+  on("conv_depthwise", {25 + more, 1, 1, 7, 3, {.padding = 1, .groups = 35}});  // Several images to a task.
+  on("conv_depthwise", {1, 1, 1, {300 + more, 9}, 3, {.stride = {1, 2}, .padding = 1, .groups = 16}});
+  on("conv_depthwise", {60 + more, 1, 1, 14, 2, {.groups = 100}});  // Past the cache, so the next panel is fetched.
+}
+
+// One cell's phases are then too many for one task.
+PROPERTY(ConvEquivalence, StridesAndDilationsFarPastTheKernel, 2) {
+  const std::int64_t more = draw(0, 40);
+  const std::int64_t far = std::int64_t{1} << 28;
+  both_directions({1, 1, 2, {310 + more, 500}, 2, {.stride = {300, 330}, .padding = 1}});
+  both_directions({1, 9, 9, {100, 90 + more}, 2, {.stride = {90, 80}, .dilation = 70}});
+  both_directions({2, 17, 17, {3, 4}, 3, {.stride = far, .padding = far, .dilation = far / 2}});
+  both_directions({1, 2, 2, {3, 4}, 2, {.stride = 2 * far, .padding = 2 * far}});
+}
+
+PROPERTY(ConvEquivalence, LayersForSevenWorkers, 1) {
+  const std::int64_t more = draw(0, 3);
+  for (const Layer& layer :
+       {Layer{1, 80, 208 + more, 7, 3, {.padding = 1}}, Layer{2, 16, 16, {40 + more, 40}, 3, {.padding = 1}},
+        Layer{2, 1, 1, {44, 44 + more}, 3, {.padding = 1, .groups = 90}}}) {
+    REQUIRE(both_directions(layer).threads == 7);
+  }
+}
+
+// Enough work on small planes that the border's products with the padding are left out.
+PROPERTY(ConvEquivalence, BordersOfAnyWindowOnManyChannels, 30) {
+  Layer layer = draw_layer(500);
+  layer.window.groups = 1;
+  layer.inputs = draw(9, 18);
+  layer.outputs = draw(9, 18);
+  layer.images = 1;
+  const std::int64_t products =
+      element_count(layer.output_shape()) * element_count(layer.weight_shape()) / layer.outputs;
+  layer.images = std::min<std::int64_t>(1 + 700'000 / products, 600);
+  const bool packed = ran(both_directions(layer), "conv_packed");
+  count_kind("padded on the packed route", packed && layer.window.padding.top + layer.window.padding.right > 0);
+}
+
+// The border's products with the padding are left out only where every weight of the K block is finite.
+PROPERTY(ConvEquivalence, OneSpecialWeightOverThePadding, 12) {
+  const Layer layer{draw(3, 4), draw(30, 34), draw(17, 33), {draw(1, 9), draw(5, 9)}, 3, {.padding = 1}};
+  note(layer.text());
+  std::vector<float> weights = draw_values(ValueKind::normal, element_count(layer.weight_shape()));
+  const std::int64_t corner = draw_from<std::int64_t>({0, 2, 6, 8});
+  weights[9 * draw(0, layer.inputs * layer.outputs - 1) + corner] = draw_from({INFINITY, -INFINITY, NAN});
+  const Operand w(layer.weight_shape(), weights);
+  compare_forward(operand(layer.input_shape(), ValueKind::normal), w, nullptr, layer.window);
+  compare_input_grad(operand(layer.output_shape(), ValueKind::normal), w, layer.plane, layer.window);
 }
 
 // Covers: kernel_shape.valid, kernel_shape.supports_direct

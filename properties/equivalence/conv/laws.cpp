@@ -73,14 +73,14 @@ TEST(ConvLaws, PastThePackedBoundTheDirectRouteGivesThePackedRoutesBits) {
   Trace direct;
   Trace packed;
   const Tensor whole = conv2d(x, w, std::nullopt, {.padding = 271}, {.trace = &direct});
-  const Tensor band = conv2d(x, w, std::nullopt, {.padding = {14, 271}}, {.trace = &packed});
+  const Tensor slice = conv2d(x, w, std::nullopt, {.padding = {14, 271}}, {.trace = &packed});
   EXPECT_TRUE(ran(direct, "conv_direct") && !ran(direct, "conv_packed"));
   EXPECT_TRUE(ran(packed, "conv_packed"));
-  const std::int64_t band_cells = band.size() / 16;
+  const std::int64_t slice_cells = slice.size() / 16;
   for (std::int64_t channel = 0; channel < 16; ++channel) {
     const std::int64_t first = channel * (whole.size() / 16) + (271 - 14) * whole.shape()[2];
-    require_same_bits(whole.values().subspan(first, band_cells),
-                      band.values().subspan(channel * band_cells, band_cells));
+    require_same_bits(whole.values().subspan(first, slice_cells),
+                      slice.values().subspan(channel * slice_cells, slice_cells));
   }
 }
 

@@ -1,0 +1,172 @@
+// Packs the input and the weights of a convolution. Words are only moved, and the padding is +0.0, as in the reference.
+
+#include "fast/conv/kernels/packing.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "fast/blocks/copy.hpp"
+#include "fast/blocks/packing.hpp"
+
+SAMEBITS_TARGET_BEGIN
+
+using namespace conv;
+
+namespace {
+
+// One level of a copy's loops.
+struct CopyLoop {
+  std::int64_t count;
+  std::int64_t input_pitch;
+  std::int64_t packed_pitch;
+};
+
+// Innermost first.
+using CopyLoops = std::array<CopyLoop, 3>;
+
+template <class CopyRow>
+SAMEBITS_INLINE void for_each_row(const float* input, float* packed, const CopyLoops& loops, const CopyRow& copy_row) {
+  const auto [inner, middle, outer] = loops;
+  for (std::int64_t i = 0; i < outer.count; ++i) {
+    for (std::int64_t j = 0; j < middle.count; ++j) {
+      const float* from = input + i * outer.input_pitch + j * middle.input_pitch;
+      float* to = packed + i * outer.packed_pitch + j * middle.packed_pitch;
+      for (std::int64_t k = 0; k < inner.count; ++k)
+        copy_row(from + k * inner.input_pitch, to + k * inner.packed_pitch);
+    }
+  }
+}
+
+// Copies rows of `count` floats that lie `step` apart. A short row is followed by up to a vector of +0.0: the packed
+// input is written in ascending order, so that falls on padding or on entries that are still to come.
+void copy_rows(const float* input, float* packed, CopyLoops loops, std::int64_t count, std::int64_t step) {
+  for (int joined = 0; joined < 2 && step == 1; ++joined) {
+    const CopyLoop inner = loops[0];
+    if (inner.count > 1 && (inner.input_pitch != count || inner.packed_pitch != count)) break;
+    count *= inner.count;
+    loops = {loops[1], loops[2], CopyLoop{1, 0, 0}};
+  }
+  if (step == 1 && count >= 8 * kLanes) {
+    for_each_row(input, packed, loops, [count](const float* from, float* to) { std::copy_n(from, count, to); });
+  } else if (step == 1 && count >= kLanes) {
+    for_each_row(input, packed, loops, [count](const float* from, float* to) { copy_floats(from, to, count); });
+  } else if (step == 1) {
+    for_each_row(input, packed, loops, [count](const float* from, float* to) { store(to, load_first(from, count)); });
+  } else if (step == 2 && count > kLanes) {
+    for_each_row(input, packed, loops, [count](const float* from, float* to) {
+      const std::int64_t last = count - kLanes;
+      for (std::int64_t i = 0; i < last; i += kLanes) {
+        store(to + i, evens(load(from + 2 * i), load(from + 2 * i + kLanes)));
+      }
+      store(to + last, odds(load(from + 2 * last - 1), load(from + 2 * last - 1 + kLanes)));
+    });
+  } else if (step == 2 && 2 * count > kLanes) {
+    for_each_row(input, packed, loops, [rest = 2 * count - 1 - kLanes](const float* from, float* to) {
+      store(to, evens(load(from), load_first(from + kLanes, rest)));
+    });
+  } else if (step == 2) {
+    for_each_row(input, packed, loops, [count](const float* from, float* to) {
+      store(to, evens(load_first(from, 2 * count - 1), Floats{}));
+    });
+  } else {
+    for_each_row(input, packed, loops, [count, step](const float* from, float* to) {
+      for (std::int64_t i = 0; i < count; ++i) to[i] = from[i * step];
+    });
+  }
+}
+
+bool reads_padding(const AxisPlan& axis, Range cells) {
+  for (const std::int64_t origin : axis.origins) {
+    if (!InsidePart(axis, cells, origin).whole) return true;
+  }
+  return false;
+}
+
+// Where each tap of one input channel goes in a panel.
+struct TapRows {
+  float* panel;
+  std::int64_t width;
+  const TapOrder* orders;
+  std::int64_t channel;
+
+  SAMEBITS_INLINE float* operator[](std::int64_t tap) const {
+    return panel + (orders[tap].first + channel * orders[tap].per_channel) * width;
+  }
+};
+
+// Each output channel is a row, along which k ascends.
+void pack_output_rows(const StridedRows rows, std::int64_t outputs, std::int64_t depth, std::int64_t width,
+                      float* panel) {
+  if (width < kPanelChannels) return copy_transposed(rows, outputs, StridedOutputRows{panel, width}, depth);
+  for (std::int64_t lane = 0; lane < kPanelChannels; lane += kLanes) {
+    LaneRows::of(rows, lane, outputs).pack(0, depth, StridedOutputRows{panel + lane, kPanelChannels});
+  }
+}
+
+// Each input channel is a row, which holds the taps of one output channel after the other.
+void pack_input_rows(const StridedRows rows, std::int64_t inputs, std::int64_t outputs, std::int64_t taps,
+                     const TapOrder* orders, std::int64_t width, float* panel) {
+  if (width < kPanelChannels) {
+    for (std::int64_t input = 0; input < inputs; ++input) {
+      transpose_words(StridedRows{rows[input], taps}, 0, outputs, TapRows{panel, width, orders, input}, taps);
+    }
+  } else if (taps == 1) {
+    pack_neighbours(rows, inputs, outputs, StridedOutputRows{panel, kPanelChannels}, kPanelChannels);
+  } else {
+    for (std::int64_t lane = 0; lane < kPanelChannels; lane += kLanes) {
+      const LaneRows lanes = LaneRows::of(StridedRows{rows.first, taps}, lane, outputs);
+      for (std::int64_t input = 0; input < inputs; ++input) {
+        lanes.pack(input * rows.stride, taps, TapRows{panel + lane, kPanelChannels, orders, input});
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void clear_padding(const ConvPlan& plan, const Task& task, float* packed) {
+  if (reads_padding(plan.rows, task.rows.cells) || reads_padding(plan.columns, task.columns.cells)) {
+    std::fill_n(packed, plan.panel_at, 0.0F);
+  }
+}
+
+void pack_input(const ConvPlan& plan, const Task& task, std::int64_t group, Range inputs, float* packed) {
+  const std::int64_t height = plan.rows.input_extent;
+  const std::int64_t width = plan.columns.input_extent;
+  const std::int64_t channels = plan.weights.groups * plan.weights.inputs;
+  const std::int64_t plane = task.images.begin * channels + group * plan.weights.inputs + inputs.begin;
+  for (const std::int64_t row_origin : plan.rows.origins) {
+    const InsidePart rows(plan.rows, task.rows.cells, row_origin);
+    for (const std::int64_t column_origin : plan.columns.origins) {
+      const InsidePart columns(plan.columns, task.columns.cells, column_origin);
+      float* const subplane = std::exchange(packed, packed + plan.subplane_floats);
+      if (rows.entries.size() == 0 || columns.entries.size() == 0) continue;
+      copy_rows(plan.input + index::plane_address(plane, rows.first_input, columns.first_input, height, width),
+                subplane + rows.entries.begin * plan.columns.entries + columns.entries.begin,
+                {CopyLoop{rows.entries.size(), plan.rows.input_step * width, plan.columns.entries},
+                 CopyLoop{inputs.size(), height * width, plan.channel_floats},
+                 CopyLoop{task.images.size(), channels * height * width, plan.image_floats}},
+                columns.entries.size(), plan.columns.input_step);
+    }
+  }
+}
+
+void pack_panel(const WeightMatrix& weights, const PanelBlock& block, const TapOrder* tap_orders, float* panel) {
+  const StridedRows rows{first_weight(weights, block), weights.row_pitch()};
+  const std::int64_t outputs = weights.panel_channels(block.panel).size();
+  if (weights.transposed) {
+    pack_input_rows(rows, block.inputs.size(), outputs, weights.taps, tap_orders, weights.panel_width(), panel);
+  } else {
+    pack_output_rows(rows, outputs, block.inputs.size() * weights.taps, weights.panel_width(), panel);
+  }
+}
+
+void conv_pack_weights(const PackWeightsPlan& plan, std::int64_t task, float* /*scratch*/) {
+  const WeightMatrix& weights = plan.weights;
+  const PanelBlock block{task / weights.panels(), task % weights.panels(), {0, weights.inputs}};
+  const TapOrder only_tap;
+  pack_panel(weights, block, &only_tap, plan.packed + weights.packed_address(block.group, block.panel, 0));
+}
+
+SAMEBITS_TARGET_END
