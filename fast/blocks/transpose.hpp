@@ -31,13 +31,15 @@ SAMEBITS_INLINE void transpose_words(const Rows& rows, std::int64_t first_row, s
   }
 }
 
-// kLanes rows by 4 * kFours columns. `lanes` points to those rows, of which the first is row `row`.
+// kLanes rows by 4 * kFours columns. `lanes` points to those rows, of which the first is row `row`. If `columns` has
+// an `inspect`, that is shown every four vectors while they are in registers.
 template <int kFours, class Lanes, class Columns>
 SAMEBITS_INLINE void transpose_block(const Lanes& lanes, std::int64_t row, const Columns& columns,
                                      std::int64_t column) {
   SAMEBITS_UNROLL for (int four = 0; four < 4 * kFours; four += 4) {
     Floats block[4];
     load_four_columns(lanes, column + four, block);
+    if constexpr (requires { columns.inspect(block); }) columns.inspect(block);
     SAMEBITS_UNROLL for (int part = 0; part < 4; ++part) store(columns[column + four + part] + row, block[part]);
   }
 }

@@ -78,24 +78,14 @@ Geometry checked_geometry(const Shape& input, const PoolWindow& window) {
   return geometry;
 }
 
-Tiling tile_for(const Box& whole, int workers, std::int64_t most_columns, std::int64_t plane_multiple) {
-  Tiling tiling{whole, {whole.planes, whole.rows, even_piece(whole.columns, most_columns)}};
-  if (workers == 1) return tiling;
-  // Enough that a worker which starts late leaves little undone. Planes are cut more finely, having no halo.
-  const std::int64_t wanted = std::int64_t{4} * workers;
-  tiling.each.planes = index::round_up(index::ceil_div(whole.planes, 4 * wanted), plane_multiple);
-  tiling.each.rows = index::ceil_div(whole.rows, index::ceil_div(wanted, tiling.tasks()));
-  tiling.each.columns = index::ceil_div(tiling.each.columns, index::ceil_div<std::int64_t>(workers, tiling.tasks()));
-  return tiling;
-}
-
-std::int64_t sweep_nanoseconds(const Geometry& geometry, double tap_nanoseconds) {
-  const auto taps = [](const Axis& axis) {
-    return static_cast<double>(axis.windows) * static_cast<double>(std::min(axis.kernel, axis.extent) + 1);
-  };
-  const double lines = std::min(taps(geometry.rows), static_cast<double>(geometry.rows.extent));
-  const double plane = lines * taps(geometry.columns) + taps(geometry.rows) * geometry.columns.windows;
-  return static_cast<std::int64_t>(std::min(plane * geometry.planes * tap_nanoseconds, 1e15));
+std::string describe(const Geometry& geometry) {
+  const Axis& rows = geometry.rows;
+  const Axis& columns = geometry.columns;
+  return fields("input", Dims{geometry.planes, rows.extent, columns.extent}, "kernel",
+                Dims{rows.kernel, columns.kernel}, "stride", Dims{rows.stride, columns.stride}, "dilation",
+                Dims{rows.dilation, columns.dilation}, "padding",
+                Dims{rows.pad_before, rows.pad_after, columns.pad_before, columns.pad_after}, "windows",
+                Dims{rows.windows, columns.windows});
 }
 
 }  // namespace samebits::fast::pool

@@ -1,5 +1,6 @@
 #include "fast/pool/layout.hpp"
 
+#include "fast/runtime/loop_nest.hpp"
 #include "fast/runtime/validate.hpp"
 
 namespace samebits {
@@ -71,6 +72,13 @@ Region region_of(const char* name, const Layout& layout, const char* data, std::
   return {name, begin, begin + static_cast<std::uintptr_t>(layout.channels * rows * layout.row_bytes)};
 }
 
+// Of an operand that is not in bands.
+Region region_of(const char* name, const Layout& layout, const detail::PoolOperand& operand) {
+  if (operand.strides.empty()) return region_of(name, layout, layout.data, layout.height);
+  return strided_region(name, reinterpret_cast<std::uintptr_t>(layout.data), operand.shape, operand.strides,
+                        operand.element_bytes);
+}
+
 void require_apart(const Region& output, const Region& other) {
   const std::uintptr_t begin = std::max(output.begin, other.begin);
   const std::uintptr_t end = std::min(output.end, other.end);
@@ -80,8 +88,8 @@ void require_apart(const Region& output, const Region& other) {
   }
 }
 
-std::vector<Region> regions_of(const char* name, const Layout& layout) {
-  if (!layout.is_banded()) return {region_of(name, layout, layout.data, layout.height)};
+std::vector<Region> regions_of(const char* name, const Layout& layout, const detail::PoolOperand& operand) {
+  if (!layout.is_banded()) return {region_of(name, layout, operand)};
   std::vector<Region> regions;
   regions.reserve(layout.bands.size());
   for (const PlacedBand& band : layout.bands) regions.push_back(region_of(name, layout, band.data, band.rows.size()));
@@ -89,13 +97,12 @@ std::vector<Region> regions_of(const char* name, const Layout& layout) {
 }
 
 // Input bands may share memory with each other.
-void require_bands_apart(const Layouts& layouts) {
-  std::vector<Region> outputs = regions_of("output", layouts.output);
+void require_bands_apart(std::vector<Region> outputs, const std::vector<Region>& inputs) {
   std::sort(outputs.begin(), outputs.end(), [](const Region& a, const Region& b) { return a.begin < b.begin; });
   for (std::size_t at = 1; at < outputs.size(); ++at) {
     require_apart(outputs[at - 1], {"another of its bands", outputs[at].begin, outputs[at].end});
   }
-  for (const Region& input : regions_of("input", layouts.input)) {
+  for (const Region& input : inputs) {
     const auto next = std::partition_point(outputs.begin(), outputs.end(),
                                            [&](const Region& output) { return output.end <= input.begin; });
     if (next != outputs.end()) require_apart(*next, input);
@@ -110,14 +117,38 @@ Layouts checked_layouts(const detail::PoolOperand& input, const detail::PoolOper
   if (output.shape != expected) {
     refuse(ErrorCode::shape_mismatch, "output has shape ", output.shape, "; the result has shape ", expected);
   }
+  if (!output.strides.empty()) {
+    refuse(ErrorCode::invalid_argument, "output has strides ", output.strides, "; an output must be contiguous");
+  }
   Layouts layouts{checked_layout("input", input, geometry.planes), checked_layout("output", output, geometry.planes)};
   if (layouts.input.is_banded() || layouts.output.is_banded()) {
-    require_bands_apart(layouts);
+    require_bands_apart(regions_of("output", layouts.output, output), regions_of("input", layouts.input, input));
   } else {
-    require_apart(region_of("output", layouts.output, layouts.output.data, layouts.output.height),
-                  region_of("input", layouts.input, layouts.input.data, layouts.input.height));
+    require_apart(region_of("output", layouts.output, output), region_of("input", layouts.input, input));
   }
   return layouts;
+}
+
+std::optional<Layout> layout_as_bands(const ConstView& view, std::int64_t least_floats) {
+  const Shape& shape = view.shape();
+  const Strides strides = view.strides();
+  LoopNest groups;
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) groups.append({shape[axis], strides[axis]});
+  const Loop group = groups.take_innermost();
+  const std::int64_t height = shape[shape.size() - 2];
+  const std::int64_t width = shape[shape.size() - 1];
+  if (group.stride != 1 || group.extent < std::max(height * width, least_floats)) return std::nullopt;
+  Layout layout;
+  layout.channels = group.extent / (height * width);
+  layout.height = height;
+  layout.row_bytes = width * std::int64_t{sizeof(float)};
+  layout.bands.resize(groups.steps());
+  layout.first_band.resize(groups.steps() + 1);
+  for (std::size_t image = 0; image < layout.bands.size(); ++image) {
+    layout.bands[image] = {bytes_of(view.data() + groups.offset_at(image)), {0, height}};
+    layout.first_band[image + 1] = image + 1;
+  }
+  return layout;
 }
 
 }  // namespace fast::pool

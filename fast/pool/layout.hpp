@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "fast/pool/geometry.hpp"
 #include "samebits/bands.hpp"
 
-// Finds the rows of a tensor, whether it is in one piece or in bands. Every route reads and writes through this, so
-// bands need no route of their own and are never gathered.
+// Finds the rows of a tensor, whether it is in one piece or in bands. Every kernel reads and writes through this, so
+// bands need no kernel of their own and are never gathered.
 namespace samebits::fast::pool {
 
 // A band that is not empty.
@@ -36,8 +37,13 @@ struct Layouts {
   Layout output;
 };
 
-// Checks both operands' shapes and bands, and that no output memory is input or other output memory too.
+// Checks both operands' shapes and bands, and that no output memory is input or other output memory too. The input's
+// layout knows nothing of strides: the caller must follow those, or replace the layout.
 Layouts checked_layouts(const detail::PoolOperand& input, const detail::PoolOperand& output, const Geometry& geometry);
+
+// A strided view whose planes lie in contiguous groups, as in a slice of channels or a broadcast batch, is a tensor in
+// bands, with an image of one band for each group. Nothing if the groups are not of whole planes and `least_floats`.
+std::optional<Layout> layout_as_bands(const ConstView& view, std::int64_t least_floats);
 
 // The rows of one plane. It remembers the band of the last row, since the next is seldom in another.
 template <class Element>
@@ -68,13 +74,13 @@ class PlaneRows {
                                       index::band_row_offset(here_.rows, layout_->row_bytes, channel_, row));
   }
 
-  // The rows that lie next to each other with the last one asked for.
-  Range run() const { return here_.rows; }
-  Range run_of(std::int64_t row) {
+  // The rows of the band that holds the last row asked for. They lie next to each other.
+  Range band() const { return here_.rows; }
+  Range band_of(std::int64_t row) {
     (*this)[row];
-    return run();
+    return band();
   }
-  // Whether that band's memory holds a row before this plane's run.
+  // Whether that band's memory holds a row before those of this plane.
   bool has_memory_before() const { return channel_ > 0; }
   // The planes that share its bands, from this one on.
   std::int64_t planes_left() const { return layout_->channels - channel_; }

@@ -1,4 +1,8 @@
+// The public calls of pooling: each checks its arguments, and then has a planner run it.
+
+#include "fast/permute/contiguous.hpp"
 #include "fast/pool/plan.hpp"
+#include "fast/runtime/call.hpp"
 
 namespace samebits {
 namespace {
@@ -9,11 +13,29 @@ using namespace fast::pool;
 Fold fold_of(const MaxPoolSpec& spec) { return {.nan = spec.nan}; }
 Fold fold_of(const AvgPoolSpec& spec) { return {.average = true, .divisor = spec.divisor}; }
 
+// Contiguous groups of planes this large are read in place. Each costs a kernel about as much as copying 1000 floats.
+constexpr Tunable kLeastGroupFloats{"pool.least_group_floats", 4096, 1};
+
+// Runs a pooling whose arguments have all been checked.
+void pool_checked(const Call& call, const detail::PoolOperand& input, const Geometry& geometry, Layouts& layouts,
+                  const Fold& fold) {
+  if (input.strides.empty()) return run_pool(call, {geometry, layouts, fold});
+  const ConstView view(static_cast<const float*>(input.data), input.shape, input.strides);
+  if (std::optional<Layout> bands = layout_as_bands(view, call.size(kLeastGroupFloats))) {
+    layouts.input = std::move(*bands);
+    return run_pool(call, {geometry, layouts, fold});
+  }
+  const Contiguous dense(call, view);
+  layouts.input.data = reinterpret_cast<char*>(const_cast<float*>(dense.data()));
+  run_pool(call, {geometry, layouts, fold});
+}
+
 void pool_into(const detail::PoolOperand& input, const PoolWindow& window, const Fold& fold,
                const detail::PoolOperand& output, const Options& options) {
   with_call(options, [&](const Call& call) {
     const Geometry geometry = checked_geometry(input.shape, window);
-    run_pool(call, {geometry, checked_layouts(input, output, geometry), fold});
+    Layouts layouts = checked_layouts(input, output, geometry);
+    pool_checked(call, input, geometry, layouts, fold);
   });
 }
 
@@ -97,10 +119,10 @@ void max_pool2d_with_indices(const ConstView& input, const MaxPoolSpec& spec, co
                              const IndexView& indices, const Options& options) {
   with_call(options, [&](const Call& call) {
     const Geometry geometry = checked_geometry(input.shape(), spec.window);
-    const Layouts layouts = checked_layouts(input, output, geometry);
+    Layouts layouts = checked_layouts(input, output, geometry);
     checked_output("indices", indices, output.shape(),
                    {checked_input("input", input), checked_input("output", output)});
-    run_pool(call, {geometry, layouts, {.nan = spec.nan, .indices = indices.data()}});
+    pool_checked(call, input, geometry, layouts, {.nan = spec.nan, .indices = indices.data()});
   });
 }
 
@@ -116,7 +138,10 @@ void max_pool2d_grad(const ConstView& dy, const ConstIndexView& indices, const V
     const std::int64_t planes = checked_max_grad_shapes(dy.shape(), indices.shape(), dx.shape());
     checked_output("dx", dx, dx.shape(), {checked_input("dy", dy), checked_input("indices", indices)});
     const auto plane_size = [](const Shape& shape) { return shape[shape.size() - 2] * shape[shape.size() - 1]; };
-    run_max_grad(call, {dy.data(), indices.data(), dx.data(), plane_size(dy.shape()), plane_size(dx.shape())}, planes);
+    const Contiguous dense_dy(call, dy);
+    const Contiguous dense_indices(call, indices);
+    run_max_grad(call, {dense_dy.data(), dense_indices.data(), dx.data(), planes, plane_size(dy.shape()),
+                        plane_size(dx.shape())});
   });
 }
 
@@ -131,7 +156,8 @@ void avg_pool2d_grad(const ConstView& dy, const AvgPoolSpec& spec, const View& d
   with_call(options, [&](const Call& call) {
     const Geometry geometry = checked_avg_grad_shapes(dy.shape(), spec.window, dx.shape());
     checked_output("dx", dx, dx.shape(), {checked_input("dy", dy)});
-    run_avg_grad(call, {geometry, spec.divisor, dy.data(), dx.data()});
+    const Contiguous dense_dy(call, dy);
+    run_avg_grad(call, {geometry, spec.divisor, dense_dy.data(), dx.data()});
   });
 }
 

@@ -22,9 +22,9 @@ void RowTable::list(std::int64_t plane) {
       continue;
     }
     float* const cells = source[row];
-    const Range run = source.run();
-    memory_.steps[at] = run.size() * width_;
-    if ((first_is_exposed && row == run.begin) || (last_is_exposed && row + 1 == run.end)) {
+    const Range band = source.band();
+    memory_.steps[at] = band.size() * width_;
+    if ((first_is_exposed && row == band.begin) || (last_is_exposed && row + 1 == band.end)) {
       const Range inside = index::clipped(columns, {0, width_});
       std::fill_n(spare, columns.size(), 0.0F);
       std::copy_n(cells + inside.begin, inside.size(), spare + (inside.begin - columns.begin));

@@ -3,14 +3,10 @@
 #include <cstdint>
 
 #include "fast/pool/layout.hpp"
+#include "fast/pool/tiling.hpp"
+#include "fast/simd/cache.hpp"
 
 namespace samebits::fast::pool {
-
-// The address `floats` past `source`, which need not lie inside any buffer: for prefetching.
-inline const float* ahead_of(const float* source, std::int64_t floats) {
-  return reinterpret_cast<const float*>(reinterpret_cast<std::uintptr_t>(source) +
-                                        static_cast<std::uintptr_t>(floats) * sizeof(float));
-}
 
 // The addresses of a tile's rows, plane after plane, so that a kernel's loop knows nothing of bands or padding.
 //
@@ -41,9 +37,9 @@ class RowTable {
 
   // Where as much memory as `count` rows from `first` starts that will be needed soon. Short bands take turns.
   const float* upcoming(std::int64_t first, std::int64_t count) {
-    if (band_rows_ >= count) return ahead_of(memory_.rows[first], count * width_);
+    if (band_rows_ >= count) return address_past(memory_.rows[first], count * width_);
     if (turn_ >= count) turn_ %= count;
-    return ahead_of(memory_.rows[std::min(first + turn_, tile_.rows.size() - 1)], band_rows_ * width_);
+    return address_past(memory_.rows[std::min(first + turn_, tile_.rows.size() - 1)], band_rows_ * width_);
   }
 
  private:

@@ -1,13 +1,13 @@
 #pragma once
 
-#include <bit>
+#include <algorithm>
 #include <cstdint>
-#include <tuple>
 
-#include "fast/pool/job.hpp"
+#include "fast/pool/plan.hpp"
 #include "fast/pool/row_table.hpp"
+#include "fast/simd/cache.hpp"
 
-// How each kernel divides its scratch memory. The plan makes one over no memory to learn the size.
+// How each kernel divides its scratch memory. The planner makes one over no memory to learn the size.
 namespace samebits::fast::pool {
 
 class Workspace {
@@ -21,7 +21,7 @@ class Workspace {
   template <class Element>
   Element* take(std::int64_t count) {
     Element* const part = scratch_ == nullptr ? nullptr : reinterpret_cast<Element*>(scratch_ + used_);
-    used_ += index::round_up<std::int64_t>(count * sizeof(Element), 64) / sizeof(float);
+    used_ += index::round_up<std::int64_t>(count * sizeof(Element) / sizeof(float), kCacheLineFloats);
     return part;
   }
 
@@ -41,12 +41,12 @@ inline Range columns_read(const Axis& axis, const Range& windows) {
 }
 
 struct StripWorkspace : Workspace {
-  StripWorkspace(const PoolJob& job, float* scratch) : Workspace(scratch) {
-    const Box& windows = job.tiling.each;
-    const std::int64_t height = cells_under(job.geometry.rows, windows.rows);
-    const std::int64_t width = columns_read(job.geometry.columns, {0, windows.columns}).size();
+  StripWorkspace(const PoolPlan& plan, float* scratch) : Workspace(scratch) {
+    const Box& windows = plan.tiling.each;
+    const std::int64_t height = cells_under(plan.geometry.rows, windows.rows);
+    const std::int64_t width = columns_read(plan.geometry.columns, {0, windows.columns}).size();
     input = {take<float*>(height), take<std::int64_t>(height), take<float>(width),
-             take<float>((job.layouts.input.is_banded() ? height : 2) * width)};
+             take<float>((plan.layouts.input.is_banded() ? height : 2) * width)};
     output = {take<float*>(windows.rows), take<std::int64_t>(windows.rows)};
     row_factors = take<float>(windows.rows);
     column_factors = take<float>(windows.columns);
@@ -58,28 +58,19 @@ struct StripWorkspace : Workspace {
   float* column_factors;
 };
 
-// Lines that windows share are kept by their row number, in a power of two of slots; others by their tap.
-inline std::int64_t ring_lines_of(const PoolJob& job) {
-  const Axis& rows = job.geometry.rows;
-  return job.shares_lines ? static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(rows.span())))
-                          : rows.kernel;
-}
-
-struct PlaneWorkspace : Workspace {
-  PlaneWorkspace(const PoolJob& job, std::int64_t lanes, float* scratch)
-      : Workspace(scratch), ring_lines(ring_lines_of(job)) {
-    const std::int64_t windows = job.tiling.each.columns;
-    const std::int64_t cells = cells_under(job.geometry.columns, windows);
-    staged = take<float>(cells * lanes);
-    ring = take<float>(ring_lines * windows * lanes * (job.fold.indices != nullptr ? 2 : 1));
-    row_in_slot = take<std::int64_t>(ring_lines);
-    lines = take<const void*>(job.geometry.rows.kernel);
+struct RingWorkspace : Workspace {
+  RingWorkspace(const PoolRingPlan& plan, std::int64_t lanes, float* scratch) : Workspace(scratch) {
+    const std::int64_t windows = plan.tiling.each.columns;
+    const std::int64_t cells = cells_under(plan.geometry.columns, windows);
+    packed = take<float>(cells * lanes);
+    ring = take<float>(plan.ring_lines * windows * lanes * (plan.fold.indices != nullptr ? 2 : 1));
+    row_in_slot = take<std::int64_t>(plan.ring_lines);
+    lines = take<const void*>(plan.geometry.rows.kernel);
     column_factors = take<float>(windows);
     padding_row = take<float>(cells);
   }
 
-  std::int64_t ring_lines;
-  float* staged;
+  float* packed;
   float* ring;
   std::int64_t* row_in_slot;
   const void** lines;
@@ -88,14 +79,14 @@ struct PlaneWorkspace : Workspace {
 };
 
 // The input with as much padding as the windows reach.
-inline std::int64_t staged_extent(const Axis& axis) {
+inline std::int64_t packed_extent(const Axis& axis) {
   return std::max(axis.pad_before + axis.extent, cells_under(axis, axis.windows));
 }
 
 struct SmallPlaneWorkspace : Workspace {
   SmallPlaneWorkspace(const Geometry& geometry, std::int64_t lanes, float* scratch)
-      : Workspace(scratch), height(staged_extent(geometry.rows)), width(staged_extent(geometry.columns)) {
-    staged = take<float>(height * width * lanes);
+      : Workspace(scratch), height(packed_extent(geometry.rows)), width(packed_extent(geometry.columns)) {
+    packed = take<float>(height * width * lanes);
     cells = take<float*>(geometry.plane_cells());
     windows = take<const float*>(geometry.plane_windows());
     counts = take<float>(geometry.plane_windows());
@@ -104,16 +95,26 @@ struct SmallPlaneWorkspace : Workspace {
 
   std::int64_t height;
   std::int64_t width;
-  float* staged;
-  float** cells;            // Where each cell of the input is staged.
+  float* packed;
+  float** cells;            // Where each cell of the input is packed.
   const float** windows;    // Where each window's first tap is,
   float* counts;            // what its average divides by,
   std::int32_t* positions;  // and the position of that tap, were it in the plane.
 };
 
-// Global pooling keeps this many lines, and as many totals, between its sweeps.
-inline constexpr std::int64_t kGlobalLines = 1024;
-inline constexpr std::int64_t kGlobalScratchFloats = 2 * (kGlobalLines + 8);
+struct GlobalWorkspace : Workspace {
+  GlobalWorkspace(const PoolGlobalPlan& plan, std::int64_t lanes, float* scratch) : Workspace(scratch) {
+    const std::int64_t planes = index::round_up(plan.batch_planes, lanes);
+    lines = take<float>(planes * std::max(plan.batch_rows, lanes));
+    totals = take<float>(planes);
+  }
+
+  float* lines;  // Or, for a maximum, a vector for each plane.
+  float* totals;
+};
+
+// `pool_scalar_columns` keeps a value and a position for each row of a plane.
+inline constexpr std::int64_t kFloatsPerScalarLine = 4;
 
 // The most windows whose span can meet `cells` consecutive cells.
 inline std::int64_t windows_over(const Axis& axis, std::int64_t cells) {
@@ -121,21 +122,21 @@ inline std::int64_t windows_over(const Axis& axis, std::int64_t cells) {
 }
 
 struct SpreadWorkspace : Workspace {
-  SpreadWorkspace(const AvgPoolGradJob& job, float* scratch) : Workspace(scratch) {
-    const Geometry& geometry = job.geometry;
-    const Box& cells = job.tiling.each;
+  SpreadWorkspace(const AvgPoolGradPlan& plan, std::int64_t lanes, float* scratch) : Workspace(scratch) {
+    const Geometry& geometry = plan.geometry;
+    const Box& cells = plan.tiling.each;
     const std::int64_t share_rows = windows_over(geometry.rows, cells.rows);
-    pitch = pitch_of(job);
+    pitch = pitch_of(plan, lanes);
     shares = take<float>(share_rows * pitch);
     row_factors = take<float>(share_rows);
-    column_factors = take<float>(windows_over(geometry.columns, cells.columns) + 8);
+    column_factors = take<float>(windows_over(geometry.columns, cells.columns) + lanes);
     sources = take<const float*>(cells.rows * std::min(geometry.rows.kernel, windows_over(geometry.rows, 1)));
     source_ends = take<const float**>(cells.rows);
   }
 
   // A row of shares has a span on either side of the tile, and room for the last two vectors.
-  static std::int64_t pitch_of(const AvgPoolGradJob& job) {
-    return index::round_up<std::int64_t>(job.tiling.each.columns + 2 * job.geometry.columns.span() + 16, 8);
+  static std::int64_t pitch_of(const AvgPoolGradPlan& plan, std::int64_t lanes) {
+    return index::round_up(plan.tiling.each.columns + 2 * plan.geometry.columns.span() + 2 * lanes, lanes);
   }
 
   std::int64_t pitch;

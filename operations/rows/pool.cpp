@@ -106,6 +106,8 @@ void poolings(Cases& cases) {
     add({2, 512, 7, 7}, {7});
     add({64, 28, 28}, {3, 1, 1});
     add({64, 9, 9}, {3, 2});
+    add({1, 4, 4}, {2});                               // Too few taps for vectors.
+    add({2, 16, 3}, {{6, 50}, Size2{1, 9}, {2, 55}});  // Nearly all padding.
   }
 }
 

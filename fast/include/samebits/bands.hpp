@@ -79,8 +79,11 @@ namespace detail {
 struct PoolOperand {
   /// A tensor in one piece.
   template <class Element>
-  PoolOperand(const BasicView<Element>& view) noexcept
-      : shape(view.shape()), element_bytes(sizeof(Element)), data(view.data()) {}
+  PoolOperand(const BasicView<Element>& view)
+      : shape(view.shape()),
+        strides(view.is_contiguous() ? Strides() : view.strides()),
+        element_bytes(sizeof(Element)),
+        data(view.data()) {}
   /// A tensor in bands.
   template <class Element>
   PoolOperand(const BasicBandedView<Element>& view) noexcept
@@ -94,6 +97,7 @@ struct PoolOperand {
         }) {}
 
   const Shape& shape;          ///< The view's own.
+  Strides strides;             ///< None for a contiguous tensor or one in bands.
   std::int64_t element_bytes;  ///< The size of an element.
   const void* data;            ///< The elements, or the list of bands.
   std::size_t band_count = 0;  ///< The length of that list.

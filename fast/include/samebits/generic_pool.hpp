@@ -48,6 +48,7 @@ class SAMEBITS_API PoolTile {
 
   PoolTileAxis rows{};           ///< Along the height.
   PoolTileAxis columns{};        ///< Along the width.
+  std::int64_t cell_step = 1;    ///< The elements from one cell of an input row to the next.
   std::int64_t inner_begin = 0;  ///< The first window of a row that reads no padding.
   std::int64_t inner_end = 0;    ///< One past the last.
   std::int64_t ring_lines = 0;   ///< How many lines to keep: a power of two.
@@ -77,12 +78,13 @@ template <class Element, class Operation>
 void fold_line(const PoolTile& tile, const Element* row, const Operation& operation, const Element& pad,
                Element* line) {
   const PoolTileAxis axis = tile.columns;
+  const std::int64_t step = tile.cell_step;
   const auto one_by_one = [&](std::int64_t begin, std::int64_t end) {
     for (std::int64_t window = begin; window < end; ++window) {
       Element accumulator = pad;
       for (std::int64_t tap = 0; tap < axis.kernel; ++tap) {
         const std::int64_t column = axis.first + window * axis.stride + tap * axis.dilation;
-        accumulator = operation(std::move(accumulator), 0 <= column && column < axis.extent ? row[column] : pad);
+        accumulator = operation(std::move(accumulator), 0 <= column && column < axis.extent ? row[column * step] : pad);
       }
       line[window] = std::move(accumulator);
     }
@@ -93,13 +95,13 @@ void fold_line(const PoolTile& tile, const Element* row, const Operation& operat
   Element* const accumulators = line + tile.inner_begin;
   std::fill_n(accumulators, inner, pad);
   for (std::int64_t tap = 0; tap < axis.kernel; ++tap) {
-    const Element* values = row + (axis.first + tile.inner_begin * axis.stride + tap * axis.dilation);
-    if (axis.stride == 1) {
+    const Element* values = row + (axis.first + tile.inner_begin * axis.stride + tap * axis.dilation) * step;
+    if (axis.stride * step == 1) {
       fold_tap(accumulators, values, std::integral_constant<int, 1>(), inner, operation);
-    } else if (axis.stride == 2) {
+    } else if (axis.stride * step == 2) {
       fold_tap(accumulators, values, std::integral_constant<int, 2>(), inner, operation);
     } else {
-      fold_tap(accumulators, values, axis.stride, inner, operation);
+      fold_tap(accumulators, values, axis.stride * step, inner, operation);
     }
   }
   one_by_one(tile.inner_end, axis.windows);
@@ -167,7 +169,7 @@ concept OutputOf =
     std::is_convertible_v<Output, BasicView<Element>> || std::is_convertible_v<Output, BasicBandedView<Element>>;
 
 /// Folds each window of `input`, which is a `BasicTensor`, `BasicView` or `BasicBandedView` of a copyable type, and
-/// assigns the results to the elements of `output`, whose shape is `pool2d_shape`.
+/// assigns the results to the elements of `output`, whose shape is `pool2d_shape`. A strided input is read in place.
 // Stands for: tensor_window.pool2d
 template <class Input, class Operation, OutputOf<ElementOf<Input>> Output>
 void pool2d(const Input& input, const PoolWindow& window, const Operation& operation, const ElementOf<Input>& pad,

@@ -100,8 +100,9 @@ Trace require_banded_equals_dense(const PoolCase& pooling, const std::vector<flo
 PROPERTY(PoolBands, EqualDenseForAnyPartition, 400) {
   const PoolCase pooling = draw_case();
   const Trace trace = require_banded_equals_dense(pooling, draw_pooled_values(element_count(pooling.shape)));
-  for (const char* name : {"pool_strips", "pool_planes", "pool_global"}) count_kind(name, ran(trace, name));
-  count_kind("one by one", trace.kernels.empty());
+  for (const char* name : {"pool_strips", "pool_planes", "pool_global", "pool_scalar"}) {
+    count_kind(name, ran(trace, name));
+  }
 }
 
 PROPERTY(PoolBands, EqualDenseOverManyTilesAndWorkers, 1) {
@@ -169,10 +170,11 @@ Trace require_generic_order(const PoolCase& pooling) {
   REQUIRE(std::ranges::equal(pool2d(dense.view(), pooling.window, mix, pad).values(), expected));
   GuardedBands<std::uint32_t> bands(x.shape, draw_band_rows(x.shape));
   GuardedBands<std::uint32_t> output(pooling.pooled(), draw_band_rows(pooling.pooled()));
-  Trace trace;
-  pool2d(bands.input(x.values), pooling.window, mix, pad, output.output(), {.threads = 7, .trace = &trace});
-  REQUIRE(output.gathered() == expected);
-  return trace;
+  const BasicBandedView<const std::uint32_t> input = bands.input(x.values);
+  return for_every_variant([&](const Options& options) {
+    pool2d(input, pooling.window, mix, pad, output.output(), options);
+    REQUIRE(output.gathered() == expected);
+  });
 }
 
 // Covers: tensor_window.pool2d, tensor_window.band_execute

@@ -199,7 +199,8 @@ PROPERTY(PoolEquivalence, SparseWindowsThatOverlap, 40) {
   const PoolCase pooling = fitted(1, draw(1, 2), {draw(8, 20), draw(1, 5)},
                                   {{draw(4, 8), 50}, Size2{1, 9}, {draw(0, 9), 55}, {draw(1, 2), 1}});
   const Operand x(pooling.shape, draw_pooled_values(element_count(pooling.shape)));
-  REQUIRE(compare_with_indices(x, pooling.window, draw_nan_policy()).trace.kernels.empty());
+  const Trace trace = compare_with_indices(x, pooling.window, draw_nan_policy()).trace;
+  count_kind("shared lines", ran(trace, "pool_scalar_columns"));
   compare_average(x, pooling.window, draw_divisor());
 }
 
@@ -309,6 +310,29 @@ TEST(Pool, TheLargestKernelCostsOnlyItsCells) {
   expect_values(avg_pool2d(one_to_sixteen(), {window, Divisor::exclude_padding}), {8.5F});
   expect_values(avg_pool2d_grad(Tensor({1, 1}, 32.0F), {window, Divisor::exclude_padding}, Shape{4, 4}),
                 std::vector<float>(16, 2.0F));
+}
+
+std::vector<std::string> plans_of(const std::function<void(const Options&)>& call) {
+  Trace trace{.kernels = {}, .record_plans = true};
+  call({.threads = 1, .isa = Isa::portable, .trace = &trace});
+  return trace.plans;
+}
+
+TEST(Pool, EvenATinyCallPrintsItsPlan) {
+  EXPECT_EQ(plans_of([](const Options& options) { max_pool2d(one_to_sixteen(), {{2}}, options); }),
+            std::vector<std::string>{"pool_scalar: isa=portable tasks=1 workers=1 scratch_floats=0 fold=maximum "
+                                     "ignores_nan=0 indices=0 input=[1, 4, 4] kernel=[2, 2] stride=[2, 2] "
+                                     "dilation=[1, 1] padding=[0, 0, 0, 0] windows=[2, 2] input_bands=0 "
+                                     "output_bands=0 tile=[1, 2, 2]"});
+}
+
+// A call can be interrupted only between tasks.
+TEST(Pool, ALongCallOnOneThreadHasSeveralTasks) {
+  const PoolWindow window{{1, 20'000}, 1, {0, 19'900}};
+  const std::string plan = plans_of([&](const Options& options) {
+    avg_pool2d(Tensor({4, 101}), {window}, options);
+  })[0];
+  EXPECT_EQ(plan.find(" tasks=1 "), std::string::npos) << plan;
 }
 
 TEST(Pool, RefusesAnOutputThatDoesNotFitOrIsNotItsOwn) {

@@ -42,7 +42,7 @@ PROPERTY(PoolGradientEquivalence, Average, 900) {
   REQUIRE(!outcome.rejected);
   count_value_kinds(dy.plain.values);
   count_kind("global", ran(outcome.trace, "pool_spread_global"));
-  count_kind("one by one", outcome.trace.kernels.empty() && element_count(pooling.shape) > 0);
+  count_kind("scalar", ran(outcome.trace, "pool_spread_scalar"));
   const bool spread = ran(outcome.trace, "pool_spread");
   const reference::WindowAxis columns = pooling.plain_window().columns;
   for (const std::int64_t stride : {1, 2, 3}) {

@@ -80,15 +80,15 @@ inline PoolCase draw_case() {
     case 5:  // A plane may be empty.
       return fitted(draw(0, 2), draw(1, 3), {draw(0, 3), draw(0, 3)}, draw_window());
     case 6:
-      return fitted(2, draw(4, 10), draw_size(9), draw_common_window());
+      return fitted(2, draw(4, 18), draw_size(9), draw_common_window());
     default: {
       const PoolWindow window = draw_common_window();
-      return fitted(draw(1, 2), draw(1, 3), {draw(1, 12), draw(4, 45 * window.stride->width)}, window);
+      return fitted(draw(1, 2), draw(1, 3), {draw(1, 12), draw(4, draw_from({30, 70}) * window.stride->width)}, window);
     }
   }
 }
 
-// Cases past the thresholds of threads, blocks and tiles. Ceil mode keeps the reference off its slow mirror.
+// Cases past the usual sizes of blocks and tiles. Ceil mode keeps the reference off its slow mirror.
 inline std::vector<PoolCase> large_cases() {
   const std::int64_t more = draw(0, 7);
   const auto ceil = [](PoolWindow window) {
@@ -153,9 +153,9 @@ inline NanPolicy draw_nan_policy() { return draw_from({NanPolicy::propagate, Nan
 inline Divisor draw_divisor() { return draw_from({Divisor::include_padding, Divisor::exclude_padding}); }
 
 inline void count_forward_kernels(const Trace& trace) {
-  for (const char* name : {"pool_strips", "pool_planes", "pool_small_planes", "pool_global"})
+  for (const char* name : {"pool_strips", "pool_planes", "pool_small_planes", "pool_global", "pool_scalar"}) {
     count_kind(name, ran(trace, name));
-  count_kind("one by one", trace.kernels.empty());
+  }
 }
 
 }  // namespace samebits::properties

@@ -1,12 +1,22 @@
-// Any window, with lanes across planes, or across stretches of one plane's rows where planes are few.
+// Pooling under any window, with lanes across planes, or across stretches of one plane's rows where planes are few.
 //
 // Each input row is transposed into a padded row of vectors. Every cell is then a whole vector, so stride, dilation
-// and narrow planes cost nothing more. The row is folded left to right into a ring of lines, the lines top to bottom,
-// and the results are transposed back.
+// and narrow planes cost nothing more. The row is folded left to right into a ring of lines, and the lines top to
+// bottom, which is the reference's order in each lane. The results are transposed back.
+
+#include <algorithm>
+#include <limits>
+#include <type_traits>
+#include <utility>
+
+#include "fast/pool/kernels/transposed.hpp"
+#include "fast/pool/workspace.hpp"
+
+SAMEBITS_TARGET_BEGIN
 namespace {
 
 // Lane `j` takes the plane `plane(j)`, and there the `rows` output rows from `first_row(j)`.
-struct LaneShares {
+struct LanePlaces {
   Tile tile;
   std::int64_t rows;
 
@@ -18,7 +28,7 @@ struct LaneShares {
 };
 
 // The processor follows longer streams by itself.
-constexpr std::int64_t kLongestPrefetchedRun = 4096;
+constexpr std::int64_t kMostPrefetchedFloats = 4096;
 
 // One row for each lane. Row numbers are those of lane 0; a lane that starts `n` outputs lower is `n * step` rows
 // lower.
@@ -36,33 +46,36 @@ class LaneRows {
   Element* const* starts() const { return starts_; }
 
   // How far the row is past `starts()`, which are at `column`.
-  SAMEBITS_INLINE std::int64_t offset_of(const LaneShares& shares, std::int64_t row, std::int64_t column) {
-    if (row < valid_.begin || row >= valid_.end) seek(shares, row, column);
+  SAMEBITS_INLINE std::int64_t offset_of(const LanePlaces& places, std::int64_t row, std::int64_t column) {
+    if (row < valid_.begin || row >= valid_.end) seek(places, row, column);
     return (row - valid_.begin) * width_;
   }
 
-  // Asks for the next planes from end to end, at the pace at which these are read: four cells of each at `offset`.
-  SAMEBITS_INLINE const float* upcoming(std::int64_t offset) const { return ahead_of(upcoming_, offset * pace_); }
+  // What to prefetch while working at `offset`: the next planes from end to end, at the pace at which these are used.
+  SAMEBITS_INLINE const float* upcoming(std::int64_t offset) const {
+    return address_past(upcoming_, offset * kLanes * pace_);
+  }
+  // 1, or 0 if prefetching should stand still.
   std::int64_t pace() const { return pace_; }
 
  private:
-  void seek(const LaneShares& shares, std::int64_t row, std::int64_t column) {
+  void seek(const LanePlaces& places, std::int64_t row, std::int64_t column) {
     PlaneRows<Element> plane = plane_;
     std::int64_t following = height_;
     for (int lane = 0; lane < kLanes; ++lane) {
-      const std::int64_t own = row + (shares.first_row(lane) - shares.tile.rows.begin) * step_;
+      const std::int64_t own = row + (places.first_row(lane) - places.tile.rows.begin) * step_;
       if (own < 0 || own >= height_) {
         starts_[lane] = padding_;
         following = 1;
       } else {
-        plane.move_to(shares.plane(lane));
+        plane.move_to(places.plane(lane));
         starts_[lane] = plane[own] + column;
-        following = std::min(following, plane.run().end - own);
+        following = std::min(following, plane.band().end - own);
       }
     }
-    const std::int64_t run_floats = plane.run().size() * width_;
-    pace_ = run_floats <= kLongestPrefetchedRun && !shares.are_stretches() ? kLanes : 0;
-    upcoming_ = ahead_of(starts_[0], pace_ * run_floats);
+    const std::int64_t band_floats = plane.band().size() * width_;
+    pace_ = band_floats <= kMostPrefetchedFloats && !places.are_stretches() ? 1 : 0;
+    upcoming_ = address_past(starts_[0], pace_ * kLanes * band_floats);
     plane_ = plane;
     valid_ = {row, row + following};
   }
@@ -99,104 +112,94 @@ SAMEBITS_INLINE void slide_maxima(const Floats* cells, std::int64_t kernel, Floa
 
 class PlaneFolder {
  public:
-  PlaneFolder(const PoolJob& job, const Tile& tile, float* scratch)
-      : job_(job),
-        space_(job, kLanes, scratch),
-        spanned_(index::cells_spanned(job.geometry.columns, tile.columns)),
-        inside_(index::clipped(spanned_, {0, job.geometry.columns.extent})),
-        input_(job.layouts.input, tile.planes.begin, job.geometry.rows.stride, space_.padding_row),
-        output_(job.layouts.output, tile.planes.begin, 1, nullptr) {
-    const float pad = job.fold.average ? Sum::kPad : Maximum::kPad;
-    std::fill_n(space_.staged, spanned_.size() * kLanes, pad);
-    std::fill_n(space_.padding_row, inside_.size(), pad);
-    if (job.fold.average) {
-      list_count_factors(job.geometry.columns, tile.columns, job.fold.divisor, space_.column_factors);
+  PlaneFolder(const PoolRingPlan& plan, const Tile& tile, float* scratch)
+      : plan_(plan),
+        space_(plan, kLanes, scratch),
+        spanned_(index::cells_spanned(plan.geometry.columns, tile.columns)),
+        inside_(index::clipped(spanned_, {0, plan.geometry.columns.extent})),
+        input_(plan.layouts.input, tile.planes.begin, plan.geometry.rows.stride, space_.padding_row),
+        output_(plan.layouts.output, tile.planes.begin, 1, nullptr) {
+    std::fill_n(space_.packed, spanned_.size() * kLanes, pad_of(plan.fold));
+    std::fill_n(space_.padding_row, inside_.size(), pad_of(plan.fold));
+    if (plan.fold.average) {
+      list_count_factors(plan.geometry.columns, tile.columns, plan.fold.divisor, space_.column_factors);
     }
   }
 
-  void take(const LaneShares& shares) {
-    shares_ = shares;
+  void take(const LanePlaces& places) {
+    places_ = places;
     input_.forget();
     output_.forget();
-    fold_part(job_, *this, met_nan_);
+    fold_part(plan_, *this, met_nan_);
   }
 
-  const Tile& tile() const { return shares_.tile; }
+  const Tile& tile() const { return places_.tile; }
 
   template <class F>
-  [[gnu::noinline]] Doubts fold() {
+  [[gnu::noinline]] NanFlags fold() {
     using State = typename F::State;
-    const Axis axis = job_.geometry.rows;
-    const std::int64_t slots = space_.ring_lines;
-    const std::int64_t count = shares_.tile.columns.size();
+    const Axis axis = plan_.geometry.rows;
+    const std::int64_t slots = plan_.ring_lines;
+    const std::int64_t count = places_.tile.columns.size();
     std::int64_t* const row_in_slot = space_.row_in_slot;
     const auto** const lines = reinterpret_cast<const State**>(space_.lines);
     std::fill_n(row_in_slot, slots, std::numeric_limits<std::int64_t>::min());
-    Doubts doubts;
-    for (std::int64_t at = 0; at < shares_.rows; ++at) {
-      const std::int64_t window = shares_.tile.rows.begin + at;
+    NanFlags flags;
+    for (std::int64_t at = 0; at < places_.rows; ++at) {
+      const std::int64_t window = places_.tile.rows.begin + at;
       Range taps = axis.taps(window);
-      if (shares_.are_stretches() || taps.size() == 0) taps = {0, axis.kernel};
+      if (places_.are_stretches() || taps.size() == 0) taps = {0, axis.kernel};
       for (std::int64_t tap = taps.begin; tap < taps.end; ++tap) {
         const std::int64_t row = axis.coordinate(window, tap);
-        const std::int64_t slot = job_.shares_lines ? row & (slots - 1) : tap;
+        const std::int64_t slot = plan_.shares_lines ? row & (slots - 1) : tap;
         State* const line = reinterpret_cast<State*>(space_.ring) + slot * count;
         if (std::exchange(row_in_slot[slot], row) != row) {
-          stage<F::kMissesNan>(row, doubts);
+          pack<F::kMissesNan>(row, flags);
           fold_line<F>(row, line);
         }
         lines[tap - taps.begin] = line;
       }
-      fold_lines<F>(at, lines, taps.size(), doubts);
+      fold_lines<F>(at, lines, taps.size(), flags);
     }
-    return doubts;
+    return flags;
   }
 
  private:
   template <bool kWatch>
-  SAMEBITS_INLINE void stage(std::int64_t row, Doubts& doubts) {
+  SAMEBITS_INLINE void pack(std::int64_t row, NanFlags& flags) {
     if (inside_.size() == 0) return;
-    const std::int64_t offset = input_.offset_of(shares_, row, inside_.begin);
+    const std::int64_t offset = input_.offset_of(places_, row, inside_.begin);
     const float* rows[kLanes];
-    SAMEBITS_UNROLL for (int lane = 0; lane < kLanes; ++lane) rows[lane] = input_.starts()[lane];
-    Floats* const staged = reinterpret_cast<Floats*>(space_.staged) + (inside_.begin - spanned_.begin);
-    const float* const upcoming = input_.upcoming(offset);
-    const std::int64_t pace = input_.pace();
-    Floats total = doubts.total;
-    in_groups<4>(inside_.size(), [&](std::int64_t at, auto group) SAMEBITS_INLINED {
-      constexpr int kSize = decltype(group)::value;
-      Floats columns[kSize];
-      total += load_columns<kSize>(rows, offset + at, columns);
-      prefetch_four_columns(upcoming, at * pace);
-      SAMEBITS_UNROLL for (int column = 0; column < kSize; ++column) staged[at + column] = columns[column];
-    });
-    if constexpr (kWatch) doubts.total = total;
+    SAMEBITS_UNROLL for (int lane = 0; lane < kLanes; ++lane) rows[lane] = input_.starts()[lane] + offset;
+    const StridedOutputRows packed{space_.packed + (inside_.begin - spanned_.begin) * kLanes, kLanes};
+    const Floats sum = pack_cells(rows, inside_.size(), packed, flags.sum, input_.upcoming(offset), input_.pace());
+    if constexpr (kWatch) flags.sum = sum;
   }
 
   template <class F>
   SAMEBITS_INLINE void fold_line(std::int64_t row, typename F::State* line) const {
-    const Axis axis = job_.geometry.columns;
-    const auto* const staged = reinterpret_cast<const Floats*>(space_.staged);
+    const Axis axis = plan_.geometry.columns;
+    const auto* const packed = reinterpret_cast<const Floats*>(space_.packed);
     Ints first{};
     if constexpr (F::kLocates) {
       for (int lane = 0; lane < kLanes; ++lane) {
-        const std::int64_t own = row + (shares_.first_row(lane) - shares_.tile.rows.begin) * job_.geometry.rows.stride;
+        const std::int64_t own = row + (places_.first_row(lane) - places_.tile.rows.begin) * plan_.geometry.rows.stride;
         first[lane] = static_cast<std::int32_t>(own * axis.extent + spanned_.begin);
       }
     }
-    const std::int64_t count = shares_.tile.columns.size();
+    const std::int64_t count = places_.tile.columns.size();
     const auto fold_windows = [&](auto stride) SAMEBITS_INLINED {
       in_groups<kGroupOf<F>>(count, [&](std::int64_t at, auto group) SAMEBITS_INLINED {
         constexpr int kSize = decltype(group)::value;
         typename F::State states[kSize];
         const auto cell = [&](std::int64_t tap, int window) SAMEBITS_INLINED {
           const std::int64_t column = at * stride + tap * axis.dilation;
-          return F::cell((staged + column)[window * stride], first + broadcast_int(column + window * stride));
+          return F::cell((packed + column)[window * stride], first + broadcast_int(column + window * stride));
         };
         bool slid = false;
         if constexpr (F::kTrustsNoNan && !std::is_integral_v<decltype(stride)>) {
           slid = axis.dilation == 1 && axis.kernel >= kSize;
-          if (slid) slide_maxima<kSize>(staged + at, axis.kernel, states);
+          if (slid) slide_maxima<kSize>(packed + at, axis.kernel, states);
         }
         if (!slid) fold_items<F, kSize>(axis.kernel, cell, states);
         SAMEBITS_UNROLL for (int window = 0; window < kSize; ++window) line[at + window] = states[window];
@@ -209,25 +212,25 @@ class PlaneFolder {
   }
 
   SAMEBITS_INLINE Floats row_factors(std::int64_t row) const {
-    const Axis& axis = job_.geometry.rows;
-    Floats factors = broadcast(count_factor(axis, shares_.tile.rows.begin + row, job_.fold.divisor));
-    for (int lane = 1; lane < kLanes && shares_.are_stretches(); ++lane) {
-      factors[lane] = count_factor(axis, shares_.first_row(lane) + row, job_.fold.divisor);
+    const Axis& axis = plan_.geometry.rows;
+    Floats factors = broadcast(count_factor(axis, places_.tile.rows.begin + row, plan_.fold.divisor));
+    for (int lane = 1; lane < kLanes && places_.are_stretches(); ++lane) {
+      factors[lane] = count_factor(axis, places_.first_row(lane) + row, plan_.fold.divisor);
     }
     return factors;
   }
 
   template <class F>
   SAMEBITS_INLINE void fold_lines(std::int64_t row, const typename F::State* const* lines, std::int64_t line_count,
-                                  Doubts& doubts) {
-    const std::int64_t offset = output_.offset_of(shares_, shares_.tile.rows.begin + row, shares_.tile.columns.begin);
+                                  NanFlags& flags) {
+    const std::int64_t offset = output_.offset_of(places_, places_.tile.rows.begin + row, places_.tile.columns.begin);
     float* targets[kLanes];
     SAMEBITS_UNROLL for (int lane = 0; lane < kLanes; ++lane) targets[lane] = output_.starts()[lane];
     const Floats row_factor = F::kAverages ? row_factors(row) : Floats{};
     const float* const column_factors = space_.column_factors;
     const float* const upcoming = output_.upcoming(offset);
     const std::int64_t pace = output_.pace();
-    in_groups<kGroupOf<F>>(shares_.tile.columns.size(), [&](std::int64_t first, auto group) SAMEBITS_INLINED {
+    in_groups<kGroupOf<F>>(places_.tile.columns.size(), [&](std::int64_t first, auto group) SAMEBITS_INLINED {
       constexpr int kSize = decltype(group)::value;
       constexpr int kColumns = std::min(kSize, 4);
       typename F::State states[kSize];
@@ -235,30 +238,31 @@ class PlaneFolder {
       fold_items<F, kSize>(line_count, line, states);
       SAMEBITS_UNROLL for (int part = 0; part < kSize; part += 4) {
         const std::int64_t at = first + part;
-        prefetch_four_columns(upcoming, at * pace);
+        prefetch_floats<4 * kLanes>(upcoming, at * kLanes * pace);
         put_results<F, kColumns>(
-            job_, states + part, [&](int window) SAMEBITS_INLINED { return row_factor * column_factors[at + window]; },
-            [&](int lane) SAMEBITS_INLINED { return targets[lane] + (offset + at); }, doubts);
+            plan_, states + part,
+            [&](int window) SAMEBITS_INLINED { return mul(row_factor, column_factors[at + window]); },
+            [&](int lane) SAMEBITS_INLINED { return targets[lane] + (offset + at); }, flags);
       }
     });
   }
 
-  const PoolJob& job_;
-  const PlaneWorkspace space_;
-  const Range spanned_;  // The columns of the staged row.
+  const PoolRingPlan& plan_;
+  const RingWorkspace space_;
+  const Range spanned_;  // The columns of the packed row.
   const Range inside_;   // Those that are not padding.
   LaneRows<const float> input_;
   LaneRows<float> output_;
-  LaneShares shares_{};
+  LanePlaces places_{};
   bool met_nan_ = false;
 };
 
 }  // namespace
 
-void pool_planes(const PoolJob& job, std::int64_t task, float* scratch) {
-  const Tile tile = job.tiling.tile(task);
-  const Axis& axis = job.geometry.rows;
-  PlaneFolder folder(job, tile, scratch);
+void pool_planes(const PoolRingPlan& plan, std::int64_t task, float* scratch) {
+  const Tile tile = plan.tiling.tile(task);
+  const Axis& axis = plan.geometry.rows;
+  PlaneFolder folder(plan, tile, scratch);
   const std::int64_t stretch = index::ceil_div<std::int64_t>(tile.rows.size(), kLanes);
   for (Range planes{0, tile.planes.begin}; planes.end < tile.planes.end;) {
     // Too few planes to fill the lanes go one by one, in stretches, if fewer rows are read that way.
@@ -269,3 +273,5 @@ void pool_planes(const PoolJob& job, std::int64_t task, float* scratch) {
     folder.take({{planes, tile.rows, tile.columns}, in_stretches ? stretch : tile.rows.size()});
   }
 }
+
+SAMEBITS_TARGET_END

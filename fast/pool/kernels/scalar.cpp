@@ -1,22 +1,29 @@
-#include <bit>
-#include <cmath>
-#include <limits>
+// Pooling one window at a time, over its cells inside the input alone: for a handful of outputs, and for windows that
+// are nearly all padding or gaps. Each row of a window is folded left to right, and those lines top to bottom. In the
+// average's gradient, the windows add their shares to `dx` in row-major order.
+//
+// That is the reference's order with the padding left out, which changes no bits: -inf never displaces a maximum, and a
+// sum that starts from +0.0 is never -0.0, so adding +0.0 to it does nothing.
 
-#include "fast/pool/job.hpp"
+#include "fast/simd/scalar.hpp"
 
-// Padding is left out here, which changes no bits: -inf never displaces a maximum, and a sum that starts from +0.0 is
-// never -0.0, so adding +0.0 to it does nothing.
-namespace samebits::fast::pool {
+#include <algorithm>
+
+#include "fast/pool/plan.hpp"
+#include "fast/pool/workspace.hpp"
+#include "fast/simd/target.hpp"
+
+SAMEBITS_TARGET_BEGIN
 namespace {
 
-float canonical(float value) { return std::isnan(value) ? std::bit_cast<float>(0x7fc00000U) : value; }
+using namespace pool;
 
 float averaged(float total, const Geometry& geometry, std::int64_t row, std::int64_t column, Divisor divisor) {
   const std::int64_t count = geometry.rows.counted_taps(row, divisor) * geometry.columns.counted_taps(column, divisor);
-  return count == 0 ? 0.0F : canonical(total / static_cast<float>(count));
+  return count == 0 ? 0.0F : canonical(div(total, to_float(count)));
 }
 
-// Calls `visit(coordinate)` for a window's taps inside the input.
+// Calls `visit(coordinate)` for some of a window's taps.
 template <class Visit>
 void for_each_tap(const Axis& axis, std::int64_t window, const Range& taps, const Visit& visit) {
   for (std::int64_t tap = taps.begin; tap < taps.end; ++tap) visit(axis.coordinate(window, tap));
@@ -27,25 +34,31 @@ struct Partial {
   float value;
   std::int64_t position = -1;
 };
-static_assert(sizeof(Partial) == kFloatsPerKeptLine * sizeof(float));
+static_assert(sizeof(Partial) == kFloatsPerScalarLine * sizeof(float));
 
-template <bool kAverage>
+enum class Result { average, maximum, located_maximum };
+
+template <Result kResult>
 struct Sweeps {
+  static constexpr bool kAverage = kResult == Result::average;
+  static constexpr bool kLocates = kResult == Result::located_maximum;
+
   const Geometry& geometry;
   const Fold& fold;
 
+  Partial next(const Partial& total, const Partial& item) const {
+    if constexpr (kAverage) return {add(total.value, item.value)};
+    if (is_nan(item.value)) [[unlikely]] {
+      return fold.nan == NanPolicy::propagate ? item : total;
+    }
+    if constexpr (kLocates) return total.position < 0 || is_greater(item.value, total.value) ? item : total;
+    return {greater_of(item.value, total.value)};
+  }
+
   template <class Item>
   Partial along(const Axis& axis, std::int64_t window, const Range& taps, const Item& item) const {
-    Partial total{kAverage ? 0.0F : -std::numeric_limits<float>::infinity()};
-    for_each_tap(axis, window, taps, [&](std::int64_t at) {
-      const Partial next = item(at);
-      if constexpr (kAverage) {
-        total.value += next.value;
-      } else if (std::isnan(next.value) ? fold.nan == NanPolicy::propagate
-                                        : total.position < 0 || next.value > total.value) {
-        total = next;
-      }
-    });
+    Partial total{kAverage ? 0.0F : kMinusInfinity};
+    for_each_tap(axis, window, taps, [&](std::int64_t at) { total = next(total, item(at)); });
     return total;
   }
 
@@ -58,11 +71,11 @@ struct Sweeps {
 
   void put(const Partial& total, std::int64_t plane, std::int64_t row, std::int64_t column, float* results) const {
     results[column] = kAverage ? averaged(total.value, geometry, row, column, fold.divisor) : canonical(total.value);
-    if (kAverage || fold.indices == nullptr) return;
+    if constexpr (!kLocates) return;
     fold.indices[(plane * geometry.rows.windows + row) * geometry.columns.windows + column] = total.position;
   }
 
-  void one_by_one(const Layouts& layouts, const Tile& tile) const {
+  void window_by_window(const Layouts& layouts, const Tile& tile) const {
     for (std::int64_t plane = tile.planes.begin; plane < tile.planes.end; ++plane) {
       PlaneRows<const float> input(layouts.input, plane);
       PlaneRows<float> output(layouts.output, plane);
@@ -78,6 +91,7 @@ struct Sweeps {
     }
   }
 
+  // The windows of a column share their lines.
   void column_by_column(const Layouts& layouts, const Tile& tile, Partial* lines) const {
     const Range reached = index::clipped(index::cells_spanned(geometry.rows, tile.rows), {0, geometry.rows.extent});
     const auto line_at = [&](std::int64_t y) { return lines[y]; };
@@ -95,39 +109,51 @@ struct Sweeps {
   }
 };
 
+template <class Body>
+void with_sweeps(const PoolPlan& plan, const Body& body) {
+  if (plan.fold.average) return body(Sweeps<Result::average>{plan.geometry, plan.fold});
+  if (plan.fold.indices == nullptr) return body(Sweeps<Result::maximum>{plan.geometry, plan.fold});
+  body(Sweeps<Result::located_maximum>{plan.geometry, plan.fold});
+}
+
 }  // namespace
 
-[[gnu::flatten]] void pool_one_by_one(const PoolJob& job, const Tile& tile) {
-  if (job.fold.average) return Sweeps<true>{job.geometry, job.fold}.one_by_one(job.layouts, tile);
-  Sweeps<false>{job.geometry, job.fold}.one_by_one(job.layouts, tile);
+[[gnu::flatten]] void pool_tile_in_scalars(const PoolPlan& plan, const Tile& tile) {
+  with_sweeps(plan, [&](const auto& sweeps) { sweeps.window_by_window(plan.layouts, tile); });
 }
 
-void pool_column_by_column(const PoolJob& job, const Tile& tile, float* scratch) {
+void pool_scalar(const PoolPlan& plan, std::int64_t task, float* /*scratch*/) {
+  pool_tile_in_scalars(plan, plan.tiling.tile(task));
+}
+
+void pool_scalar_columns(const PoolPlan& plan, std::int64_t task, float* scratch) {
+  const Tile tile = plan.tiling.tile(task);
   auto* const lines = reinterpret_cast<Partial*>(scratch);
-  if (job.fold.average) return Sweeps<true>{job.geometry, job.fold}.column_by_column(job.layouts, tile, lines);
-  Sweeps<false>{job.geometry, job.fold}.column_by_column(job.layouts, tile, lines);
+  with_sweeps(plan, [&](const auto& sweeps) { sweeps.column_by_column(plan.layouts, tile, lines); });
 }
 
-void spread_one_by_one(const AvgPoolGradJob& job, const Range& planes) {
-  const Geometry& geometry = job.geometry;
-  const float* dy = job.dy + planes.begin * geometry.plane_windows();
+// A task owns whole planes.
+void pool_spread_scalar(const AvgPoolGradPlan& plan, std::int64_t task, float* /*scratch*/) {
+  const Geometry& geometry = plan.geometry;
+  const Range planes = plan.tiling.tile(task).planes;
+  const float* dy = plan.dy + planes.begin * geometry.plane_windows();
   for (std::int64_t plane = planes.begin; plane < planes.end; ++plane) {
-    float* const dx = job.dx + plane * geometry.plane_cells();
+    float* const dx = plan.dx + plane * geometry.plane_cells();
     std::fill_n(dx, geometry.plane_cells(), 0.0F);
     for (std::int64_t row = 0; row < geometry.rows.windows; ++row) {
       const Range row_taps = geometry.rows.taps(row);
       for (std::int64_t column = 0; column < geometry.columns.windows; ++column, ++dy) {
         const Range column_taps = geometry.columns.taps(column);
         if (column_taps.size() == 0) continue;
-        const float share = averaged(*dy, geometry, row, column, job.divisor);
+        const float share = averaged(*dy, geometry, row, column, plan.divisor);
         for_each_tap(geometry.rows, row, row_taps, [&](std::int64_t y) {
           float* const cells = dx + y * geometry.columns.extent;
           for_each_tap(geometry.columns, column, column_taps,
-                       [&](std::int64_t x) { cells[x] = canonical(cells[x] + share); });
+                       [&](std::int64_t x) { cells[x] = canonical(add(cells[x], share)); });
         });
       }
     }
   }
 }
 
-}  // namespace samebits::fast::pool
+SAMEBITS_TARGET_END

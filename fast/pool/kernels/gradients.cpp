@@ -1,4 +1,13 @@
-// The gradients. Each cell of `dx` adds its windows' shares from +0.0, in row-major window order.
+// The gradients of pooling. Each cell of `dx` starts from +0.0 and adds the shares of its windows in row-major window
+// order, as in the reference. A task owns its cells, so no other adds to them.
+
+#include <algorithm>
+#include <utility>
+
+#include "fast/pool/kernels/folds.hpp"
+#include "fast/pool/workspace.hpp"
+
+SAMEBITS_TARGET_BEGIN
 namespace {
 
 // `count` copies of a value that fills a vector.
@@ -14,8 +23,8 @@ SAMEBITS_INLINE void lay_out_shares(const float* dy, std::int64_t count, const f
                                     std::int64_t stride, std::int64_t repeat, float* target) {
   for (std::int64_t at = 0; at < count; at += kLanes) {
     const std::int64_t lanes = std::min<std::int64_t>(count - at, kLanes);
-    const Floats values = lanes == kLanes ? read(dy + at) : load_first(dy + at, lanes);
-    const Floats shares = values / (read(column_factors + at) * row_factor);
+    const Floats values = lanes == kLanes ? load(dy + at) : load_first(dy + at, lanes);
+    const Floats shares = div(values, mul(load(column_factors + at), row_factor));
     float* const first = target + at * stride;
     if (stride == 1) {
       store(first, shares);
@@ -26,8 +35,9 @@ SAMEBITS_INLINE void lay_out_shares(const float* dy, std::int64_t count, const f
     } else if (repeat == 1) {
       for (std::int64_t lane = 0; lane < lanes; ++lane) first[lane * stride] = shares[lane];
     } else {
-      for (std::int64_t lane = 0; lane < lanes; ++lane)
+      for (std::int64_t lane = 0; lane < lanes; ++lane) {
         fill_cells(first + lane * stride, repeat, broadcast(shares[lane]));
+      }
     }
   }
 }
@@ -52,13 +62,14 @@ SAMEBITS_INLINE void add_shares(const Sources& sources, std::int64_t first, std:
     const float* shares = *row + first;
     std::int64_t taps = sources.taps;
     do {
-      SAMEBITS_UNROLL for (int at = 0; at < kVectors; ++at) sums[at] +=
-          read(shares + (at + 1 < kVectors ? at * kLanes : last));
+      SAMEBITS_UNROLL for (int at = 0; at < kVectors; ++at) {
+        sums[at] = add(sums[at], load(shares + (at + 1 < kVectors ? at * kLanes : last)));
+      }
       shares += sources.dilation;
     } while (--taps > 0);
   }
   SAMEBITS_UNROLL for (int at = 0; at < kVectors; ++at) {
-    if (at * kLanes % kLineFloats == 0) prefetch(dx + first, kAheadFloats + at * kLanes);
+    if (at * kLanes % kCacheLineFloats == 0) prefetch(dx + first, kAheadFloats + at * kLanes);
     if (at + 1 < kVectors) store(dx + first + at * kLanes, canonical(sums[at]));
   }
   store_first(dx + first + last, canonical(sums[kVectors - 1]),
@@ -84,50 +95,44 @@ SAMEBITS_INLINE void add_row_of_shares(const Sources& sources, std::int64_t widt
 
 }  // namespace
 
-void pool_check_indices(const IndexCheckJob& job, std::int64_t task, float*) {
-  const Range range = index::tile_of(job.count, job.task_size, task);
-  using Words = std::uint64_t __attribute__((vector_size(sizeof(Floats))));
-  constexpr std::int64_t kWords = kLanes / 2;
-  // An index is in range if neither `index + 1` nor `last - index` has its sign bit set.
-  const auto last = static_cast<std::uint64_t>(job.plane_cells - 1);
-  Words signs{};
-  std::int64_t at = range.begin;
-  for (; at + kWords <= range.end; at += kWords) {
-    Words indices;
-    std::memcpy(&indices, job.indices + at, sizeof indices);
-    signs |= (indices + 1) | (last - indices);
+void pool_check_indices(const IndexCheckPlan& plan, std::int64_t task, float* /*scratch*/) {
+  const Range range = index::tile_of(plan.count, plan.task_size, task);
+  // An index is in range if neither `index + 1` nor `last - index` has its top bit set. The compiler vectorises this.
+  const auto last = static_cast<std::uint64_t>(plan.plane_cells - 1);
+  std::uint64_t bits = 0;
+  for (std::int64_t at = range.begin; at < range.end; ++at) {
+    const auto cell = static_cast<std::uint64_t>(plan.indices[at]);
+    bits |= (cell + 1) | (last - cell);
   }
-  bool stray = lane_bits(Ints(Longs(signs) < 0)) != 0;
-  for (; at < range.end; ++at) stray |= job.indices[at] < -1 || job.indices[at] >= job.plane_cells;
-  if (stray) job.stray.store(true, std::memory_order_relaxed);
+  if (bits >> 63 != 0) plan.stray.store(true, std::memory_order_relaxed);
 }
 
 // Neighbouring windows often select the same cell, so the additions go one at a time. A task owns the cells `columns`
 // of its planes, and passes over the indices of others.
-void pool_scatter(const MaxPoolGradJob& job, std::int64_t task, float*) {
-  const Tile tile = job.tiling.tile(task);
+void pool_scatter(const MaxPoolGradPlan& plan, std::int64_t task, float* /*scratch*/) {
+  const Tile tile = plan.tiling.tile(task);
   const std::int64_t owned = tile.columns.size();
-  const std::int64_t windows = job.plane_windows;
+  const std::int64_t windows = plan.plane_windows;
   // Clearing the next plane a little at each step hides the wait for its memory behind the additions.
   const std::int64_t pace = index::ceil_div(owned, std::max<std::int64_t>(windows / kLanes, 1) * kLanes) * kLanes;
-  fill_cells(job.dx + tile.planes.begin * job.plane_cells + tile.columns.begin, owned, Floats{});
+  fill_cells(plan.dx + tile.planes.begin * plan.plane_cells + tile.columns.begin, owned, Floats{});
   for (std::int64_t plane = tile.planes.begin; plane < tile.planes.end; ++plane) {
-    float* const dx = job.dx + plane * job.plane_cells + tile.columns.begin;
-    const float* const dy = job.dy + plane * windows;
-    const std::int64_t* const indices = job.indices + plane * windows;
-    const auto add = [&](std::int64_t window) SAMEBITS_INLINED {
+    float* const dx = plan.dx + plane * plan.plane_cells + tile.columns.begin;
+    const float* const dy = plan.dy + plane * windows;
+    const std::int64_t* const indices = plan.indices + plane * windows;
+    const auto scatter = [&](std::int64_t window) SAMEBITS_INLINED {
       const auto cell = static_cast<std::uint64_t>(indices[window] - tile.columns.begin);
       if (cell < static_cast<std::uint64_t>(owned)) [[likely]] {
-        dx[cell] += dy[window];
+        dx[cell] = add(dx[cell], dy[window]);
       }
     };
     std::int64_t uncleared = plane + 1 < tile.planes.end ? owned : 0;
-    float* next = uncleared > 0 ? dx + job.plane_cells : dx;
+    float* next = uncleared > 0 ? dx + plan.plane_cells : dx;
     Floats total{};
     std::int64_t window = 0;
     for (; window + kLanes <= windows; window += kLanes) {
-      total += read(dy + window);
-      SAMEBITS_UNROLL for (int step = 0; step < kLanes; ++step) add(window + step);
+      total = add(total, load(dy + window));
+      SAMEBITS_UNROLL for (int step = 0; step < kLanes; ++step) scatter(window + step);
       if (uncleared < pace) continue;
       for (std::int64_t at = 0; at < pace; at += kLanes) store(next + at, Floats{});
       next += pace;
@@ -135,28 +140,28 @@ void pool_scatter(const MaxPoolGradJob& job, std::int64_t task, float*) {
     }
     float rest = 0.0F;
     for (; window < windows; ++window) {
-      rest += dy[window];
-      add(window);
+      rest = add(rest, dy[window]);
+      scatter(window);
     }
     fill_cells(next, uncleared, Floats{});
     // Finite terms never add up to NaN, and the others leave the total infinite or NaN.
-    if (!has_nan((total + rest) * 0.0F)) continue;
+    if (!any(is_nan(mul(add(total, rest), 0.0F)))) continue;
     for (std::int64_t cell = 0; cell < owned; ++cell) dx[cell] = canonical(dx[cell]);
   }
 }
 
 // Lanes go across a row of `dx`. The shares are first laid out with +0.0 between them, so that each tap is a plain
 // load; a sum from +0.0 is never -0.0, so those zeros change nothing.
-void pool_spread(const AvgPoolGradJob& job, std::int64_t task, float* scratch) {
-  const Tile tile = job.tiling.tile(task);
-  const Axis rows = job.geometry.rows;
-  const Axis columns = job.geometry.columns;
-  const SpreadWorkspace space(job, scratch);
+void pool_spread(const AvgPoolGradPlan& plan, std::int64_t task, float* scratch) {
+  const Tile tile = plan.tiling.tile(task);
+  const Axis rows = plan.geometry.rows;
+  const Axis columns = plan.geometry.columns;
+  const SpreadWorkspace space(plan, kLanes, scratch);
   const Range down = index::windows_spanning(rows, rows.windows, tile.rows);
   const Range across = index::windows_spanning(columns, columns.windows, tile.columns);
   std::fill_n(space.shares, down.size() * space.pitch, 0.0F);
-  list_count_factors(rows, down, job.divisor, space.row_factors);
-  list_count_factors(columns, across, job.divisor, space.column_factors);
+  list_count_factors(rows, down, plan.divisor, space.row_factors);
+  list_count_factors(columns, across, plan.divisor, space.column_factors);
   std::fill_n(space.column_factors + across.size(), kLanes, 1.0F);
 
   // A share row starts at the leftmost first tap of a window that can reach the tile.
@@ -174,13 +179,13 @@ void pool_spread(const AvgPoolGradJob& job, std::int64_t task, float* scratch) {
 
   for (std::int64_t plane = tile.planes.begin; plane < tile.planes.end; ++plane) {
     for (std::int64_t at = 0; at < down.size() && across.size() > 0; ++at) {
-      const float* const dy = job.dy + (plane * rows.windows + down.begin + at) * columns.windows + across.begin;
+      const float* const dy = plan.dy + (plane * rows.windows + down.begin + at) * columns.windows + across.begin;
       lay_out_shares(dy, across.size(), space.column_factors, space.row_factors[at], columns.stride,
                      apart ? columns.kernel : 1,
                      space.shares + at * space.pitch + (columns.coordinate(across.begin) - origin));
     }
     Sources sources{nullptr, space.sources, apart ? 1 : columns.kernel, columns.dilation};
-    float* dx = job.dx + (plane * rows.extent + tile.rows.begin) * columns.extent + tile.columns.begin;
+    float* dx = plan.dx + (plane * rows.extent + tile.rows.begin) * columns.extent + tile.columns.begin;
     for (std::int64_t at = 0; at < tile.rows.size(); ++at) {
       sources.begin = std::exchange(sources.end, space.source_ends[at]);
       add_row_of_shares(sources, tile.columns.size(), dx + at * columns.extent);
@@ -189,14 +194,16 @@ void pool_spread(const AvgPoolGradJob& job, std::int64_t task, float* scratch) {
 }
 
 // A task owns the cells `columns` of its planes.
-void pool_spread_global(const AvgPoolGradJob& job, std::int64_t task, float*) {
-  const Tile tile = job.tiling.tile(task);
-  const std::int64_t cells = job.geometry.plane_cells();
+void pool_spread_global(const AvgPoolGradPlan& plan, std::int64_t task, float* /*scratch*/) {
+  const Tile tile = plan.tiling.tile(task);
+  const std::int64_t cells = plan.geometry.plane_cells();
   for (std::int64_t plane = tile.planes.begin; plane < tile.planes.end; plane += kLanes) {
     const std::int64_t count = std::min<std::int64_t>(tile.planes.end - plane, kLanes);
-    const Floats shares = canonical(Floats{} + load_first(job.dy + plane, count) / static_cast<float>(cells));
+    const Floats shares = canonical(add(0.0F, div(load_first(plan.dy + plane, count), to_float(cells))));
     for (std::int64_t lane = 0; lane < count; ++lane) {
-      fill_cells(job.dx + (plane + lane) * cells + tile.columns.begin, tile.columns.size(), broadcast(shares[lane]));
+      fill_cells(plan.dx + (plane + lane) * cells + tile.columns.begin, tile.columns.size(), broadcast(shares[lane]));
     }
   }
 }
+
+SAMEBITS_TARGET_END
