@@ -8,10 +8,6 @@
 namespace samebits::cli {
 namespace {
 
-constexpr std::string_view kRecordedDigests =
-#include "recorded_digests.inc"
-    ;
-
 int audit(const Arguments& arguments) {
   AuditRequest request = arguments.audit;
   request.json = arguments.json;
@@ -29,20 +25,31 @@ int run(const Arguments& arguments) {
   switch (arguments.command) {
     case Command::help:
       std::cout << arguments.help;
-      return kDone;
-    case Command::shape:
-      return run_shape(arguments, std::cout);
+      break;
+    case Command::operation:
+      return run_operation(arguments, std::cout);
+    case Command::operations:
+      return run_operations(arguments, std::cout);
+    case Command::digest:
+      return run_digest(arguments, std::cout);
     case Command::diff:
       return run_diff(arguments, std::cout);
+    case Command::shape:
+      return run_shape(arguments, std::cout);
     case Command::verify:
-      return run_verify(operations(), kRecordedDigests, arguments, std::cout);
+      return run_verify(pinned_suites(), arguments, std::cout);
     case Command::audit:
       return audit(arguments);
     case Command::info:
       return run_info(arguments, std::cout);
-    default:
-      return run_operation(arguments, std::cout);
+    case Command::completion:
+      std::cout << completion_script(arguments.shell);
+      break;
+    case Command::manual:
+      std::cout << manual_page();
+      break;
   }
+  return kDone;
 }
 
 }  // namespace

@@ -21,6 +21,7 @@ enum class Engine {
 };
 
 inline constexpr std::string_view kEngineNames[] = {"fast", "reference", "spec"};
+inline std::string_view name_of(Engine engine) { return kEngineNames[static_cast<int>(engine)]; }
 
 struct Cost {
   std::int64_t steps;  // As in Operation.

@@ -60,15 +60,16 @@ Case& Case::in_form(std::string_view name, std::int64_t piece_size) {
 std::vector<AnyTensor> Case::run(Engine engine, const Options& options) const {
   Call whole = call;
   std::vector<AnyTensor> results = whole.allocate_outputs();
-  if (engine == Engine::fast && form != nullptr) {
-    const Prepared prepared = form->prepare(whole, piece, options);
-    prepared.run(options);
-    prepared.finish();
-  } else {
-    whole.run(engine, options);
-  }
+  run_into(whole, engine, options);
   if (as_recorded) as_recorded(results);
   return results;
+}
+
+void Case::run_into(const Call& whole, Engine engine, const Options& options) const {
+  if (engine != Engine::fast || form == nullptr) return whole.run(engine, options);
+  const Prepared prepared = form->prepare(whole, piece, options);
+  prepared.run(options);
+  prepared.finish();
 }
 
 Cases::Cases(const Operation& operation, const Suite& suite, CaseSet set) : operation_(&operation), set_(set) {

@@ -44,6 +44,8 @@ struct Case {
 
   // The outputs that are produced, as the digest takes them.
   std::vector<AnyTensor> run(Engine engine, const Options& options = {}) const;
+  // Runs `whole`, which is a copy of `call` with outputs, in this case's form.
+  void run_into(const Call& whole, Engine engine, const Options& options) const;
 
   Call call;
   const Form* form = nullptr;

@@ -1,62 +1,40 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "cli/audit/audit.hpp"
+#include "operations/call.hpp"
 #include "samebits/conv_check.hpp"
-#include "samebits/group.hpp"
-#include "samebits/options.hpp"
-#include "samebits/shape.hpp"
-#include "samebits/window.hpp"
 
 namespace samebits::cli {
 
 inline constexpr std::int64_t kMaxRepeat = 1'000'000;
 
-enum class Command {
-  help,
-  permute,
-  sum,
-  max_pool,
-  avg_pool,
-  bias_grad,
-  conv,
-  weight_grad,
-  input_grad,
-  shape,
-  diff,
-  verify,
-  audit,
-  info,
-};
+enum class Command { help, operation, operations, digest, diff, shape, verify, audit, info, completion, manual };
+enum class Shell { bash, zsh, fish };
 
 // A command line, read but not yet held to the rules of its operation.
 struct Arguments {
   Command command = Command::help;
   std::string help;  // The text that was asked for.
 
-  std::vector<std::string> inputs;  // In the order of the synopsis; a convolution's bias is last.
-  std::optional<std::string> output;
-  std::optional<std::string> indices;
+  // An operation with its attributes. The keys of the three maps are positions in its lists, and the values are paths.
+  std::optional<operations::Call> call;
+  std::map<std::size_t, std::string> inputs, outputs, expected;
 
-  std::optional<Axes> axes;
-  bool keepdims = false;
-  bool grouped = false;
-  std::int64_t group = kDefaultGroup;
-  PoolWindow window;  // Of a convolution too.
-  bool ignore_nan = false;
-  bool exclude_padding = false;
-  std::int64_t groups = 1;
-  Size2 input_size = 1;
+  std::vector<std::string> paths;  // Of `diff` and `digest`.
   ConvDimensions dimensions;
   AuditRequest audit;
   bool small = false;
+  Shell shell = Shell::bash;
 
   Options options;
-  bool use_reference = false;
+  operations::Engine engine = operations::Engine::fast;
   bool check = false;
+  bool plan = false;
   std::int64_t repeat = 1;
   bool cast = false;
   bool json = false;

@@ -1,7 +1,9 @@
+// Runs any operation of the table on files.
+#include <algorithm>
 #include <iostream>
 
+#include "cli/arguments/grammar.hpp"
 #include "cli/commands/commands.hpp"
-#include "cli/engines/operations.hpp"
 #include "cli/reports/reports.hpp"
 #include "cli/support/machine.hpp"
 #include "cli/support/progress_line.hpp"
@@ -11,133 +13,132 @@
 namespace samebits::cli {
 namespace {
 
+using namespace operations;
+
 constexpr std::int64_t kMostShownValues = 64;
 
-Axes reversed_axes(std::size_t rank) {
-  Axes axes;
-  while (rank > 0) axes.push_back(--rank);
-  return axes;
+bool runs_fast(const Arguments& arguments) { return arguments.check || arguments.engine == Engine::fast; }
+
+// The engine that runs besides or instead of the fast one, if any.
+std::optional<Engine> slow_engine(const Arguments& arguments) {
+  if (arguments.engine != Engine::fast) return arguments.engine;
+  return arguments.check ? std::optional(Engine::reference) : std::nullopt;
 }
 
-Computation bind_operation(const Arguments& a, const std::vector<ConstView>& inputs) {
-  const auto input = [&](std::size_t position) { return inputs.at(position); };
-  const ConvWindow window{a.window.stride.value_or(1), a.window.padding, a.window.dilation, a.groups};
-  const MaxPoolSpec max{a.window, a.ignore_nan ? NanPolicy::ignore : NanPolicy::propagate};
-  switch (a.command) {
-    case Command::permute:
-      return bind::permute(input(0), a.axes.value_or(reversed_axes(input(0).shape().size())));
-    case Command::sum:
-      return bind::sum(input(0), {a.axes, a.keepdims, a.grouped ? SumOrder::grouped : SumOrder::strict, a.group});
-    case Command::max_pool:
-      return a.indices ? bind::max_pool_with_indices(input(0), max) : bind::max_pool(input(0), max);
-    case Command::avg_pool:
-      return bind::avg_pool(input(0),
-                            {a.window, a.exclude_padding ? Divisor::exclude_padding : Divisor::include_padding});
-    case Command::bias_grad:
-      return bind::bias_grad(input(0), a.group);
-    case Command::conv:
-      return bind::conv(input(0), input(1), inputs.size() > 2 ? OptionalBias(input(2)) : std::nullopt, window);
-    case Command::weight_grad:
-      return bind::weight_grad(input(0), input(1), {a.window.kernel, window, a.group});
-    case Command::input_grad:
-      return bind::input_grad(input(0), input(1), a.input_size, window);
-    default:
-      throw std::logic_error("this subcommand is not a tensor operation");
+void require_possible(const Call& call, const Arguments& arguments) {
+  const Operation& operation = call.operation();
+  if (arguments.engine == Engine::spec && operation.spec.run == nullptr) {
+    throw Refusal("--engine is 'spec'; the specification does not define " + with_dashes(operation.name) +
+                  ", so use --engine reference");
   }
-}
-
-void require_memory_for(const Computation& computation, const Arguments& arguments) {
-  const std::int64_t result_bytes =
-      element_count(computation.output) * (sizeof(float) + (computation.has_indices ? sizeof(std::int64_t) : 0));
-  require_memory("the result, of shape " + to_string(computation.output) + ",", result_bytes);
-  if (arguments.use_reference || arguments.check) {
-    // Its result is copied once, and stands beside the fast engine's.
-    require_memory("the reference engine", computation.reference_tree_bytes + 3 * result_bytes);
-  }
-}
-
-double median_seconds(std::int64_t runs, const std::function<void()>& run) {
-  std::vector<double> seconds(runs);
-  for (double& taken : seconds) {
-    const Stopwatch clock;
-    run();
-    taken = clock.seconds();
-  }
-  std::sort(seconds.begin(), seconds.end());
-  return (seconds[(runs - 1) / 2] + seconds[runs / 2]) / 2;
-}
-
-struct Run {
-  Result result;
-  double seconds = 0;
-};
-
-Run run_fast(const Computation& computation, std::int64_t runs, const Options& options) {
-  Run run{blank_result(computation)};
-  run.seconds = median_seconds(runs, [&] { computation.fast(run.result, options); });
-  return run;
-}
-
-Run run_reference(const Computation& computation, std::int64_t runs) {
-  Run run;
-  ProgressLine progress;
-  run.seconds = median_seconds(runs, [&] { run.result = computation.reference(std::ref(progress)); });
-  return run;
-}
-
-CheckReport check(const Result& fast, const Run& reference) {
-  CheckReport report{compare(fast.values, reference.result.values), 0, reference.seconds};
-  if (fast.indices && report.values.same_shape()) {
-    for (std::int64_t offset = 0; offset < fast.indices->size(); ++offset) {
-      report.differing_indices += fast.indices->data()[offset] != reference.result.indices->data()[offset];
+  std::int64_t bytes = 0;
+  for (std::size_t slot = 0; slot < operation.outputs.size(); ++slot) {
+    const OutputInfo& output = *operation.outputs[slot].info;
+    if (call.produces(slot)) {
+      bytes += element_count(call.output_shape(slot)) * element_bytes(output.type);
+    } else if (call.requested[slot]) {
+      throw Refusal("there is no " + with_dashes(output.name) + " without --" + with_dashes(output.updates->name));
     }
   }
-  return report;
+  require_memory("the result, of shape " + to_string(call.output_shape(0)) + ",", bytes);
+  if (const std::optional<Engine> engine = slow_engine(arguments)) {
+    require_memory("the " + std::string(name_of(*engine)) + " engine",
+                   call.working_bytes(*engine) + (arguments.check ? 2 : 1) * bytes);
+  }
 }
+
+std::vector<std::string> warnings_for(const Call& call, const Arguments& arguments) {
+  std::vector<std::string> warnings;
+  const auto warn = [&](const std::string& flag, std::string_view when) {
+    warnings.push_back(flag + " has no effect " + std::string(when));
+  };
+  for (const auto& [attribute, holds, when] : call.operation().idle) {
+    if (call.has(*attribute) && holds(call)) warn(flags_of(*attribute).front(), when);
+  }
+  if (!runs_fast(arguments)) {
+    constexpr std::string_view kWhen = "unless the fast engine runs";
+    if (arguments.options.threads != 0) warn("--threads", kWhen);
+    if (arguments.options.isa != Isa::automatic) warn("--isa", kWhen);
+    if (arguments.plan) warn("--plan", kWhen);
+  }
+  return warnings;
+}
+
+// A call that has run on one engine, with outputs of its own.
+class Run {
+ public:
+  Run(const Call& call, Engine engine, const Arguments& arguments) : call_(call), tensors_(call_.allocate_outputs()) {
+    Options options = arguments.options;
+    options.trace = &trace;
+    trace.record_plans = arguments.plan;
+    const ProgressLine progress;
+    std::vector<double> taken(engine == arguments.engine ? arguments.repeat : 1);
+    for (double& each : taken) {
+      call_.restore_updated();
+      trace.plans.clear();
+      const Stopwatch clock;
+      call_.run(engine, options);
+      each = clock.seconds();
+    }
+    std::sort(taken.begin(), taken.end());
+    seconds = (taken[(taken.size() - 1) / 2] + taken[taken.size() / 2]) / 2;
+  }
+
+  AnyConstView output(std::size_t slot) const {
+    return call_.outputs[slot].visit([](const auto& view) { return AnyConstView(view); });
+  }
+
+  double seconds = 0;  // The median.
+  Trace trace;
+
+ private:
+  Call call_;
+  std::vector<AnyTensor> tensors_;
+};
 
 }  // namespace
 
 int run_operation(const Arguments& arguments, std::ostream& out) {
   Files files;
-  std::vector<ConstView> inputs;
-  for (const std::string& path : arguments.inputs) inputs.push_back(files.read<float>(path, arguments.cast));
-  const Computation computation = bind_operation(arguments, inputs);
-  require_memory_for(computation, arguments);
-  return run_computation(computation, arguments, files, out);
-}
-
-int run_computation(const Computation& computation, const Arguments& arguments, Files& files, std::ostream& out) {
-  if (arguments.output) files.add_output("-o", *arguments.output);
-  if (arguments.indices) files.add_output("--indices", *arguments.indices);
-  OperationReport report;
-  report.title = computation.title;
-  report.from_reference = arguments.use_reference;
-  report.runs = arguments.repeat;
-  Options options = arguments.options;
-  options.trace = &report.trace;
-
-  Run fast, reference;
-  if (arguments.check || !arguments.use_reference) {
-    fast = run_fast(computation, arguments.use_reference ? 1 : arguments.repeat, options);
+  Call call = *arguments.call;
+  const Operation& operation = call.operation();
+  for (const auto& [slot, path] : arguments.inputs) {
+    call.inputs[slot] = read_tensor(files, path, operation.inputs[slot]->type, arguments.cast);
   }
-  if (arguments.check || arguments.use_reference) {
-    reference = run_reference(computation, arguments.use_reference ? arguments.repeat : 1);
+  require_possible(call, arguments);
+  std::map<std::size_t, AnyConstView> expected;
+  for (const auto& [slot, path] : arguments.expected) {
+    expected[slot] = read_tensor(files, path, operation.outputs[slot].info->type, arguments.cast);
   }
-  if (arguments.check) report.check = check(fast.result, reference);
+  for (const auto& [slot, path] : arguments.outputs) files.add_output(output_flag(operation, slot), path);
 
-  const auto& [result, seconds] = arguments.use_reference ? reference : fast;
-  report.seconds = seconds;
-  report.shape = result.values.shape();
-  report.sha256 = Sha256().add(bytes_of(result.values)).finish();
-  if (result.indices) report.indices_sha256 = Sha256().add(bytes_of(*result.indices)).finish();
-  if (const auto values = result.values.values(); std::ssize(values) <= kMostShownValues) {
-    report.values.assign(values.begin(), values.end());
-  }
+  std::optional<Run> fast, slow;
+  if (runs_fast(arguments)) fast.emplace(call, Engine::fast, arguments);
+  if (const std::optional<Engine> engine = slow_engine(arguments)) slow.emplace(call, *engine, arguments);
+  const Run& chosen = arguments.engine == Engine::fast ? *fast : *slow;
+
+  OperationReport report{.title = call.title(),
+                         .engine = arguments.engine,
+                         .trace = fast ? std::optional(fast->trace) : std::nullopt,
+                         .seconds = chosen.seconds,
+                         .runs = arguments.repeat,
+                         .reference_seconds = slow ? slow->seconds : 0,
+                         .warnings = warnings_for(call, arguments)};
   std::vector<ArrayBytes> arrays;
-  if (arguments.output) arrays.push_back(array_bytes(result.values.view()));
-  if (arguments.indices) arrays.push_back(array_bytes(result.indices->view()));
+  for (std::size_t slot = 0; slot < operation.outputs.size(); ++slot) {
+    if (!call.produces(slot)) continue;
+    const AnyConstView result = chosen.output(slot);
+    OutputReport output{operation.outputs[slot].info->name, result.shape(), Sha256().add(result.bytes()).finish()};
+    if (arguments.check) output.check = compare(fast->output(slot), slow->output(slot));
+    if (expected.contains(slot)) output.expect = compare(result, expected[slot]);
+    report.outputs.push_back(output);
+    if (slot == 0 && result.size() > 0 && result.size() <= kMostShownValues) report.values = result;
+    if (arguments.outputs.contains(slot)) arrays.push_back(result.visit([](auto& view) { return array_bytes(view); }));
+  }
   files.commit(arrays, arguments.json ? to_json(report) : to_text(report), out);
-  return !report.check || report.check->same() ? kDone : kDiffers;
+  // These come last, so that a run that is refused prints nothing but its one line.
+  for (const std::string& warning : report.warnings) std::cerr << "samebits: warning: " << warning << '\n';
+  return report.same(&OutputReport::check) == false || report.same(&OutputReport::expect) == false ? kDiffers : kDone;
 }
 
 }  // namespace samebits::cli

@@ -5,10 +5,17 @@
 #include "cli/reports/reports.hpp"
 #include "cli/support/machine.hpp"
 #include "cli/support/refusal.hpp"
+#include "cli/support/sha256.hpp"
 #include "reference/mirrored/conv_shape.hpp"
 
 namespace samebits::cli {
 namespace {
+
+using namespace operations;
+
+AnyConstView read_as_stored(Files& files, const std::string& path, bool cast) {
+  return std::visit([](const auto& view) { return AnyConstView(view); }, files.read_any(path, cast));
+}
 
 // The documents do not say which rule fails, so that part stays the library's.
 ConvCheck reference_answer(const ConvDimensions& d, const std::string& failed_rule) {
@@ -33,19 +40,36 @@ bool agree(const ConvCheck& a, const ConvCheck& b) {
 
 int run_shape(const Arguments& arguments, std::ostream& out) {
   ShapeReport report{arguments.dimensions.output_channels, check_conv(arguments.dimensions), std::nullopt};
-  if (arguments.use_reference || arguments.check) {
+  if (arguments.engine != Engine::fast || arguments.check) {
     const ConvCheck reference = reference_answer(arguments.dimensions, report.answer.failed_rule);
     if (arguments.check) report.engines_agree = agree(report.answer, reference);
-    if (arguments.use_reference) report.answer = reference;
+    if (arguments.engine != Engine::fast) report.answer = reference;
   }
   out << (arguments.json ? to_json(report) : to_text(report));
   return report.engines_agree.value_or(true) ? kDone : kDiffers;
 }
 
+int run_operations(const Arguments& arguments, std::ostream& out) {
+  out << (arguments.json ? to_json(table()) : to_text(table()));
+  return kDone;
+}
+
+int run_digest(const Arguments& arguments, std::ostream& out) {
+  std::vector<FileDigest> digests;
+  for (const std::string& path : arguments.paths) {
+    Files files;  // One at a time, so that any number of files fits in memory.
+    const AnyConstView view = read_as_stored(files, path, arguments.cast);
+    digests.push_back({path, view.type(), view.shape(), Sha256().add(view.bytes()).finish()});
+    files.commit({}, "", out);
+  }
+  out << (arguments.json ? to_json(digests) : to_text(digests));
+  return kDone;
+}
+
 int run_diff(const Arguments& arguments, std::ostream& out) {
   Files files;
-  const ConstView first = files.read<float>(arguments.inputs.at(0), arguments.cast);
-  const Difference difference = compare(first, files.read<float>(arguments.inputs.at(1), arguments.cast));
+  const AnyConstView first = read_as_stored(files, arguments.paths.at(0), arguments.cast);
+  const Difference difference = compare(first, read_tensor(files, arguments.paths.at(1), first.type(), arguments.cast));
   files.commit({}, arguments.json ? to_json(difference) : to_text(difference), out);
   return difference.same() ? kDone : kDiffers;
 }

@@ -11,6 +11,8 @@
 namespace samebits::cli {
 namespace {
 
+using namespace operations;
+
 std::vector<Variant> variants_for(const Options& only) {
   std::vector<Variant> variants;
   for (const Isa isa : supported_isas()) {
@@ -26,7 +28,10 @@ std::string digest_line(const std::string& sha256, std::string_view operation) {
   return sha256 + "  " + std::string(operation) + '\n';
 }
 
-// Fills one operation's row of the table.
+// That of the first input, or of the result if there is no input.
+Shape leading_shape(const Call& call) { return call.inputs[0] ? call.inputs[0].shape() : call.output_shape(0); }
+
+// Fills one suite's row of the table.
 class RowCheck {
  public:
   RowCheck(const VerifyReport& report, Trace& trace)
@@ -34,61 +39,58 @@ class RowCheck {
     row_.passed.assign(report.variants.size(), true);
   }
 
-  VerifyRow run(const Operation& operation, std::string_view recorded) {
-    row_.operation = operation.name;
-    run_cases(operation, CaseSet::fixed);
-    if (!report_.small) run_cases(operation, CaseSet::layers);
+  VerifyRow run(const PinnedSuite& pinned) {
+    row_.operation = pinned.suite.name;
+    run_cases(pinned, CaseSet::fixed);
+    if (!report_.small) run_cases(pinned, CaseSet::layers);
     for (std::size_t column = 0; column < digests_.size(); ++column) {
       const std::string sha256 = digests_[column].finish();
       if (column == 0) row_.sha256 = sha256;
-      if (recorded.find(digest_line(sha256, operation.name)) == std::string_view::npos) {
-        fail(column, "the digest " + sha256 + " is not the recorded one");
-      }
+      if (sha256 != pinned.sha256) fail(column, "the digest " + sha256 + " is not the recorded one");
     }
     row_.fast_seconds = *std::min_element(seconds_.begin(), seconds_.end());
     return row_;
   }
 
  private:
-  void run_cases(const Operation& operation, CaseSet set) {
-    Cases cases(set);
-    operation.add_cases(cases);
-    for (const Computation& computation : cases.computations()) {
-      if (row_.cases++ == 0 || element_count(computation.input) > element_count(row_.largest_input)) {
-        row_.largest_input = computation.input;
-      }
-      const std::optional<Result> expected = report_.small ? std::nullopt : std::optional(run_reference(computation));
+  using Results = std::vector<AnyTensor>;
+
+  void run_cases(const PinnedSuite& pinned, CaseSet set) {
+    Cases cases(*pinned.operation, pinned.suite, set);
+    for (const Case& each : cases.all()) {
+      const Shape shape = leading_shape(each.call);
+      if (row_.cases++ == 0 || element_count(shape) > element_count(row_.largest_input)) row_.largest_input = shape;
+      const Results expected = report_.small ? Results() : run_authority(each);
       for (std::size_t column = 0; column < digests_.size(); ++column) {
-        const Result result = run_fast(computation, column);
-        if (expected) require_same(computation, column, result, *expected);
+        const Results results = run_fast(each, column);
+        for (std::size_t output = 0; output < expected.size(); ++output) {
+          const Difference difference = compare(results[output].view(), expected[output].view());
+          if (difference.same()) continue;
+          fail(column, each.call.title() + " on " + to_string(shape) + " differs: " + summary(difference));
+        }
         if (set != CaseSet::fixed) continue;
-        for (const std::string_view bytes : bytes_of(result)) digests_[column].add(bytes);
+        for (const AnyTensor& result : results) digests_[column].add(result.view().bytes());
       }
     }
   }
 
-  Result run_reference(const Computation& computation) {
+  Results run_authority(const Case& each) {
     ProgressLine progress;
     const Stopwatch clock;
-    Result result = computation.reference(std::ref(progress));
+    Results results = each.run(authority_for(each.call));
     row_.reference_seconds += clock.seconds();
-    return result;
+    return results;
   }
 
-  Result run_fast(const Computation& computation, std::size_t column) {
-    Result result = blank_result(computation);
+  Results run_fast(const Case& each, std::size_t column) {
+    Call call = each.call;
+    Results results = call.allocate_outputs();
     const Variant& variant = report_.variants[column];
     const Stopwatch clock;
-    computation.fast(result, {.threads = variant.threads, .isa = variant.isa, .trace = &trace_});
+    each.run_into(call, Engine::fast, {.threads = variant.threads, .isa = variant.isa, .trace = &trace_});
     seconds_[column] += clock.seconds();
-    return result;
-  }
-
-  void require_same(const Computation& computation, std::size_t column, const Result& result, const Result& expected) {
-    if (result.values.shape() == expected.values.shape() && bytes_of(result) == bytes_of(expected)) return;
-    const Difference difference = compare(result.values, expected.values);
-    fail(column, computation.title + " on " + to_string(computation.input) +
-                     " differs: " + (difference.same() ? "the indices" : summary(difference)));
+    if (each.as_recorded) each.as_recorded(results);
+    return results;
   }
 
   // Keeps each variant's first failure.
@@ -121,8 +123,7 @@ void list_kernels(const Trace& trace, VerifyReport& report) {
 
 }  // namespace
 
-int run_verify(std::span<const Operation> operations, std::string_view recorded, const Arguments& arguments,
-               std::ostream& out) {
+int run_verify(std::span<const PinnedSuite> suites, const Arguments& arguments, std::ostream& out) {
   VerifyReport report;
   report.cpu = cpu_name();
   report.small = arguments.small;
@@ -130,9 +131,9 @@ int run_verify(std::span<const Operation> operations, std::string_view recorded,
   if (!arguments.json) out << table_head(report) << std::flush;
   Trace trace;
   Sha256 digest;
-  for (const Operation& operation : operations) {
-    const VerifyRow& row = report.rows.emplace_back(RowCheck(report, trace).run(operation, recorded));
-    digest.add(digest_line(row.sha256, operation.name));
+  for (const PinnedSuite& pinned : suites) {
+    const VerifyRow& row = report.rows.emplace_back(RowCheck(report, trace).run(pinned));
+    digest.add(digest_line(row.sha256, row.operation));
     report.passed = report.passed && row.failures.empty();
     if (!arguments.json) out << table_row(report, row) << std::flush;
   }

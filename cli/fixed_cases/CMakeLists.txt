@@ -1,11 +1,11 @@
-# Only the library and the reference may be needed here: this part is cross-compiled.
-file(GLOB engines CONFIGURE_DEPENDS ../engines/*.cpp)
-add_library(samebits_cases STATIC cases.cpp inputs.cpp ${engines})
-target_link_libraries(samebits_cases PUBLIC samebits::samebits samebits_reference)
-# These only hand arguments on, so optimising them would only slow the build. Not so pooling.cpp: it instantiates the
-# reference's templates, and the linker may pick its copies for the reference itself.
-set_source_files_properties(cases.cpp ../engines/operations.cpp ../engines/training.cpp
-                            PROPERTIES COMPILE_OPTIONS -O0)
+# Only the table of operations may be needed here: this part is cross-compiled.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS digests.txt)
+file(READ digests.txt digests)
+file(CONFIGURE OUTPUT recorded_digests.inc CONTENT "R\"(${digests})\"\n")
+
+add_library(samebits_cases STATIC suites.cpp)
+target_include_directories(samebits_cases PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(samebits_cases PUBLIC samebits_operations)
 
 add_executable(samebits_fixed_cases main.cpp)
 target_link_libraries(samebits_fixed_cases PRIVATE samebits_cases)

@@ -1,40 +1,43 @@
-// Writes the result bytes of an operation's fixed cases, for sha256sum. It needs only the library and the reference,
-// so that it can be built for a machine that lacks the command's dependencies.
+// Writes the result bytes of a suite's fixed cases, for sha256sum. It needs no library from outside the project, so
+// that it can be built for a machine that lacks the command's dependencies.
 #include <algorithm>
 #include <iostream>
 
-#include "cli/fixed_cases/cases.hpp"
+#include "cli/fixed_cases/suites.hpp"
 
 namespace samebits::cli {
 namespace {
 
-constexpr std::string_view kUsage = R"(usage: samebits_fixed_cases                      list the operations
-       samebits_fixed_cases OPERATION            write the fast engine's bytes; obeys SAMEBITS_ISA and SAMEBITS_THREADS
-       samebits_fixed_cases OPERATION reference  write the reference's bytes
+using namespace operations;
+
+constexpr std::string_view kUsage = R"(usage: samebits_fixed_cases                  list the suites
+       samebits_fixed_cases SUITE            write the fast engine's bytes; obeys SAMEBITS_ISA and SAMEBITS_THREADS
+       samebits_fixed_cases SUITE reference  write the plain loops' bytes
+       samebits_fixed_cases SUITE spec       the same, but through the mirror wherever it applies
 )";
 
-void write_results(const Operation& operation, bool from_reference) {
-  Cases cases(CaseSet::fixed);
-  operation.add_cases(cases);
-  for (const Computation& computation : cases.computations()) {
-    Result result = from_reference ? computation.reference({}) : blank_result(computation);
-    if (!from_reference) computation.fast(result, {});
-    for (const std::string_view bytes : bytes_of(result)) std::cout << bytes;
+void write_results(const PinnedSuite& pinned, Engine engine) {
+  Cases cases(*pinned.operation, pinned.suite, CaseSet::fixed);
+  for (const Case& each : cases.all()) {
+    for (const AnyTensor& result : each.run(engine == Engine::spec ? authority_for(each.call) : engine)) {
+      std::cout << result.view().bytes();
+    }
   }
 }
 
 int run(const std::vector<std::string_view>& words) {
+  const std::vector<PinnedSuite> suites = pinned_suites();
   if (words.empty()) {
-    for (const Operation& operation : operations()) std::cout << operation.name << '\n';
+    for (const PinnedSuite& pinned : suites) std::cout << pinned.suite.name << '\n';
   } else {
-    const auto operation = std::find_if(operations().begin(), operations().end(),
-                                        [&](const Operation& listed) { return listed.name == words[0]; });
-    const bool from_reference = words.size() == 2 && words[1] == "reference";
-    if (operation == operations().end() || (words.size() > 1 && !from_reference)) {
+    const auto named = std::find_if(suites.begin(), suites.end(),
+                                    [&](const PinnedSuite& pinned) { return pinned.suite.name == words[0]; });
+    const auto* engine = std::ranges::find(kEngineNames, words.size() > 1 ? words[1] : "fast");
+    if (named == suites.end() || engine == std::end(kEngineNames) || words.size() > 2) {
       std::cerr << kUsage;
       return 2;
     }
-    write_results(*operation, from_reference);
+    write_results(*named, static_cast<Engine>(engine - kEngineNames));
   }
   return std::cout.flush() ? 0 : 2;
 }

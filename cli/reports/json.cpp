@@ -1,13 +1,15 @@
 // The reports as JSON, whose keys are part of the interface. This is the only file here that includes nlohmann-json.
-#include <bit>
 #include <nlohmann/json.hpp>
 
+#include "cli/arguments/grammar.hpp"
 #include "cli/reports/reports.hpp"
 #include "cli/support/machine.hpp"
+#include "operations/text.hpp"
 
 namespace samebits::cli {
 namespace {
 
+using namespace operations;
 using Json = nlohmann::ordered_json;
 
 std::string printed(const Json& json) { return json.dump(-1, ' ', true, Json::error_handler_t::replace) + '\n'; }
@@ -27,29 +29,91 @@ Json json_of(const Difference& difference) {
   json["max_ulps"] = difference.most_ulps;
   if (const auto& first = difference.first) {
     json["first"] = first->index.to_vector();
-    json["first_bits"] = {std::bit_cast<std::uint32_t>(first->left), std::bit_cast<std::uint32_t>(first->right)};
+    json["first_bits"] = {first->left, first->right};
   }
+  return json;
+}
+
+// The result's difference, with that of each further output under its name. "same" speaks for them all.
+Json json_of(const OperationReport& report, Comparison comparison) {
+  const std::optional<Difference>& result = report.outputs.front().*comparison;
+  Json json = result ? json_of(*result) : Json::object();
+  json["same"] = *report.same(comparison);
+  for (const OutputReport& output : std::span(report.outputs).subspan(1)) {
+    if (!(output.*comparison)) continue;
+    json["differing_" + std::string(output.name)] = (output.*comparison)->count;
+    json[std::string(output.name)] = json_of(*(output.*comparison));
+  }
+  return json;
+}
+
+Json json_of(const AttributeInfo& attribute) {
+  Json fallback;
+  if (attribute.type == AttributeType::choice) {
+    fallback = default_text(attribute);
+  } else if (attribute.fallback.index() != 0) {
+    fallback = Json::parse(default_text(attribute));
+  }
+  Json json{{"name", attribute.name}, {"type", name_of(attribute.type)}, {"required", attribute.required()},
+            {"default", fallback},    {"flags", flags_of(attribute)},    {"help", attribute.help}};
+  for (const std::string_view word : attribute.words) json["words"].push_back(word);
+  return json;
+}
+
+template <class Info>
+Json tensor_json(const Info& info, bool optional) {
+  return {{"name", info.name}, {"type", name_of(info.type)}, {"optional", optional}, {"help", info.help}};
+}
+
+Json json_of(const Operation& operation) {
+  Json json{{"name", operation.name}, {"summary", operation.summary}, {"subcommands", subcommand_for(operation).names}};
+  for (const char* key : {"inputs", "attributes", "outputs"}) json[key] = Json::array();
+  for (const InputInfo* input : operation.inputs) json["inputs"].push_back(tensor_json(*input, input->optional));
+  for (const AttributeInfo* attribute : operation.attributes) json["attributes"].push_back(json_of(*attribute));
+  for (const auto& [output, shape] : operation.outputs) {
+    json["outputs"].push_back(tensor_json(*output, output->optional || (output->updates && output->updates->optional)));
+  }
+  json["engines"] = Json::array({"fast", "reference"});
+  if (operation.spec.run != nullptr) json["engines"].push_back("spec");
   return json;
 }
 
 }  // namespace
 
 std::string to_json(const OperationReport& report) {
-  Json json{{"shape", report.shape.to_vector()},
-            {"sha256", report.sha256},
+  Json json{{"shape", report.outputs.front().shape.to_vector()},
+            {"sha256", report.outputs.front().sha256},
             {"seconds", report.seconds},
             {"runs", report.runs},
-            {"engine", report.from_reference ? "reference" : "fast"}};
-  if (report.indices_sha256) json["indices_sha256"] = *report.indices_sha256;
-  if (!report.from_reference || report.check) {
-    json["threads"] = report.trace.threads;
-    json["kernels"] = json_of(report.trace.kernels);
+            {"engine", name_of(report.engine)}};
+  for (const OutputReport& output : std::span(report.outputs).subspan(1)) {
+    json[std::string(output.name) + "_sha256"] = output.sha256;
   }
-  if (report.check) {
-    Json& check = json["check"] = json_of(report.check->values);
-    check["same"] = report.check->same();
-    if (report.indices_sha256) check["differing_indices"] = report.check->differing_indices;
-    check["reference_seconds"] = report.check->reference_seconds;
+  if (report.trace) {
+    json["threads"] = report.trace->threads;
+    json["kernels"] = json_of(report.trace->kernels);
+    if (report.trace->record_plans) json["plans"] = report.trace->plans;
+  }
+  if (report.same(&OutputReport::check).has_value()) {
+    json["check"] = json_of(report, &OutputReport::check);
+    json["check"]["reference_seconds"] = report.reference_seconds;
+  }
+  if (report.same(&OutputReport::expect).has_value()) json["expect"] = json_of(report, &OutputReport::expect);
+  if (!report.warnings.empty()) json["warnings"] = report.warnings;
+  return printed(json);
+}
+
+std::string to_json(std::span<const Operation> table) {
+  Json json;
+  for (const Operation& operation : table) json["operations"].push_back(json_of(operation));
+  return printed(json);
+}
+
+std::string to_json(const std::vector<FileDigest>& digests) {
+  Json json;
+  for (const auto& [path, type, shape, sha256] : digests) {
+    json["files"].push_back(
+        {{"path", path}, {"type", name_of(type)}, {"shape", shape.to_vector()}, {"sha256", sha256}});
   }
   return printed(json);
 }

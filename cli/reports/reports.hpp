@@ -5,31 +5,50 @@
 #include <string>
 #include <vector>
 
-#include "cli/engines/difference.hpp"
+#include "cli/reports/difference.hpp"
+#include "operations/call.hpp"
 #include "samebits/conv_check.hpp"
 #include "samebits/options.hpp"
 
 namespace samebits::cli {
 
-struct CheckReport {
-  Difference values;
-  std::int64_t differing_indices = 0;
-  double reference_seconds = 0;
-
-  bool same() const { return values.same() && differing_indices == 0; }
+struct OutputReport {
+  std::string_view name;
+  Shape shape;
+  std::string sha256;
+  std::optional<Difference> check = {};   // From the other engine's.
+  std::optional<Difference> expect = {};  // From the expected file.
 };
+
+// One of those two comparisons.
+using Comparison = std::optional<Difference> OutputReport::*;
 
 struct OperationReport {
   std::string title;
-  Shape shape;
-  std::string sha256;
-  std::optional<std::string> indices_sha256;
-  std::vector<float> values;  // Empty unless there are few.
-  bool from_reference = false;
-  Trace trace;  // Of the fast engine, if that ran.
+  std::vector<OutputReport> outputs = {};  // The first is "the result".
+  operations::AnyConstView values = {};    // The result, if it is small enough to show.
+  operations::Engine engine = operations::Engine::fast;
+  std::optional<Trace> trace;  // If the fast engine ran.
   double seconds = 0;
   std::int64_t runs = 1;
-  std::optional<CheckReport> check;
+  double reference_seconds = 0;
+  std::vector<std::string> warnings;
+
+  // Whether every output that was compared is the same. Nothing if none was.
+  std::optional<bool> same(Comparison comparison) const {
+    std::optional<bool> all;
+    for (const OutputReport& output : outputs) {
+      if (output.*comparison) all = all.value_or(true) && (output.*comparison)->same();
+    }
+    return all;
+  }
+};
+
+struct FileDigest {
+  std::string path;
+  operations::ElementType type;
+  Shape shape;
+  std::string sha256;
 };
 
 struct ShapeReport {
@@ -74,6 +93,8 @@ struct VerifyReport {
 };
 
 std::string to_text(const OperationReport& report);
+std::string to_text(std::span<const operations::Operation> table);
+std::string to_text(const std::vector<FileDigest>& digests);
 std::string to_text(const ShapeReport& report);
 std::string to_text(const Difference& difference);
 std::string to_text(const InfoReport& report);
@@ -85,6 +106,8 @@ std::string table_foot(const VerifyReport& report);
 std::string summary(const Difference& difference);
 
 std::string to_json(const OperationReport& report);
+std::string to_json(std::span<const operations::Operation> table);
+std::string to_json(const std::vector<FileDigest>& digests);
 std::string to_json(const ShapeReport& report);
 std::string to_json(const Difference& difference);
 std::string to_json(const InfoReport& report);

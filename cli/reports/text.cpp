@@ -5,17 +5,21 @@
 #include <functional>
 #include <utility>
 
+#include "cli/arguments/grammar.hpp"
 #include "cli/reports/reports.hpp"
 #include "cli/support/machine.hpp"
+#include "cli/support/refusal.hpp"
 
 namespace samebits::cli {
 namespace {
+
+using namespace operations;
 
 constexpr std::size_t kLineWidth = 120;
 constexpr std::size_t kLabelWidth = 9;
 
 std::string line(std::string_view label, std::string_view text) {
-  return fmt::format("{:{}}{}\n", label, kLabelWidth, text);
+  return fmt::format("{:{}} {}\n", label, kLabelWidth - 1, text);
 }
 
 void append(std::string& list, std::string_view item) { (list += list.empty() ? "" : ", ") += item; }
@@ -29,10 +33,14 @@ std::string duration(double seconds) {
   return seconds >= 1e-3 ? fmt::format("{:.2f} ms", seconds * 1e3) : fmt::format("{:.1f} us", seconds * 1e6);
 }
 
-std::string with_bits(float value) { return fmt::format("{} ({:#010x})", value, std::bit_cast<std::uint32_t>(value)); }
+std::string element_text(ElementType type, std::int64_t bits) {
+  if (type != ElementType::float32) return std::to_string(bits);
+  return fmt::format("{} ({:#010x})", std::bit_cast<float>(static_cast<std::uint32_t>(bits)), bits);
+}
 
 // Nested like NumPy's output, with a line for each row.
-std::string nested(std::span<const float> values, const Shape& shape, std::size_t axis = 0) {
+template <class Element>
+std::string nested(std::span<const Element> values, const Shape& shape, std::size_t axis = 0) {
   if (axis == shape.size()) return fmt::format("{}", values.front());
   const std::string separator = axis + 1 == shape.size() ? ", " : ",\n" + std::string(kLabelWidth + axis + 1, ' ');
   const std::size_t step = values.size() / shape[axis];
@@ -47,18 +55,24 @@ std::string name_and_isa(const KernelVariant& kernel) {
   return fmt::format("{} ({})", kernel.name, to_string(kernel.isa));
 }
 
-std::string kernels_of(const OperationReport& report) {
-  if (report.trace.kernels.empty()) return "none was needed";
+std::string kernels_of(const Trace& trace) {
+  if (trace.kernels.empty()) return "none was needed";
   std::string names;
-  for (const KernelVariant* kernel : report.trace.kernels) append(names, name_and_isa(*kernel));
-  return names + " on " + counted(report.trace.threads, "thread");
+  for (const KernelVariant* kernel : trace.kernels) append(names, name_and_isa(*kernel));
+  return names + " on " + counted(trace.threads, "thread");
 }
 
-std::string verdict_of(const CheckReport& check) {
-  if (check.same()) return "same bits as the reference, which took " + duration(check.reference_seconds);
-  if (check.values.same())
-    return fmt::format("DIFFERENT from the reference: {} of the indices", check.differing_indices);
-  return "DIFFERENT from the reference: " + summary(check.values);
+// One line if all outputs are the same, and otherwise one for each that differs.
+std::string verdict(const OperationReport& report, Comparison comparison, std::string_view label,
+                    const std::string& other, const std::string& remark = "") {
+  if (report.same(comparison) == true) return line(label, "same bits as " + other + remark);
+  std::string text;
+  for (const OutputReport& output : report.outputs) {
+    if (!(output.*comparison) || (output.*comparison)->same()) continue;
+    const std::string where = &output == report.outputs.data() ? "" : fmt::format(" in the {}", output.name);
+    text += line(label, fmt::format("DIFFERENT from {}{}: {}", other, where, summary(*(output.*comparison))));
+  }
+  return text;
 }
 
 std::string wrapped(std::string_view label, const std::vector<std::string>& items) {
@@ -96,14 +110,39 @@ std::string leading_columns(const VerifyReport& report, std::string_view operati
 }  // namespace
 
 std::string to_text(const OperationReport& report) {
-  std::string text = report.title + '\n' + line("shape", to_string(report.shape)) + line("sha256", report.sha256);
-  if (report.indices_sha256) text += line("indices", *report.indices_sha256);
-  text += line("engine", report.from_reference ? "reference" : "fast");
-  if (!report.from_reference || report.check) text += line("kernel", kernels_of(report));
+  std::string text = report.title + '\n' + line("shape", to_string(report.outputs.front().shape));
+  for (const OutputReport& output : report.outputs) {
+    text += line(&output == report.outputs.data() ? "sha256" : output.name, output.sha256);
+  }
+  text += line("engine", name_of(report.engine));
+  if (const std::optional<Trace>& trace = report.trace) {
+    text += line("kernel", kernels_of(*trace));
+    for (const std::string& plan : trace->plans) text += line("plan", plan);
+    if (trace->record_plans && trace->plans.empty()) text += line("plan", "none was needed");
+  }
   text += line("time",
                duration(report.seconds) + (report.runs > 1 ? fmt::format(", the median of {} runs", report.runs) : ""));
-  if (report.check) text += line("check", verdict_of(*report.check));
-  if (!report.values.empty()) text += line("values", nested(report.values, report.shape));
+  text += verdict(report, &OutputReport::check, "check", report.engine == Engine::spec ? "the spec" : "the reference",
+                  ", which took " + duration(report.reference_seconds));
+  text += verdict(report, &OutputReport::expect, "expect", "the file");
+  if (report.values) {
+    text += line("values", report.values.visit([](const auto& view) { return nested(view.values(), view.shape()); }));
+  }
+  return text;
+}
+
+std::string to_text(std::span<const Operation> table) {
+  std::string text;
+  for (const Operation& operation : table) {
+    const Subcommand subcommand = subcommand_for(operation);
+    text += fmt::format("{:<25} {}\n", subcommand.names.front(), operation.summary);
+  }
+  return text;
+}
+
+std::string to_text(const std::vector<FileDigest>& digests) {
+  std::string text;
+  for (const FileDigest& file : digests) text += file.sha256 + "  " + printable(file.path) + '\n';
   return text;
 }
 
@@ -126,9 +165,10 @@ std::string summary(const Difference& difference) {
     return fmt::format("the shapes are {} and {}", to_string(difference.left_shape), to_string(difference.right_shape));
   }
   const Difference::Place& first = *difference.first;
-  std::string text =
-      fmt::format("{} of {} values; the first at {}: {} and {}", difference.count, element_count(difference.left_shape),
-                  to_string(first.index), with_bits(first.left), with_bits(first.right));
+  std::string text = fmt::format("{} of {} values; the first at {}: {} and {}", difference.count,
+                                 element_count(difference.left_shape), to_string(first.index),
+                                 element_text(difference.type, first.left), element_text(difference.type, first.right));
+  if (difference.type != ElementType::float32) return text;
   if (difference.count > difference.nan_count) text += "; at most " + counted(difference.most_ulps, "ulp") + " apart";
   if (difference.nan_count > 0) text += fmt::format("; {} with a NaN", difference.nan_count);
   return text;

@@ -3,12 +3,14 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <functional>
 
 #include "cli/support/stopwatch.hpp"
+#include "reference/mirrored/progress.hpp"
 
 namespace samebits::cli {
 
-// Shows how far a long reference run is, if standard error is a terminal, and wipes the line when it ends.
+// While it lives, shows how far a long run of the mirror is, if standard error is a terminal.
 class ProgressLine {
  public:
   ProgressLine() = default;
@@ -23,7 +25,7 @@ class ProgressLine {
     const double seconds = clock_.seconds();
     if (seconds < next_seconds_) return;
     next_seconds_ = seconds + kSecondsBetweenUpdates;
-    width_ = std::fprintf(stderr, "\rreference: %3.0f%% after %.0f s", 100 * fraction, seconds);
+    width_ = std::fprintf(stderr, "\rspec: %3.0f%% after %.0f s", 100 * fraction, seconds);
   }
 
  private:
@@ -33,6 +35,7 @@ class ProgressLine {
   Stopwatch clock_;
   double next_seconds_ = kSecondsBetweenUpdates;
   int width_ = 0;
+  reference::mirrored::ProgressScope scope_{std::ref(*this)};
 };
 
 }  // namespace samebits::cli

@@ -130,6 +130,17 @@ float mean_loss(const std::vector<PartialGradient>& parts, const Options& option
   });
 }
 
+void mean_loss(const ConstView& losses, const View& output, const Options& options) {
+  with_call(options, [&](const Call& /*call*/) {
+    if (losses.shape().size() != 1) {
+      refuse(ErrorCode::invalid_argument, "losses has shape ", losses.shape(), "; it must be [N]");
+    }
+    checked_output("output", output, {}, {checked_input("losses", losses)});
+    const std::int64_t images = losses.size();
+    *output.data() = mean_loss({image_sum_partial(losses, {images, 0, images}, options)}, options);
+  });
+}
+
 void sgd_step(const View& parameter, const ConstView& gradient, const std::optional<View>& velocity,
               const SgdSpec& spec, const Options& options) {
   with_call(options, [&](const Call& call) {

@@ -48,7 +48,8 @@ Size2 kernel_of_weights(const Call& c) { return plane_of(c[kWeight].shape()); }
 Size2 kernel_asked_for(const Call& c) { return plane_of(c[kWeightSize]); }
 
 template <auto kKernel>
-constexpr Idle kIdleDilation{&kDilation, [](const Call& c) { return kKernel(c) == 1; }, "on a kernel of one cell"};
+constexpr Idle kIdleDilation{&kDilation, [](const Call& c) { return kKernel(c) == 1 && c[kDilation] != 1; },
+                             "on a kernel of one cell"};
 
 ConvWindow window_of(const Call& c, Size2 (*kernel)(const Call&) = kernel_of_weights) {
   ConvWindow window{c[kStride], c[kPadding], c[kDilation], c[kGroups]};

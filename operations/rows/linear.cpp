@@ -101,6 +101,11 @@ Operation weight_grad_row() {
   };
 }
 
+void bias_grad_layers(Cases& cases) {
+  layers<128, 1, 1000>(cases);
+  if (!cases.fixed()) cases.add().with(kDy, cases.input('d', {23, 5, 100})).in_form("in_parts", 5);
+}
+
 Operation bias_grad_row() {
   return {
       .name = "linear_bias_grad",
@@ -114,7 +119,7 @@ Operation bias_grad_row() {
       .forms = {kInParts},
       .partial = [](const Call& c, const ImageRange& images,
                     const Options& options) { return linear_bias_grad_partial(c[kDy], images, options); },
-      .cases = {{layers<128, 1, 1000>}},
+      .cases = {{bias_grad_layers}},
   };
 }
 

@@ -16,6 +16,7 @@ namespace {
 constexpr Input<> kX{{"input", "A tensor of rank 2 or more; the last two axes are pooled", "X"}};
 constexpr Input<> kDy{{"grad_output", "The gradient for the pooling's output", "DY"}};
 constexpr Input<std::int64_t> kChosen{{"indices", "The int64 positions that the max pooling gave"}};
+constexpr Output<> kMaxima{{"output", "Each window's maximum"}};
 constexpr Output<std::int64_t> kIndices{{"indices", "Each maximum's position within its plane, as int64", true}};
 
 constexpr Attribute<Size2> kKernel{
@@ -34,7 +35,8 @@ constexpr Attribute<bool> kCountPadding{{.name = "count_include_pad",
                                          .flag = "exclude-padding"}};
 constexpr Attribute<Dims> kInputSize{{"input_size", "The shape of the pooling's input"}};
 
-constexpr Idle kIdleDilation{&kDilation, [](const Call& c) { return c[kKernel] == 1; }, "on a kernel of one cell"};
+constexpr Idle kIdleDilation{&kDilation, [](const Call& c) { return c[kKernel] == 1 && c[kDilation] != 1; },
+                             "on a kernel of one cell"};
 constexpr Idle kIdleDivisor{&kCountPadding, [](const Call& c) { return c[kPadding] == 0; }, "without padding"};
 constexpr Idle kIdleCeil{&kCeil, [](const Call& c) { return c.find(kStride).value_or(c[kKernel]) == 1; },
                          "at a stride of 1"};
@@ -63,7 +65,7 @@ reference::Divisor plain_divisor(const Plain& p) {
 template <auto kPool>
 void plain_max(const Plain& p) {
   const auto nans = p[kIgnoreNan] ? reference::NanRule::kIgnore : reference::NanRule::kPropagate;
-  p.put(kOutput, kPool(p[kX], plain_window(p), nans));
+  p.put(kMaxima, kPool(p[kX], plain_window(p), nans));
   if (p.call.has(kIndices)) p.put(kIndices, reference::max_pool2d_indices(p[kX], plain_window(p), nans));
 }
 
@@ -148,12 +150,12 @@ void generic_poolings(Cases& cases) {
 }
 
 void fast_max(const Call& c, const Options& options) {
-  if (c.has(kIndices)) return max_pool2d_with_indices(c[kX], max_spec(c), c[kOutput], c[kIndices], options);
-  max_pool2d(c[kX], max_spec(c), c[kOutput], options);
+  if (c.has(kIndices)) return max_pool2d_with_indices(c[kX], max_spec(c), c[kMaxima], c[kIndices], options);
+  max_pool2d(c[kX], max_spec(c), c[kMaxima], options);
 }
 
 Prepared banded_max(const Call& c, std::int64_t rows, const Options& /*options*/) {
-  return in_bands(c[kX], rows, window_of(c), c[kOutput],
+  return in_bands(c[kX], rows, window_of(c), c[kMaxima],
                   [spec = max_spec(c)](auto& x, auto& y, auto& options) { max_pool2d(x, spec, y, options); });
 }
 
@@ -166,7 +168,7 @@ Operation max_pool2d_row() {
       .title = "max pooling",
       .inputs = {&kX},
       .attributes = {&kKernel, &kStride, &kPadding, &kDilation, &kCeil, &kIgnoreNan},
-      .outputs = {{&kOutput, pooled_shape}, {&kIndices, pooled_shape}},
+      .outputs = {{&kMaxima, pooled_shape}, {&kIndices, pooled_shape}},
       .idle = {kIdleDilation, kIdleCeil},
       .fast = fast_max,
       .reference = plain_max<reference::max_pool2d<float>>,

@@ -50,24 +50,14 @@ Operation cross_entropy_row() {
   };
 }
 
-Shape mean_shape(const Call& c) {
-  if (c[kLosses].shape().size() == 1) return {};
-  throw Error(ErrorCode::invalid_argument, "losses has shape " + to_string(c[kLosses].shape()) + "; it must be [N]");
-}
-
-void fast_mean_loss(const Call& c, const Options& options) {
-  const std::int64_t images = c[kLosses].size();
-  *c[kOutput].data() = mean_loss({image_sum_partial(c[kLosses], {images, 0, images}, options)}, options);
-}
-
 Operation mean_loss_row() {
   return {
       .name = "mean_loss",
       .summary = "Add the images' losses in pairs, and divide by their number",
       .example = "b.npy",
       .inputs = {&kLosses},
-      .outputs = {{&kOutput, mean_shape}},
-      .fast = fast_mean_loss,
+      .outputs = {{&kOutput, [](const Call& /*c*/) { return Shape{}; }}},
+      .fast = [](const Call& c, const Options& options) { mean_loss(c[kLosses], c[kOutput], options); },
       .reference =
           [](const Plain& p) {
             p.put(kOutput, reference::Tensor{{}, {reference::mean_loss(p[kLosses])}});

@@ -60,11 +60,13 @@ TEST_P(FloatModes, InTheCallerChangeNoBitAndAreKept) {
 }
 
 TEST_P(FloatModes, AreKeptWhenACallIsRefused) {
-  const Sample& sample = samples().front();
+  const Sample& sample = spread_out_sample();
   set_mode();
   const std::uint64_t before = control_bits();
   Tensor wrong_shape({1});
-  require_error(ErrorCode::shape_mismatch, [&] { sample.run(sample.inputs(), wrong_shape, {}); });
+  Call call = sample.source.call;
+  call.outputs[0] = wrong_shape.view();
+  require_error(ErrorCode::shape_mismatch, [&] { sample.run(call, {}); });
   const std::uint64_t after = control_bits();
   std::fesetenv(FE_DFL_ENV);
   EXPECT_EQ(after, before);
@@ -92,7 +94,7 @@ class OddModeExecutor : public Executor {
 TEST_P(FloatModes, InTheThreadsOfAnExecutorChangeNoBitAndAreKept) {
   OddModeExecutor executor(GetParam().second);
   require_usual_bits_everywhere({.threads = 3, .executor = &executor});
-  EXPECT_GE(executor.kept, std::ssize(samples()));
+  EXPECT_GE(executor.kept, std::ranges::count_if(samples(), &Sample::spreads_out));
   EXPECT_EQ(executor.changed, 0);
 }
 
@@ -118,7 +120,7 @@ TEST_P(FloatModes, LeftInTheLibrarysPoolChangeNoBit) {
   const ModeLeaver leaver(GetParam().second);
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::minutes(1);
   while (!leaver.entered && std::chrono::steady_clock::now() < deadline) {
-    samples().front().require_usual_bits({.threads = 2});
+    spread_out_sample().require_usual_bits({.threads = 2});
   }
   ASSERT_TRUE(leaver.entered);
   require_usual_bits_everywhere({.threads = 2});

@@ -1,82 +1,65 @@
 #include "properties/callers/samples.hpp"
 
+#include <bit>
 #include <limits>
-
-#include "samebits/samebits.hpp"
+#include <set>
+#include <tuple>
 
 namespace samebits::properties {
 namespace {
 
-// The first quarter is subnormal, and the end holds the infinities.
-Tensor sensitive_tensor(const Shape& shape, std::uint64_t seed) {
-  const std::int64_t count = element_count(shape);
-  std::vector<float> values = make_values(ValueKind::normal, count, seed);
-  std::ranges::copy(make_values(ValueKind::subnormal, count / 4, seed), values.begin());
-  if (shape.size() == 4 && seed == 0) {
-    values[count - 2] = std::numeric_limits<float>::infinity();
-    values[count - 1] = -std::numeric_limits<float>::infinity();
+using namespace operations;
+
+// The first quarter becomes subnormal. Signs stay, so a variance is still one.
+void make_sensitive(std::span<float> values, bool with_infinities) {
+  for (float& value : values.first(values.size() / 4)) {
+    value = std::bit_cast<float>(std::bit_cast<std::uint32_t>(value) & 0x807fffff);
   }
-  return Tensor(ConstView(values.data(), shape));
+  if (!with_infinities) return;
+  values.end()[-2] = std::numeric_limits<float>::infinity();
+  values.end()[-1] = -std::numeric_limits<float>::infinity();
 }
 
 std::vector<Sample> make_samples() {
   std::vector<Sample> all;
-  const auto add = [&](const char* name, const std::vector<Shape>& inputs, const Shape& output,
-                       const Sample::Function& run) { all.emplace_back(name, inputs, output, run); };
-  const Shape images{4, 24, 83, 85};
-  const Shape pooled{4, 24, 42, 43};
-  const PoolWindow pool{3, 2, 1};
-  const Shape layer{4, 16, 23, 25};
-  const Shape weight{16, 16, 3, 3};
-  const ConvWindow same{.padding = 1};
-
-  add("permute", {images}, {4, 83, 85, 24}, [](auto& in, auto& out, auto& options) {
-    permute(in[0], {0, 2, 3, 1}, out, options);
-  });
-  add("strict sum", {{1 << 20}}, {}, [](auto& in, auto& out, auto& options) { sum(in[0], {}, out, options); });
-  add("grouped sum", {{1 << 20}}, {},
-      [](auto& in, auto& out, auto& options) { sum(in[0], {.order = SumOrder::grouped}, out, options); });
-  add("row sums", {images}, {4, 24, 83},
-      [](auto& in, auto& out, auto& options) { sum(in[0], {.axes = Axes{3}}, out, options); });
-  add("max pool", {images}, pooled,
-      [=](auto& in, auto& out, auto& options) { max_pool2d(in[0], {pool}, out, options); });
-  add("average pool", {images}, pooled,
-      [=](auto& in, auto& out, auto& options) { avg_pool2d(in[0], {pool}, out, options); });
-  add("average pool gradient", {pooled}, images,
-      [=](auto& in, auto& out, auto& options) { avg_pool2d_grad(in[0], {pool}, out, options); });
-  add("bias gradient", {images}, {24},
-      [](auto& in, auto& out, auto& options) { conv2d_bias_grad(in[0], kDefaultGroup, out, options); });
-  add("convolution", {layer, weight, {16}}, layer,
-      [=](auto& in, auto& out, auto& options) { conv2d(in[0], in[1], in[2], same, out, options); });
-  add("weight gradient", {layer, layer}, weight, [=](auto& in, auto& out, auto& options) {
-    conv2d_weight_grad(in[0], in[1], {3, same}, out, options);
-  });
-  add("input gradient", {layer, weight}, {4, 16, 45, 50}, [](auto& in, auto& out, auto& options) {
-    conv2d_input_grad(in[0], in[1], {.stride = 2, .padding = 1}, out, options);
-  });
-  add("linear", {{70, 250}, {190, 250}, {190}}, {70, 190},
-      [](auto& in, auto& out, auto& options) { linear(in[0], in[1], in[2], out, options); });
-  add("batch normalisation", {images, {24}, {24}}, images,
-      [variance = Tensor({24}, 0.3F)](auto& in, auto& out, auto& options) {
-        batch_norm(in[0], {in[1], variance, in[2]}, out, options);
-      });
-  add("exp", {pooled}, pooled, [](auto& in, auto& out, auto& options) { samebits::exp(in[0], out, options); });
+  for (const Operation& row : table()) {
+    for (const Suite& suite : row.cases) {
+      std::set<std::tuple<const Operation*, const Form*, std::size_t>> kinds;
+      Cases cases(row, suite, CaseSet::layers);
+      for (const Case& each : cases.all()) {
+        if (!kinds.emplace(&each.call.operation(), each.form, each.call.output_shape(0).size()).second) continue;
+        all.emplace_back(std::string(suite.name) + " (" + each.call.title() + ")", each);
+      }
+    }
+  }
   return all;
 }
 
 }  // namespace
 
-Sample::Sample(std::string sample_name, const std::vector<Shape>& input_shapes, const Shape& output_shape,
-               Function function)
-    : name(std::move(sample_name)), run(std::move(function)), expected(output_shape) {
-  for (const Shape& shape : input_shapes) tensors.push_back(sensitive_tensor(shape, tensors.size()));
-  run(inputs(), expected, {.threads = 1});
+Sample::Sample(std::string sample_name, const Case& from) : name(std::move(sample_name)), source(from) {
+  source.as_recorded = nullptr;
+  for (AnyConstView& input : source.call.inputs) {
+    if (!input) continue;
+    const AnyView copy = inputs.emplace_back(input).writable();
+    // A single result would be NaN in every mode.
+    const bool with_infinities = inputs.size() == 1 && element_count(from.call.output_shape(0)) > 1;
+    if (const View* floats = copy.get_if<float>()) make_sensitive(floats->values(), with_infinities);
+    input = inputs.back().view();
+  }
+  expected = source.run(Engine::fast, {.threads = 1});
+  Trace trace;
+  require_usual_bits({.threads = 2, .trace = &trace});
+  spreads_out = trace.threads > 1;
 }
 
+void Sample::require_expected(const Call& call) const { require_outputs(call, expected, name); }
+
 void Sample::require_usual_bits(const Options& options) const {
-  Tensor output(expected.shape(), 123.0F);
-  run(inputs(), output, options);
-  require_same_bits(output.values(), expected.values(), name);
+  Call call = source.call;
+  const std::vector<AnyTensor> outputs = call.allocate_outputs();
+  run(call, options);
+  require_expected(call);
 }
 
 const std::vector<Sample>& samples() {
@@ -84,9 +67,34 @@ const std::vector<Sample>& samples() {
   return all;
 }
 
+const Sample& spread_out_sample() {
+  const auto found = std::ranges::find_if(samples(), &Sample::spreads_out);
+  REQUIRE(found != samples().end());
+  return *found;
+}
+
+void require_outputs(const Call& call, const std::vector<AnyTensor>& expected, const std::string& name) {
+  auto next = expected.begin();
+  for (const AnyView& output : call.outputs) {
+    if (!output) continue;
+    const AnyConstView wanted = (next++)->view();
+    if (output.bytes() == wanted.bytes()) continue;
+    if (const View* floats = output.get_if<float>()) {
+      require_same_bits(floats->values(), wanted.get_if<float>()->values(), name);
+    }
+    throw std::runtime_error(name + " gives other integers");
+  }
+  REQUIRE(next == expected.end());
+}
+
+std::vector<Isa> supported_isas() {
+  std::vector<Isa> isas{Isa::portable, Isa::avx2, Isa::avx512};
+  std::erase_if(isas, [](Isa isa) { return !is_supported(isa); });
+  return isas;
+}
+
 void require_usual_bits_everywhere(Options options) {
-  for (const Isa isa : {Isa::portable, Isa::avx2, Isa::avx512}) {
-    if (!is_supported(isa)) continue;
+  for (const Isa isa : supported_isas()) {
     options.isa = isa;
     for (const Sample& sample : samples()) sample.require_usual_bits(options);
   }

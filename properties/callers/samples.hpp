@@ -1,33 +1,44 @@
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
+#include "operations/cases.hpp"
 #include "properties/support/equivalence.hpp"
 
 namespace samebits::properties {
 
-using Inputs = std::vector<ConstView>;
+using operations::AnyConstView;
+using operations::AnyTensor;
+using operations::AnyView;
+using operations::Call;
 
-// One call of one operation, large enough for several workers. Its inputs mix values that round, subnormals and, here
-// and there, infinities of both signs, so that a wrong floating-point mode changes the result or traps.
+// A case from the table of operations, most often large enough for several workers. Its inputs mix values that round,
+// subnormals and infinities of both signs, so that a wrong floating-point mode changes the result or traps.
 struct Sample {
-  using Function = std::function<void(const Inputs&, const View&, const Options&)>;
-  Sample(std::string sample_name, const std::vector<Shape>& input_shapes, const Shape& output_shape, Function function);
+  Sample(std::string sample_name, const operations::Case& from);
 
-  Inputs inputs() const { return {tensors.begin(), tensors.end()}; }
-  // Runs the call and fails unless it gives `expected`.
+  // Runs `call`, which is the case's with outputs and perhaps with other inputs.
+  void run(const Call& call, const Options& options) const { source.run_into(call, operations::Engine::fast, options); }
+  // Fails unless the outputs of `call` hold `expected`.
+  void require_expected(const Call& call) const;
   void require_usual_bits(const Options& options) const;
 
   std::string name;
-  std::vector<Tensor> tensors;
-  Function run;
-  Tensor expected;  // From an ordinary caller on one thread, which the equivalence suites hold to the reference.
+  operations::Case source;
+  std::vector<AnyTensor> inputs;
+  std::vector<AnyTensor> expected;  // From an ordinary caller on one thread, which `verify` holds to the reference.
+  bool spreads_out = false;         // Whether it is split among workers when it may have two.
 };
 
-// A sample of every operation.
+// Of each suite in the table, the first large case for each operation, form and rank of result.
 const std::vector<Sample>& samples();
+const Sample& spread_out_sample();
+
+// Fails unless the outputs that `call` produces hold these tensors' bytes.
+void require_outputs(const Call& call, const std::vector<AnyTensor>& expected, const std::string& name);
+
+std::vector<Isa> supported_isas();
 
 // Every sample on every instruction set, with these options otherwise.
 void require_usual_bits_everywhere(Options options);

@@ -51,9 +51,9 @@ TEST(Callers, AnExecutorThatRunsTasksBackwards) {
   for (const Sample& sample : samples()) {
     executor.calls = 0;
     for (const int threads : {2, 7}) sample.require_usual_bits({.threads = threads, .executor = &executor});
-    // Whether the strict sum spreads out depends on its values.
-    EXPECT_TRUE(executor.calls > 0 || sample.name == "strict sum") << sample.name;
+    EXPECT_TRUE(executor.calls > 0 || !sample.spreads_out) << sample.name;
   }
+  EXPECT_GT(std::ranges::count_if(samples(), &Sample::spreads_out), std::ssize(samples()) * 2 / 3);
 }
 
 TEST(Callers, FromInsideATaskOfAnotherCall) {
@@ -61,7 +61,7 @@ TEST(Callers, FromInsideATaskOfAnotherCall) {
     require_usual_bits_everywhere({.threads = 2});
     run_backwards(count, task);
   });
-  samples().back().require_usual_bits({.threads = 2, .executor = &executor});
+  spread_out_sample().require_usual_bits({.threads = 2, .executor = &executor});
   EXPECT_GT(executor.calls, 0);
 }
 
@@ -111,7 +111,7 @@ TEST(Callers, AfterForkInTheChildAndTheParent) {
 // Without oneTBB this is a sanitizer's build, whose allocator may be locked at the moment of the fork.
 #if SAMEBITS_USE_TBB
 TEST(Callers, AfterForkInTheMiddleOfAnotherThreadsCall) {
-  const Sample& sample = samples().back();
+  const Sample& sample = spread_out_sample();
   const std::jthread busy([&](const std::stop_token& stop) {
     while (!stop.stop_requested()) sample.require_usual_bits({.threads = 2});
   });

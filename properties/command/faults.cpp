@@ -4,29 +4,45 @@
 #include <sstream>
 
 #include "cli/commands/commands.hpp"
-#include "cli/engines/operations.hpp"
 #include "cli/support/refusal.hpp"
 #include "cli/support/sha256.hpp"
+#include "operations/plain.hpp"
 
 namespace samebits::cli {
 namespace {
 
-using Fault = void (*)(Result& result, const Options& options);
+using namespace operations;
 
-void no_fault(Result&, const Options&) {}
-void negate_last(Result& result, const Options&) { result.values.values().back() *= -1; }
-void move_index(Result& result, const Options&) { ++result.indices->values().back(); }
-void negate_on_three_threads(Result& result, const Options& options) {
-  if (options.threads == 3) negate_last(result, options);
+constexpr Output<std::int64_t> kIndices{{"indices", "Zeros"}};
+constexpr Attribute<bool> kFaulty{{"faulty", "Whether the fault shows", true}};
+
+using Fault = void (*)(const Call&, const Options&);
+
+void no_fault(const Call&, const Options&) {}
+void negate_last(const Call& c, const Options&) { c[kOutput].values().back() *= -1; }
+void move_index(const Call& c, const Options&) { ++c[kIndices].values().back(); }
+void negate_on_three_threads(const Call& c, const Options& options) {
+  if (options.threads == 3) negate_last(c, options);
 }
 
-Computation pooling_with(Fault fault, Cases& cases) {
-  Computation computation = bind::max_pool_with_indices(cases.input('x', {4, 6}), {{2}});
-  computation.fast = [fault, sound = computation.fast](Result& result, const Options& options) {
-    sound(result, options);
-    fault(result, options);
-  };
-  return computation;
+template <Fault kFault>
+void fill(const Call& c, const Options& options) {
+  std::ranges::fill(c[kOutput].values(), 1.0F);
+  std::ranges::fill(c[kIndices].values(), 0);
+  if (c[kFaulty]) kFault(c, options);
+}
+
+// An operation that gives ones and zeros, but for a fault in each engine.
+template <Fault kFast, Fault kReference = no_fault, Fault kSpec = no_fault>
+Operation planted() {
+  const auto shape = [](const Call&) { return Shape{2, 3}; };
+  return {.name = "planted",
+          .summary = "",
+          .attributes = {&kFaulty},
+          .outputs = {{&kOutput, shape}, {&kIndices, shape}},
+          .fast = fill<kFast>,
+          .reference = [](const Plain& p) { fill<kReference>(p.call, {}); },
+          .spec = {[](const Plain& p) { fill<kSpec>(p.call, {}); }}};
 }
 
 struct Verdict {
@@ -36,50 +52,67 @@ struct Verdict {
   bool says(std::string_view phrase) const { return text.find(phrase) != std::string::npos; }
 };
 
-Verdict check_with(Fault fault) {
-  Cases cases(CaseSet::fixed);
+Verdict check(const Operation& operation, Engine engine = Engine::fast) {
   Arguments arguments;
+  arguments.call.emplace(operation);
+  arguments.engine = engine;
   arguments.check = true;
   std::ostringstream out;
-  Files files;
-  const int status = run_computation(pooling_with(fault, cases), arguments, files, out);
+  const int status = run_operation(arguments, out);
   return {status, out.str()};
 }
 
-template <Fault kFault, CaseSet kFaultySet>
-Verdict verify_with(bool small) {
-  const Operation operation{
-      "planted", [](Cases& cases) { cases.add(pooling_with(cases.set() == kFaultySet ? kFault : no_fault, cases)); }};
-  Cases cases(CaseSet::fixed);
-  const Result sound = pooling_with(no_fault, cases).reference({});
-  const std::string digest = Sha256().add(bytes_of(sound.values)).add(bytes_of(*sound.indices)).finish();
+template <CaseSet kFaultySet>
+Verdict verify(const Operation& operation, bool small) {
+  const auto add = [](Cases& cases) { cases.add().with(kFaulty, cases.fixed() == (kFaultySet == CaseSet::fixed)); };
+  const std::string digest = Sha256()
+                                 .add(AnyTensor(Tensor({6}, 1.0F)).view().bytes())
+                                 .add(AnyTensor(IndexTensor({6})).view().bytes())
+                                 .finish();
+  const PinnedSuite suite{&operation, {add, "planted"}, digest};
   Arguments arguments;
   arguments.small = small;
   std::ostringstream out;
-  const int status = run_verify({&operation, 1}, digest + "  planted\n", arguments, out);
+  const int status = run_verify({&suite, 1}, arguments, out);
   return {status, out.str()};
 }
 
 TEST(PlantedFaults, CheckNoticesAValueOrAnIndex) {
-  EXPECT_EQ(check_with(no_fault).status, kDone);
-  const Verdict value = check_with(negate_last), index = check_with(move_index);
+  EXPECT_EQ(check(planted<no_fault>()).status, kDone);
+  const Verdict value = check(planted<negate_last>()), index = check(planted<move_index>());
   EXPECT_EQ(value.status, kDiffers);
   EXPECT_TRUE(value.says("1 of 6 values; the first at [1, 2]")) << value.text;
   EXPECT_EQ(index.status, kDiffers);
-  EXPECT_TRUE(index.says("1 of the indices")) << index.text;
+  EXPECT_TRUE(index.says("in the indices: 1 of 6 values; the first at [1, 2]: 1 and 0\n")) << index.text;
+}
+
+TEST(PlantedFaults, CheckComparesWithTheEngineThatIsNamed) {
+  const Operation bad_reference = planted<no_fault, negate_last>(),
+                  bad_spec = planted<no_fault, no_fault, negate_last>();
+  EXPECT_EQ(check(bad_reference).status, kDiffers);
+  EXPECT_EQ(check(bad_reference, Engine::spec).status, kDone);
+  EXPECT_EQ(check(bad_spec).status, kDone);
+  EXPECT_EQ(check(bad_spec, Engine::spec).status, kDiffers);
 }
 
 TEST(PlantedFaults, VerifyNamesTheVariantThatDiffersFromTheReference) {
-  EXPECT_EQ((verify_with<no_fault, CaseSet::layers>(false).status), kDone);
-  EXPECT_EQ((verify_with<move_index, CaseSet::layers>(false).status), kDiffers);
-  const Verdict verdict = verify_with<negate_on_three_threads, CaseSet::layers>(false);
+  EXPECT_EQ(verify<CaseSet::layers>(planted<no_fault>(), false).status, kDone);
+  EXPECT_EQ(verify<CaseSet::layers>(planted<move_index>(), false).status, kDiffers);
+  const Verdict verdict = verify<CaseSet::layers>(planted<negate_on_three_threads>(), false);
   EXPECT_EQ(verdict.status, kDiffers);
   EXPECT_TRUE(verdict.says("ok ok NO ok") && verdict.says("planted: portable, threads 3")) << verdict.text;
 }
 
+TEST(PlantedFaults, VerifyTrustsTheMirrorWhereThereIsOne) {
+  Operation shared_mistake = planted<negate_last, negate_last>();
+  EXPECT_EQ(verify<CaseSet::layers>(shared_mistake, false).status, kDiffers);
+  shared_mistake.spec.covers = [](const Call&) { return false; };
+  EXPECT_EQ(verify<CaseSet::layers>(shared_mistake, false).status, kDone);
+}
+
 TEST(PlantedFaults, TheSmallRunHoldsEveryVariantToTheRecordedDigest) {
-  EXPECT_EQ((verify_with<no_fault, CaseSet::fixed>(true).status), kDone);
-  const Verdict verdict = verify_with<negate_on_three_threads, CaseSet::fixed>(true);
+  EXPECT_EQ(verify<CaseSet::fixed>(planted<no_fault>(), true).status, kDone);
+  const Verdict verdict = verify<CaseSet::fixed>(planted<negate_on_three_threads>(), true);
   EXPECT_EQ(verdict.status, kDiffers);
   EXPECT_TRUE(verdict.says("is not the recorded one")) << verdict.text;
 }

@@ -4,6 +4,7 @@ import hashlib
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -90,6 +91,10 @@ class CommandTest(unittest.TestCase):
 
     def report(self, line, status=0, **options):
         return json.loads(self.text([*split(line), "--json"], status, **options))
+
+    def subcommands(self):
+        """Every name and alias that the help lists."""
+        return ", ".join(re.findall(r"^  ([a-z][\w-]+(?:, [\w-]+)*)  ", self.text("--help"), re.MULTILINE)).split(", ")
 
     def result(self, line, **options):
         """What the fast engine writes, which the reference and the report must agree with."""

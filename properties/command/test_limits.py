@@ -64,9 +64,13 @@ class Resources(CommandTest):
                 with self.subTest(line, engine=engine):
                     self.expect_cheap_refusal(f"{line} --engine {engine} -o y.npy", phrase)
 
-    def test_an_input_too_large_for_the_reference(self):
+    def test_an_input_too_large_for_the_mirror(self):
         write_zeros("x.npy", (self.report("info")["memory_bytes"] // 100,))
-        self.expect_cheap_refusal("permute x.npy --check", "the reference engine needs")
+        self.expect_cheap_refusal("permute x.npy --engine spec", "the spec engine needs")
+
+    def test_a_result_too_large_for_the_reference(self):
+        size = self.report("info")["memory_bytes"] // 8
+        self.expect_cheap_refusal(f"random-uniform --size {size} --seed 1 --check", "the reference engine needs")
 
     def test_peak_memory_is_input_plus_output(self):
         x = np.ones((4096, 4096), np.float32)

@@ -79,6 +79,55 @@ class Operations(CommandTest):
         self.assert_bits(self.result(f"weight-grad x.npy dy.npy --kernel 3,2 {layer}"), dw)
         self.assert_bits(self.result(f"input-grad dy.npy w.npy --size 5,6 {layer}"), dx)
 
+    def test_same_padding(self):
+        self.save(x=noise(2, 5, 6), w=noise(3, 2, 2, 3), dy=noise(3, 5, 6))
+        for line in ("conv x.npy w.npy", "input-grad dy.npy w.npy --size 5,6", "weight-grad x.npy dy.npy --kernel 2,3"):
+            self.assert_bits(self.result(f"{line} --padding same"), self.result(f"{line} --padding 0,1,1,1"))
+        self.assert_bits(self.result("conv x.npy w.npy --padding valid"), self.result("conv x.npy w.npy"))
+
+    def test_linear_and_its_gradients(self):
+        x, w, b, dy = small_integers(2, 3, 4), small_integers(5, 4), small_integers(5), small_integers(2, 3, 5)
+        self.save(x=x, w=w, b=b, dy=dy)
+        self.assert_bits(self.result("linear x.npy w.npy --bias b.npy"), x @ w.T + b + 0)
+        self.assert_bits(self.result("linear-input-grad dy.npy w.npy"), dy @ w + 0)
+        self.assert_bits(self.result("linear-weight-grad x.npy dy.npy"), np.einsum("nto,ntc->oc", dy, x) + 0)
+        self.assert_bits(self.result("linear-bias-grad dy.npy"), dy.sum((0, 1)))
+
+    def test_batch_norm_and_its_gradients(self):
+        x, dy, mean, w, b = noise(1, 3), floats([[2, 3, 5]]), floats([1, 2, 3]), floats([7, 6, 5]), noise(3)
+        self.save(x=x, dy=dy, mean=mean, var=floats([3, 15, 63]), w=w, b=b)
+        deviation = floats([2, 4, 8])
+        y = self.result("batch-norm x.npy mean.npy var.npy --weight w.npy --bias b.npy --eps 1")
+        self.assert_bits(y, (x - mean) * (w / deviation) + b)
+        self.assert_bits(self.result("batch-norm-input-grad dy.npy var.npy --weight w.npy --eps 1"), dy * w / deviation)
+        dw = self.result("batch-norm-weight-grad x.npy dy.npy mean.npy var.npy --eps 1")
+        self.assert_bits(dw, (dy * ((x - mean) / deviation))[0])
+
+    def test_pooling_gradients(self):
+        self.save(x=floats([[1, 9, 2]]), dy=floats([[2, 4]]))
+        self.text("max-pool x.npy --kernel 1,2 --stride 1 --indices i.npy")
+        self.assert_bits(self.result("max-pool2d-grad dy.npy i.npy --input-size 1,3"), [[0, 6, 0]])
+        self.assert_bits(self.result("avg-pool2d-grad dy.npy --input-size 1,3 --kernel 1,2 --stride 1"), [[1, 3, 2]])
+
+    def test_a_loss_has_two_outputs(self):
+        self.save(logits=floats([[0, 0]]), labels=np.int32([1]))
+        report = self.report("cross-entropy-with-grad logits.npy labels.npy --batch 4 --gradient g.npy --check")
+        self.assert_bits(np.load("g.npy"), [[0.125, -0.125]])
+        self.assertEqual((report["shape"], report["gradient_sha256"]), ([1], sha256(np.load("g.npy"))))
+
+    def test_an_update_is_made_once_however_often_it_is_timed(self):
+        self.save(p=floats([1]), g=floats([1]), v=floats([4]))
+        line = "sgd-step p.npy g.npy --lr 0.25 --momentum 0.5 --velocity v.npy --new-velocity v.npy --repeat 3"
+        self.assert_bits(self.result(line), [0.25])
+        self.assert_bits(np.load("v.npy"), [3])
+
+    def test_random_numbers(self):
+        x = self.result(f"random-uniform --size 10x20 --low -3 --high -2 --seed {2**64 - 1}")
+        self.assertTrue(x.shape == (10, 20) and -3 <= x.min() < -2.9 and -2.1 < x.max() <= -2)
+        order = self.result("random-permutation --count 50 --seed 1")
+        self.assertEqual((order.dtype, sorted(order)), (np.int64, list(range(50))))
+        self.assertNotEqual(list(order), list(self.result("random-permutation --count 50 --seed 1 --stream 1")))
+
     def test_group_reaches_the_gradients(self):
         self.save(dy=floats([[[2**24, 1, 1, 1]]]), x=np.ones((1, 1, 4), np.float32))
         for line in ("bias-grad dy.npy", "weight-grad x.npy dy.npy --kernel 1"):
@@ -168,11 +217,37 @@ class CommonFlags(CommandTest):
                 self.assertEqual(report["sha256"], sha256(x.T))
                 self.assertGreater(report["seconds"], 0)
 
-    def test_the_reference_engine_runs_no_kernel(self):
+    def test_the_other_engines_run_no_kernel(self):
         self.save(x=noise(5, 6))
-        fast, reference = self.report("sum x.npy --engine fast"), self.report("sum x.npy --engine reference")
-        self.assertEqual((reference["engine"], reference["sha256"]), ("reference", fast["sha256"]))
-        self.assertNotIn("kernels", reference)
+        fast = self.report("sum x.npy --engine fast")
+        for engine in ("reference", "spec"):
+            other = self.report(f"sum x.npy --engine {engine}")
+            self.assertEqual((other["engine"], other["sha256"]), (engine, fast["sha256"]))
+            self.assertNotIn("kernels", other)
+
+    def test_plan(self):
+        self.save(x=noise(40, 50))
+        (plan,) = self.report("permute x.npy --plan --repeat 3")["plans"]
+        self.assertIn(f"\nplan     {plan}\n", self.text("permute x.npy --plan"))
+        self.assertNotIn("plans", self.report("permute x.npy"))
+
+    def test_expect(self):
+        x = floats([[1, 0.0], [np.nan, 4]])
+        self.save(x=x, right=x.T, zero=floats([[1, np.nan], [-0.0, 4]]), flat=x.T.ravel())
+        self.assertIn("expect   same bits", self.text("permute x.npy --expect right.npy"))
+        self.assertIn("[2, 2] and [4]", self.text("permute x.npy --expect flat.npy", 1))
+        expect = self.report("permute x.npy --expect zero.npy -o zero.npy", 1)["expect"]
+        self.assertEqual((expect["same"], expect["differing"], expect["first"]), (False, 1, [1, 0]))
+        self.assert_bits(np.load("zero.npy"), x.T)
+        self.assert_refused("permute x.npy --expect missing.npy -o y.npy", "missing.npy")
+
+    def test_expect_for_each_of_several_outputs(self):
+        self.save(x=floats([[1, 5], [3, 4]]), y=floats([[5]]), right=np.int64([[1]]), wrong=np.int64([[3]]))
+        line = "max-pool x.npy --kernel 2"
+        self.assertEqual(self.report(f"{line} --expect-indices right.npy")["expect"]["same"], True)
+        expect = self.report(f"{line} --expect y.npy --expect-indices wrong.npy", 1)["expect"]
+        self.assertEqual((expect["same"], expect["differing"], expect["indices"]["first_bits"]), (False, 0, [1, 3]))
+        self.text(f"{line} --expect x.npy --expect-indices right.npy", 1)
 
     def test_the_environment_sets_defaults_and_flags_beat_it(self):
         environment = os.environ | {"SAMEBITS_ISA": "portable", "SAMEBITS_THREADS": "5"}
@@ -190,16 +265,16 @@ class CommonFlags(CommandTest):
         self.assertIn("values   [[0.1, 4],\n          [-0, 5],\n          [inf, 6]]\n", text)
         self.assertNotIn("values", self.text("permute many.npy"))
 
-    def test_a_long_reference_run_shows_progress_on_a_terminal(self):
+    def test_a_long_run_of_the_mirror_shows_progress_on_a_terminal(self):
         self.save(x=noise(256, 512))
         screen, terminal = pty.openpty()
         self.addCleanup(os.close, screen)
-        line = [COMMAND, "sum", "x.npy", "--engine", "reference", "--repeat", "200"]
+        line = [COMMAND, "sum", "x.npy", "--engine", "spec", "--repeat", "200"]
         with subprocess.Popen(line, stderr=terminal) as process:
             os.close(terminal)
             shown = os.read(screen, 100)
             process.send_signal(signal.SIGTERM)
-        self.assertRegex(shown, rb"\rreference: +\d+%")
+        self.assertRegex(shown, rb"\rspec: +\d+%")
 
 
 class Questions(CommandTest):
@@ -229,6 +304,31 @@ class Questions(CommandTest):
         self.assertEqual([report[key] for key in keys], [False, 3, [0, 1], [0, 1 << 31], 3, 1])
         self.assertRegex(self.text("diff a.npy b.npy", 1), r"3 of 6 values; the first at \[0, 1\].*3 ulps")
         self.assertIn("[2, 3] and [6]", self.text("diff a.npy flat.npy", 1))
+
+    def test_diff_compares_integers_exactly(self):
+        self.save(a=np.int64([1, 2**40]), b=np.int64([1, 2**40 + 1]), x=floats([1, 2**40]))
+        self.assertIn(f"the first at [1]: {2**40} and {2**40 + 1}\n", self.text("diff a.npy b.npy", 1))
+        self.text("diff a.npy x.npy --cast")
+        self.assert_refused("diff x.npy a.npy", "--cast")
+
+    def test_digest(self):
+        x, indices = noise(3, 4), np.arange(5)
+        self.save(**{"x": np.asfortranarray(x), "two\nlines": indices})
+        expected = f"{sha256(x)}  x.npy\n{sha256(indices)}  two\\nlines.npy\n"
+        self.assertEqual(self.text(["digest", "x.npy", "two\nlines.npy"]), expected)
+        (file,) = self.report(["digest", "two\nlines.npy"])["files"]
+        self.assertEqual(file, {"path": "two\nlines.npy", "type": "int64", "shape": [5], "sha256": sha256(indices)})
+
+    def test_operations(self):
+        rows = {row["name"]: row for row in self.report("operations")["operations"]}
+        listed = [line.split()[0] for line in self.text("operations").splitlines()]
+        self.assertEqual(listed, [name.replace("_", "-") for name in rows])
+        pool, norm = rows["max_pool2d"], rows["batch_norm"]
+        self.assertEqual([(each["type"], each["optional"]) for each in pool["outputs"]], [("float32", 0), ("int64", 1)])
+        self.assertEqual([each["name"] for each in pool["attributes"] if each["required"]], ["kernel_size"])
+        self.assertEqual((pool["engines"], norm["engines"]), (["fast", "reference", "spec"], ["fast", "reference"]))
+        self.assertEqual([each["default"] for each in rows["sum"]["attributes"]], [None, False, "strict", 256])
+        self.assertEqual(norm["attributes"][0]["default"], 1e-5)
 
     def test_info(self):
         info, text = self.report("info"), self.text("info")

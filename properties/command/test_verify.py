@@ -11,9 +11,9 @@ DIGEST = hashlib.sha256(RECORDED.encode()).hexdigest()
 
 
 class Verify(CommandTest):
-    def test_both_engines_produce_the_recorded_digests(self):
+    def test_all_engines_produce_the_recorded_digests(self):
         program = Path(COMMAND).with_name("samebits_fixed_cases")
-        for engine in (["--reference"], []):
+        for engine in (["--reference"], ["--spec"], []):
             done = subprocess.run([ROOT / "cli/fixed_cases/check_digests", *engine, program], capture_output=True)
             self.assertEqual((done.returncode, done.stdout.decode()), (0, f"digest {DIGEST}\n"))
 

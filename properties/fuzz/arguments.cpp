@@ -1,11 +1,11 @@
-// Any words, one a line, are a refusal or arguments that the subcommands can rely on. Building the grammar
-// takes milliseconds, so an input that starts with = goes straight to the parser of lists.
+// Any words, one a line, are a refusal or arguments that the subcommands can rely on. An input that starts
+// with = goes straight to the parser of lists, which is far quicker.
 #include "cli/arguments/arguments.hpp"
 
 #include <sstream>
 
-#include "cli/arguments/values.hpp"
 #include "cli/support/refusal.hpp"
+#include "operations/text.hpp"
 #include "properties/fuzz/target.hpp"
 
 namespace samebits::properties {
@@ -13,21 +13,22 @@ namespace {
 
 using enum cli::Command;
 
-bool has_its_inputs(const cli::Arguments& arguments) {
-  const std::size_t count = arguments.inputs.size();
-  const cli::Command command = arguments.command;
-  if (command == conv) return count == 2 || count == 3;
-  if (command == weight_grad || command == input_grad || command == diff) return count == 2;
-  if (command == permute || command == sum || command == max_pool || command == avg_pool || command == bias_grad) {
-    return count == 1;
+bool has_what_is_required(const cli::Arguments& arguments) {
+  if (arguments.command == diff) return arguments.paths.size() == 2;
+  if (arguments.command == digest) return !arguments.paths.empty();
+  if (arguments.command != operation) return arguments.paths.empty() && !arguments.call;
+  const operations::Operation& row = arguments.call->operation();
+  for (std::size_t slot = 0; slot < row.inputs.size(); ++slot) {
+    if (!row.inputs[slot]->optional && !arguments.inputs.contains(slot)) return false;
   }
-  return count == 0;
+  return std::ranges::all_of(row.attributes,
+                             [&](auto* each) { return !each->required() || arguments.call->has(*each); });
 }
 
 void check(const std::vector<std::string>& words) try {
   const cli::Arguments arguments = cli::parse_arguments(words);
   claim((arguments.command == help) != arguments.help.empty(), "there is either a subcommand or a text to show");
-  claim(has_its_inputs(arguments), "a subcommand has its inputs");
+  claim(has_what_is_required(arguments), "a subcommand has its required arguments");
   claim(0 <= arguments.options.threads && arguments.options.threads <= kMaxThreads, "--threads is in range");
   claim(1 <= arguments.repeat && arguments.repeat <= cli::kMaxRepeat, "--repeat is in range");
 } catch (const cli::Refusal& refusal) {
@@ -36,10 +37,10 @@ void check(const std::vector<std::string>& words) try {
 }
 
 void check_list(std::string_view text) try {
-  const Dims list = cli::parse_list({"--axes", text});
-  claim(cli::parse_list({"--axes", to_string(list)}) == list, "a printed list reads back");
-} catch (const cli::Refusal& refusal) {
-  claim(std::string_view(refusal.what()).starts_with("--axes is " + cli::quote(text)), "a refusal quotes the list");
+  const Dims list = operations::parse_list(text);
+  claim(operations::parse_list(to_string(list)) == list, "a printed list reads back");
+} catch (const operations::BadText& refusal) {
+  claim(cli::printable(refusal.what()) == refusal.what(), "a refusal is printable");
 }
 
 }  // namespace

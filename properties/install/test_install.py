@@ -107,6 +107,15 @@ class Installed(unittest.TestCase):
         self.assertEqual(run(command, "audit"), run(BUILD / "bin/samebits", "audit", cwd=ROOT))
         self.assertIn("reference/spec/permute_build.hpp", run(command, "audit", "permute_build.source"))
 
+    def test_the_manual_page_and_the_completion_scripts_are_the_commands_own(self):
+        for path, *words in (
+            ("man/man1/samebits.1", "manual"),
+            ("bash-completion/completions/samebits", "completion", "bash"),
+            ("zsh/site-functions/_samebits", "completion", "zsh"),
+            ("fish/vendor_completions.d/samebits.fish", "completion", "fish"),
+        ):
+            self.assertEqual((prefix / "share" / path).read_text(), run(prefix / "bin/samebits", *words))
+
     def test_the_debian_package_holds_all_of_it(self):
         run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", "packages")
         package = only((scratch / "packages").glob("samebits_*.deb"))

@@ -11,7 +11,9 @@ fuzz: fuzz-npy fuzz-arguments ## Fuzz the .npy and argument parsers for FUZZ_SEC
 fuzz-npy fuzz-arguments: fuzz-%: all
 	@tools/need-packages clang libclang-rt-dev
 	mkdir -p $(FUZZ_BUILD)/$*-corpus
-	$(FUZZ_COMPILE) properties/fuzz/$*.cpp $(sort $(wildcard cli/$*/*.cpp) cli/npy/error.cpp) cli/support/machine.cpp cli/support/refusal.cpp \
+	$(FUZZ_COMPILE) properties/fuzz/$*.cpp $(sort $(wildcard cli/$*/*.cpp) cli/npy/error.cpp) \
+	  cli/support/machine.cpp cli/support/refusal.cpp operations/text.cpp \
+	  $(BUILD)/operations/libsamebits_operations.a $(BUILD)/reference/libsamebits_reference.a \
 	  $(BUILD)/fast/libsamebits.a -ltbb -o $(FUZZ_BUILD)/$*
 	$(FUZZ_BUILD)/$* $(FUZZ_BUILD)/$*-corpus properties/fuzz/corpus/$* -artifact_prefix=properties/fuzz/corpus/$*/ \
 	  -max_total_time=$(FUZZ_SECONDS) -max_len=1024 -timeout=20 -malloc_limit_mb=100 \

@@ -35,6 +35,9 @@ SAMEBITS_API CrossEntropy cross_entropy(const ConstView& logits, const ConstInde
 /// number of images. +0.0 for no images. Throws Error as `finish_partials` does, and unless each part is of a scalar.
 SAMEBITS_API float mean_loss(const std::vector<PartialGradient>& parts, const Options& options = {});
 
+/// The same mean for a whole batch's `losses` `[N]`, into the scalar `output`.
+SAMEBITS_API void mean_loss(const ConstView& losses, const View& output, const Options& options = {});
+
 /// The settings of gradient descent. Each number must be finite and not negative.
 struct SgdSpec {
   float learning_rate = 0;  ///< What the step is multiplied by.
