@@ -1,29 +1,19 @@
-# What a wheel holds besides the Python sources: the extension, and the oneTBB that it was linked with.
+# What a wheel holds besides the Python sources: the extension, and the notices of the code that is compiled into it.
 
+# The extension must name no directory to search. If it did, the interpreter's own would not be searched, so under conda
+# it would load the system's libstdc++, which is too old for the environment's other packages.
 install(TARGETS samebits_python LIBRARY DESTINATION samebits COMPONENT python)
-if(NOT SAMEBITS_USE_TBB)
-  return()
-endif()
 
-find_package(TBB REQUIRED)
-get_target_property(tbb_library TBB::tbb LOCATION)
-file(REAL_PATH ${tbb_library} tbb_library)
-find_program(PATCHELF patchelf REQUIRED)
-execute_process(COMMAND ${PATCHELF} --print-soname ${tbb_library}
-                OUTPUT_VARIABLE tbb_soname OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+set(find_licence "from importlib.metadata import files
+print(next(file.locate() for file in files('nanobind') if file.name == 'LICENSE' and 'dist-info' in str(file)))")
+execute_process(COMMAND ${Python_EXECUTABLE} -c "${find_licence}"
+                OUTPUT_VARIABLE nanobind_licence OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+# nanobind brings robin-map, whose licence is the comment that opens its header.
+file(READ ${NB_DIR}/ext/robin_map/include/tsl/robin_map.h header)
+string(FIND "${header}" "#ifndef" comment_length)
+string(SUBSTRING "${header}" 0 ${comment_length} robin_map_licence)
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/LICENSE "${robin_map_licence}")
 
-# Under a name of its own, our copy neither replaces another package's oneTBB nor is replaced by it.
-string(REPLACE libtbb libtbb-samebits own_soname ${tbb_soname})
-set(own_library ${CMAKE_CURRENT_BINARY_DIR}/${own_soname})
-add_custom_command(TARGET samebits_python POST_BUILD VERBATIM
-  COMMAND ${PATCHELF} --set-soname ${own_soname} --output ${own_library} ${tbb_library}
-  COMMAND ${PATCHELF} --replace-needed ${tbb_soname} ${own_soname} $<TARGET_FILE:samebits_python>)
-set_target_properties(samebits_python PROPERTIES INSTALL_RPATH $ORIGIN BUILD_WITH_INSTALL_RPATH ON)
-install(PROGRAMS ${own_library} DESTINATION samebits COMPONENT python)
-
-# Its licence, from where PyPI's package or Debian's keeps it.
-cmake_path(GET tbb_library PARENT_PATH tbb_directory)
-file(GLOB tbb_licences ${tbb_directory}/python*/site-packages/tbb-*.dist-info/LICENSE*
-                       ${tbb_directory}/python*/site-packages/tbb-*.dist-info/licenses/*
-                       ${tbb_directory}/../../share/doc/libtbb12/copyright)
-install(FILES ${tbb_licences} DESTINATION ${SKBUILD_METADATA_DIR}/licenses/oneTBB COMPONENT python)
+install(FILES ${nanobind_licence} DESTINATION ${SKBUILD_METADATA_DIR}/licenses/nanobind COMPONENT python)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/LICENSE DESTINATION ${SKBUILD_METADATA_DIR}/licenses/robin-map
+        COMPONENT python)

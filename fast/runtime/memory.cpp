@@ -1,5 +1,8 @@
+#if defined(__linux__)
 #include <sys/mman.h>
+#endif
 
+#include <memory>
 #include <new>
 
 #include "fast/runtime/validate.hpp"

@@ -20,8 +20,11 @@ rng = np.random.default_rng(0)
 x, w = rng.random((4, 8, 32, 32), np.float32), rng.random((16, 8, 3, 3), np.float32)
 assert samebits.digest(samebits.conv2d(x, w, threads=2)) == samebits.digest(samebits.reference.conv2d(x, w))
 
+# The extension is the only binary, and what is compiled into it comes with its notice.
+files = importlib.metadata.files("samebits")
+assert [file.name.partition(".")[0] for file in files if ".so" in file.suffixes] == ["_native"], files
+notices = {file.parent.name: file.read_text() for file in files if "licenses" in file.parts}
+assert "Redistribution and use" in notices["nanobind"], notices
+assert "Permission is hereby granted" in notices["robin-map"], notices
 if sys.platform == "linux":
-    loaded = {Path(line.split()[-1]) for line in Path("/proc/self/maps").read_text().splitlines() if "libtbb" in line}
-    assert package.resolve() in {library.parent for library in loaded}, loaded
-    assert not any(library.name.startswith("libtbb.so") for library in loaded), loaded
-    assert any("licenses/oneTBB" in str(file) for file in importlib.metadata.files("samebits"))
+    assert "libtbb" not in Path("/proc/self/maps").read_text()

@@ -1,17 +1,20 @@
-.PHONY: matrix matrix-digests sanitize sanitize-threads test-no-avx test-large
+.PHONY: matrix matrix-digests sanitize sanitize-threads test-no-avx test-debian test-large
 
 SANITIZE_PACKAGES = $(TEST_PACKAGES) clang libclang-rt-dev
 
-matrix: matrix-digests sanitize-threads ## Check the digests on other compilers, flags and CPUs, then run ThreadSanitizer
+matrix: matrix-digests sanitize-threads ## Check other compilers, libraries, flags and CPUs, then run ThreadSanitizer
 
 matrix-digests:
-	@tools/need-packages $(BUILD_PACKAGES) clang qemu-user g++-aarch64-linux-gnu
+	@tools/need-packages $(TEST_PACKAGES) $(BENCH_PACKAGES) clang qemu-user g++-aarch64-linux-gnu
 	JOBS=$(JOBS) CMAKE_FLAGS='$(CMAKE_FLAGS)' tools/matrix $(ROWS)
 
 test-no-avx: all ## Run the release command on an emulated CPU without AVX, and on one with AVX2 alone
 	@tools/need-packages qemu-user
 	qemu-x86_64 -cpu Nehalem $(BUILD)/bin/samebits verify --small
 	qemu-x86_64 -cpu Nehalem,+xsave,+avx,+avx2 $(BUILD)/bin/samebits verify --small
+
+test-debian: ## Build and test in a minimal installation of Debian SUITE, by default the current one; needs root
+	CMAKE_FLAGS='$(CMAKE_FLAGS)' tools/test-debian $(or $(SUITE),stable)
 
 sanitize: ## Run the tests of the library and the command under AddressSanitizer and UndefinedBehaviorSanitizer
 	@tools/need-packages $(SANITIZE_PACKAGES)

@@ -1,4 +1,4 @@
-.PHONY: python-build test-python lint-python test-wheel example-resnet bench-networks
+.PHONY: python-build test-python test-oldest-torch lint-python test-wheel example-resnet bench-networks
 
 # Expanded inside a recipe, so that the environment is made only when a target needs it.
 PYTHON = "$$(tools/python-env)"
@@ -13,14 +13,19 @@ python-build: ## Build the Python package into build/release/python
 test-python: python-build ## Run the Python tests; PYTEST_FLAGS picks among them
 	$(RUN_PYTHON) -m pytest $(PYTEST_FLAGS)
 
+OLDEST_TORCH = $(shell sed -n 's/.*"torch>=\([0-9.]*\)".*/\1/p' pyproject.toml)
+test-oldest-torch: python-build ## Run the Python tests with the oldest PyTorch that pyproject.toml admits
+	export SAMEBITS_TORCH=$(OLDEST_TORCH) SAMEBITS_ENV="$${XDG_CACHE_HOME:-$$HOME/.cache}/samebits/torch-$(OLDEST_TORCH)" && \
+	  $(RUN_PYTHON) -m pytest $(PYTEST_FLAGS)
+
 lint-python: ## Check all Python with ruff, and all but the tests with mypy
 	$(PYTHON) -m ruff check $(PYTHON_FILES)
 	$(PYTHON) -m ruff format --check $(PYTHON_FILES)
 	$(PYTHON) -m mypy $(shell git ls-files '*.py' '*.pyi' ':!:*/tests/*' ':!:*/test_*.py' ':!:properties/command/*')
 
-test-wheel: ## Install the package in three ways, each into a clean environment, and try it there
+test-wheel: ## Install the package from a wheel, a directory and git, and try each; WAYS picks among them
 	@tools/need-packages g++ git python3-venv python3-dev
-	tools/test-wheel
+	tools/test-wheel $(WAYS)
 
 example-resnet: python-build ## Classify a photograph with ResNet-18, and count the digests of its logits
 	$(RUN_PYTHON) python/examples/resnet18.py
