@@ -1,9 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
 list(FILTER sources EXCLUDE REGEX "/blocks/[^/]+$")
 file(GLOB headers CONFIGURE_DEPENDS include/samebits/*.hpp)
-if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
-  list(FILTER sources EXCLUDE REGEX "_avx(2|512)\\.cpp$")
-endif()
 
 add_library(samebits ${sources})
 add_library(samebits::samebits ALIAS samebits)

@@ -1,28 +1,33 @@
 #include <algorithm>
 
 #include "fast/gradient/plan.hpp"
+#include "fast/runtime/text.hpp"
 
 namespace samebits::fast::gradient {
 namespace {
 
 // Measured on Zen 4, whose second-level cache holds 1 MiB: 64@56x56 with 3x3 weights makes 50 products a nanosecond.
 constexpr std::int64_t kProductsPerNanosecond = 50;
-// A chunk's patches are read once for each panel, so they should stay in the second-level cache.
-constexpr std::int64_t kPatchFloats = 48 << 10;
-// A patch with a plane in each lane is read at once. Keeping it in the first-level cache saves a quarter at stride 2.
-constexpr std::int64_t kLanePatchFloats = 6 << 10;
-// Each block of rows copies the patches again, and each block of columns transposes `dy` again.
-constexpr std::int64_t kMostRows = 64;
+constexpr Tunable kBlockPositions{"weight_grad.k_block", WeightGradPlan::kMostBlockPositions, 4};
+// A K block's packed input is read once for each panel, so it should stay in the second-level cache.
+constexpr Tunable kPackedFloats{"weight_grad.packed_floats", 48 << 10, 96};
+// With a plane in each lane it is read at once. Keeping it in the first-level cache saves a quarter at stride 2.
+constexpr Tunable kLanePackedFloats{"weight_grad.lane_packed_floats", 6 << 10, 96};
+// Each block of rows packs the input again, and each block of columns packs `dy` again.
+constexpr Tunable kMostRows{"weight_grad.task_rows", 64, 8};
 constexpr std::int64_t kFewestRows = 32;
 constexpr std::int64_t kFewestColumns = 72;
-// Tiles of 6 and of 8 columns both divide this.
-constexpr std::int64_t kWholeTiles = 24;
+// An MR of 6 and an MR of 8 both divide this.
+constexpr std::int64_t kColumnMultiple = 24;
+constexpr Tunable kMostColumns{"weight_grad.task_columns", WeightGradPlan::kMostColumns, kColumnMultiple};
+constexpr Tunable kMostProductRows{"outer_product.task_rows", OuterProductPlan::kMostRows, 4};
+constexpr Tunable kMostProductColumns{"outer_product.task_columns", OuterProductPlan::kMostColumns, kCacheLineFloats};
 // Storing and merging a subtree's own gradient costs about as much as 20 positions.
-constexpr std::int64_t kFewestPositionsPerSubtree = 512;
+constexpr Tunable kFewestPositionsPerSubtree{"weight_grad.subtree_positions", 512, 2};
 // A strided copy goes cell by cell, at a quarter of the speed.
 constexpr std::int64_t kStridedCopyCost = 4;
 
-ChunkAxis chunk_axis(const ConvAxis& axis) {
+WindowAxis window_axis(const ConvAxis& axis) {
   return {axis.input, axis.output, axis.kernel, axis.stride, axis.dilation, axis.pad_before};
 }
 
@@ -46,126 +51,126 @@ bool is_single_projection(const ConvGeometry& layer) {
 
 void run_outer_products(const Call& call, const float* input, const float* dy, const ConvGeometry& layer, int workers,
                         float* output) {
-  constexpr std::int64_t kRowsAtOnce = OuterProductJob::kMostRowsAtOnce;
-  OuterProductJob job;
-  job.input = input;
-  job.dy = dy;
-  Tiling& tiling = job.tiling;
+  constexpr std::int64_t kRowsAtOnce = OuterProductPlan::kMostRowsAtOnce;
+  OuterProductPlan plan;
+  plan.input = input;
+  plan.dy = dy;
+  Tiling& tiling = plan.tiling;
   tiling.images = {layer.images, layer.images};
-  tiling.rows = even_blocks(layer.group_outputs, OuterProductJob::kMostRows, kRowsAtOnce);
-  tiling.columns = even_blocks(layer.group_inputs * layer.taps(), OuterProductJob::kMostColumns, kScratchLine);
-  share_images(tiling, workers, kFewestPositionsPerSubtree);
+  tiling.rows = even_blocks(layer.group_outputs, call.size(kMostProductRows), kRowsAtOnce);
+  tiling.columns = even_blocks(layer.group_inputs * layer.taps(), call.size(kMostProductColumns), kCacheLineFloats);
+  share_images(tiling, workers, call.size(kFewestPositionsPerSubtree));
   share_blocks(tiling, tiling.rows, workers, kFewestRows / 2, kRowsAtOnce);
-  const std::int64_t chunks = index::ceil_div(tiling.images.size, OuterProductJob::kImagesPerChunk);
-  job.stack_pitch = chunks > 1 ? (PairTree::most_waiting(chunks) + 1) * OuterProductJob::kMostColumns : 0;
-  run_tiled(call, kernels::weight_grad_rows, job, workers, job.scratch_floats(), output);
+  const std::int64_t k_blocks = index::ceil_div(tiling.images.size, OuterProductPlan::kBlockImages);
+  plan.stack_pitch = k_blocks > 1 ? (PairTree::most_waiting(k_blocks) + 1) * OuterProductPlan::kMostColumns : 0;
+  run_tiled(call, kernels::weight_grad_rows, plan, workers, plan.scratch_floats(), output);
 }
 
-// Compares the kernels in half cycles for each position of a group. A vector's product takes one, a tile takes at
-// least six, and transposing a vector takes three.
-bool prefers_planes(const WeightJob& job, std::int64_t lanes) {
+// Compares the kernels in half cycles for each position of a group. A vector's product takes one, a step of the
+// micro-kernel at least six, and transposing a vector takes three.
+bool prefers_planes(const WeightGradPlan& plan, std::int64_t lanes) {
   const auto vector_cost = [](std::int64_t columns) { return std::max<std::int64_t>(columns, 6) + 3; };
-  const std::int64_t cells = std::min(job.height.stride * job.width.stride, job.taps());
+  const std::int64_t cells = std::min(plan.height.stride * plan.width.stride, plan.taps());
   const std::int64_t by_outputs =
-      index::ceil_div(job.group_outputs, lanes) * vector_cost(job.group_inputs * job.taps());
-  const std::int64_t by_planes = job.group_outputs * job.group_inputs * (vector_cost(job.taps()) + 3 * cells);
+      index::ceil_div(plan.group_outputs, lanes) * vector_cost(plan.group_inputs * plan.taps());
+  const std::int64_t by_planes = plan.group_outputs * plan.group_inputs * (vector_cost(plan.taps()) + 3 * cells);
   return by_planes < by_outputs * lanes;
 }
 
-void choose_patch(ChunkAxis& axis, std::int64_t per_tap_cost) {
-  const auto dense = index::dense_patch_axis(axis.positions, axis.kernel, axis.stride, axis.dilation);
-  const auto per_tap = index::per_tap_patch_axis(axis.positions, axis.kernel, axis.stride, axis.dilation);
-  axis.patch = per_tap.extent() * per_tap_cost < dense.extent() ? per_tap : dense;
+void choose_packing(WindowAxis& axis, std::int64_t per_tap_cost) {
+  const auto dense = index::dense_packed_axis(axis.positions, axis.kernel, axis.stride, axis.dilation);
+  const auto per_tap = index::per_tap_packed_axis(axis.positions, axis.kernel, axis.stride, axis.dilation);
+  axis.packed = per_tap.extent() * per_tap_cost < dense.extent() ? per_tap : dense;
 }
 
-void lay_out_patches(WeightJob& job) {
-  choose_patch(job.height, 1);
-  choose_patch(job.width, job.width.stride == 1 ? 1 : kStridedCopyCost);
-  job.row_pitch = job.width.patch.extent() * job.cell_pitch;
-  job.image_pitch = job.height.patch.extent() * job.row_pitch;
-  job.channel_pitch = job.chunk_images * job.image_pitch;
+void lay_out_packed_input(WeightGradPlan& plan) {
+  choose_packing(plan.height, 1);
+  choose_packing(plan.width, plan.width.stride == 1 ? 1 : kStridedCopyCost);
+  plan.row_pitch = plan.width.packed.extent() * plan.cell_pitch;
+  plan.image_pitch = plan.height.packed.extent() * plan.row_pitch;
+  plan.channel_pitch = plan.block_images * plan.image_pitch;
 }
 
-// The input is its own patch.
-void lay_out_input(WeightJob& job) {
-  for (ChunkAxis* axis : {&job.height, &job.width}) {
-    axis->patch = index::dense_patch_axis(axis->positions, axis->kernel, axis->stride, axis->dilation);
+// The input is read where it lies.
+void lay_out_input(WeightGradPlan& plan) {
+  for (WindowAxis* axis : {&plan.height, &plan.width}) {
+    axis->packed = index::dense_packed_axis(axis->positions, axis->kernel, axis->stride, axis->dilation);
   }
-  job.row_pitch = job.width.input_extent;
-  job.channel_pitch = job.input_plane();
-  job.image_pitch = job.groups * job.group_inputs * job.channel_pitch;
+  plan.row_pitch = plan.width.input_extent;
+  plan.channel_pitch = plan.input_plane();
+  plan.image_pitch = plan.groups * plan.group_inputs * plan.channel_pitch;
 }
 
-// The largest chunk that has room in the tables and whose patch for one channel has room in the cache.
-void choose_chunk(WeightJob& job, std::int64_t patch_floats) {
-  constexpr std::int64_t kMost = WeightJob::kChunkPositions;
-  const std::int64_t columns = job.width.output_extent;
-  const std::int64_t run_rows = std::max<std::int64_t>(job.runs.length / columns, 1);
-  const std::int64_t most_rows = std::max<std::int64_t>(kMost / columns, 1);
-  job.chunk_images = even_blocks(job.tiling.images.size, std::max<std::int64_t>(kMost / job.positions(), 1), 1).size;
-  job.height.positions = even_blocks(job.height.output_extent, most_rows, 1).size;
-  if (job.positions() > kMost && run_rows <= most_rows) job.height.positions = most_rows / run_rows * run_rows;
-  job.width.positions = std::min(columns, kMost);
-  lay_out_patches(job);
-  for (std::int64_t* extent : {&job.chunk_images, &job.height.positions, &job.width.positions}) {
-    while (job.channel_pitch > patch_floats && *extent > 1) {
+// The largest K block that has room in the tables and whose packed input for one channel has room in the cache.
+void choose_k_block(WeightGradPlan& plan, std::int64_t most, std::int64_t packed_floats) {
+  const std::int64_t columns = plan.width.output_extent;
+  const std::int64_t run_rows = std::max<std::int64_t>(plan.runs.length / columns, 1);
+  const std::int64_t most_rows = std::max<std::int64_t>(most / columns, 1);
+  plan.block_images = even_blocks(plan.tiling.images.size, std::max<std::int64_t>(most / plan.positions(), 1), 1).size;
+  plan.height.positions = even_blocks(plan.height.output_extent, most_rows, 1).size;
+  if (plan.positions() > most && run_rows <= most_rows) plan.height.positions = most_rows / run_rows * run_rows;
+  plan.width.positions = std::min(columns, most);
+  lay_out_packed_input(plan);
+  for (std::int64_t* extent : {&plan.block_images, &plan.height.positions, &plan.width.positions}) {
+    while (plan.channel_pitch > packed_floats && *extent > 1) {
       *extent = index::ceil_div<std::int64_t>(*extent, 2);
-      lay_out_patches(job);
+      lay_out_packed_input(plan);
     }
   }
 }
 
-bool reads_padding(const ChunkAxis& axis) {
+bool reads_padding(const WindowAxis& axis) {
   return axis.padding_before > 0 ||
          axis.origin(axis.output_extent - 1) + (axis.kernel - 1) * axis.dilation >= axis.input_extent;
 }
 
-void plan_outputs(WeightJob& job, std::int64_t lanes, int workers) {
-  job.cell_pitch = 1;
-  job.panel_rows = WeightJob::kPanelVectors * lanes;
-  job.reads_in_place = !reads_padding(job.height) && !reads_padding(job.width);
-  choose_chunk(job, kPatchFloats);
-  const std::int64_t columns_in_cache = std::max<std::int64_t>(kPatchFloats / job.channel_pitch, 1) * job.taps();
-  const std::int64_t most_columns = std::clamp(columns_in_cache, kWholeTiles, WeightJob::kMostColumns);
+void plan_outputs(const Call& call, WeightGradPlan& plan, std::int64_t lanes, int workers) {
+  plan.cell_pitch = 1;
+  plan.panel_rows = WeightGradPlan::kPanelVectors * lanes;
+  plan.reads_in_place = !reads_padding(plan.height) && !reads_padding(plan.width);
+  const std::int64_t packed_floats = call.size(kPackedFloats);
+  choose_k_block(plan, call.size(kBlockPositions), packed_floats);
+  const std::int64_t columns_in_cache = std::max<std::int64_t>(packed_floats / plan.channel_pitch, 1) * plan.taps();
+  const std::int64_t most_columns = std::clamp(columns_in_cache, kColumnMultiple, call.size(kMostColumns));
 
-  Tiling& tiling = job.tiling;
-  tiling.matrices = job.groups;
-  tiling.rows = even_blocks(job.group_outputs, kMostRows, job.panel_rows);
-  tiling.columns = even_blocks(job.group_inputs * job.taps(), most_columns / kWholeTiles * kWholeTiles, kWholeTiles);
-  share_images(tiling, workers, index::ceil_div(kFewestPositionsPerSubtree, job.positions()));
-  share_blocks(tiling, tiling.columns, workers, kFewestColumns, kWholeTiles);
-  share_blocks(tiling, tiling.rows, workers, kFewestRows, job.panel_rows);
-  if (tiling.tasks() < workers) share_blocks(tiling, tiling.rows, workers, job.panel_rows, job.panel_rows);
-  if (tiling.tasks() < workers) share_blocks(tiling, tiling.columns, workers, kWholeTiles, kWholeTiles);
+  Tiling& tiling = plan.tiling;
+  tiling.matrices = plan.groups;
+  tiling.rows = even_blocks(plan.group_outputs, std::max(call.size(kMostRows), plan.panel_rows), plan.panel_rows);
+  tiling.columns = even_blocks(plan.group_inputs * plan.taps(), most_columns / kColumnMultiple * kColumnMultiple, kColumnMultiple);
+  share_images(tiling, workers, index::ceil_div(call.size(kFewestPositionsPerSubtree), plan.positions()));
+  share_blocks(tiling, tiling.columns, workers, kFewestColumns, kColumnMultiple);
+  share_blocks(tiling, tiling.rows, workers, kFewestRows, plan.panel_rows);
+  if (tiling.tasks() < workers) share_blocks(tiling, tiling.rows, workers, plan.panel_rows, plan.panel_rows);
+  if (tiling.tasks() < workers) share_blocks(tiling, tiling.columns, workers, kColumnMultiple, kColumnMultiple);
 
   // A block of columns may begin and end in the middle of a channel.
-  const std::int64_t channels = std::min(job.group_inputs, index::ceil_div(tiling.columns.size, job.taps()) + 1);
-  job.patch_floats = job.reads_in_place ? 0 : channels * job.channel_pitch;
-  if (job.reads_in_place) lay_out_input(job);
+  const std::int64_t channels = std::min(plan.group_inputs, index::ceil_div(tiling.columns.size, plan.taps()) + 1);
+  plan.packed_floats = plan.reads_in_place ? 0 : channels * plan.channel_pitch;
+  if (plan.reads_in_place) lay_out_input(plan);
 }
 
-void plan_planes(WeightJob& job, std::int64_t lanes, int workers) {
-  job.cell_pitch = lanes;
-  job.panel_rows = lanes;
-  job.reads_in_place = false;
-  choose_chunk(job, kLanePatchFloats);
-  job.tiling.rows = {job.groups * job.group_outputs * job.group_inputs, lanes};
-  job.tiling.columns = even_blocks(job.taps(), WeightJob::kMostColumns, 1);
-  share_images(job.tiling, workers, index::ceil_div(kFewestPositionsPerSubtree, job.positions()));
-  job.patch_floats = job.channel_pitch;
+void plan_planes(const Call& call, WeightGradPlan& plan, std::int64_t lanes, int workers) {
+  plan.cell_pitch = lanes;
+  plan.panel_rows = lanes;
+  plan.reads_in_place = false;
+  choose_k_block(plan, call.size(kBlockPositions), call.size(kLanePackedFloats));
+  plan.tiling.rows = {plan.groups * plan.group_outputs * plan.group_inputs, lanes};
+  plan.tiling.columns = even_blocks(plan.taps(), call.size(kMostColumns), 1);
+  share_images(plan.tiling, workers, index::ceil_div(call.size(kFewestPositionsPerSubtree), plan.positions()));
+  plan.packed_floats = plan.channel_pitch;
 }
 
 // Returns the floats of scratch that a task needs.
-std::int64_t lay_out_scratch(WeightJob& job) {
-  const Tiling& tiling = job.tiling;
-  job.patch_floats = index::round_up(job.patch_floats, kScratchLine) + kScratchLine;
-  job.level_pitch = (tiling.columns.size + WeightJob::kColumnSlack) * job.panel_rows;
-  const std::int64_t stack_floats = Traversal::stack_levels(job.runs, tiling.images.size) * job.level_pitch;
-  const bool one_chunk =
-      job.chunk_images * job.height.positions * job.width.positions >= tiling.images.size * job.positions();
-  job.stack_pitch = one_chunk ? 0 : stack_floats;
-  const std::int64_t panels = index::ceil_div(tiling.rows.size, job.panel_rows);
-  return WeightJob::kChunkPositions * job.panel_rows + job.patch_floats + (panels - 1) * job.stack_pitch + stack_floats;
+std::int64_t lay_out_scratch(WeightGradPlan& plan) {
+  const Tiling& tiling = plan.tiling;
+  plan.packed_floats = index::round_up(plan.packed_floats, kCacheLineFloats);
+  plan.level_pitch = (tiling.columns.size + WeightGradPlan::kColumnSlack) * plan.panel_rows;
+  const std::int64_t stack_floats = Traversal::stack_levels(plan.runs, tiling.images.size) * plan.level_pitch;
+  const bool one_k_block =
+      plan.block_images * plan.height.positions * plan.width.positions >= tiling.images.size * plan.positions();
+  plan.stack_pitch = one_k_block ? 0 : stack_floats;
+  const std::int64_t panels = index::ceil_div(tiling.rows.size, plan.panel_rows);
+  return WeightGradPlan::kMostBlockPositions * plan.panel_rows + plan.packed_floats + (panels - 1) * plan.stack_pitch + stack_floats;
 }
 
 // Saturates, since the weights and the positions may each number 2^40.
@@ -189,25 +194,37 @@ void run_weight_grad(const Call& call, const float* input, const float* dy, cons
     return run_weight_grad(call, dy, input, swapped, group, output);
   }
 
-  WeightJob job;
-  job.input = input;
-  job.dy = dy;
-  job.group_inputs = layer.group_inputs;
-  job.group_outputs = layer.group_outputs;
-  job.groups = layer.groups;
-  job.height = chunk_axis(layer.rows);
-  job.width = chunk_axis(layer.columns);
-  job.runs = index::runs_of(layer.rows.output, layer.columns.output, group);
-  job.tiling.images = {layer.images, layer.images};
+  WeightGradPlan plan;
+  plan.input = input;
+  plan.dy = dy;
+  plan.group_inputs = layer.group_inputs;
+  plan.group_outputs = layer.group_outputs;
+  plan.groups = layer.groups;
+  plan.height = window_axis(layer.rows);
+  plan.width = window_axis(layer.columns);
+  plan.runs = index::runs_of(layer.rows.output, layer.columns.output, group);
+  plan.tiling.images = {layer.images, layer.images};
 
-  const bool by_planes = prefers_planes(job, call.lanes());
+  const std::int64_t narrow_lanes = call.lanes(kernels::weight_grad_planes);
+  const bool by_planes = prefers_planes(plan, narrow_lanes);
   const int workers = call.workers_for(by_planes ? 2 * nanoseconds : nanoseconds);
-  const Kernel<WeightJob>& kernel = by_planes                           ? kernels::weight_grad_planes
-                                    : job.group_outputs <= call.lanes() ? kernels::weight_grad_few_outputs
+  const Kernel<WeightGradPlan>& kernel = by_planes                           ? kernels::weight_grad_planes
+                                    : plan.group_outputs <= narrow_lanes ? kernels::weight_grad_few_outputs
                                                                         : kernels::weight_grad_outputs;
-  (by_planes ? plan_planes : plan_outputs)(job, call.lanes(kernel), workers);
-  const std::int64_t scratch_floats = lay_out_scratch(job);
-  run_tiled(call, kernel, job, workers, scratch_floats, output);
+  (by_planes ? plan_planes : plan_outputs)(call, plan, call.lanes(kernel), workers);
+  const std::int64_t scratch_floats = lay_out_scratch(plan);
+  run_tiled(call, kernel, plan, workers, scratch_floats, output);
 }
 
 }  // namespace samebits::fast::gradient
+
+namespace samebits::fast {
+
+std::string describe(const OuterProductPlan& plan) { return describe(plan.tiling); }
+std::string describe(const WeightGradPlan& plan) {
+  return describe(plan.tiling) + ' ' +
+         fields("k_block", Shape{plan.block_images, plan.height.positions, plan.width.positions}, "run_positions",
+                plan.runs.length, "reads_in_place", plan.reads_in_place);
+}
+
+}  // namespace samebits::fast

@@ -47,52 +47,52 @@ constexpr Number input_channel_of(const Number& group_inputs, const Number& grou
   return plane / group_inputs / group_outputs * group_inputs + plane % group_inputs;
 }
 
-// One axis of a patch: a copy, padding included, of the input that `positions` neighbouring windows cover.
-// It is `segments` stretches of `cells` cells. A dense axis is one stretch, which overlapping windows share. Where
-// that would hold mostly unread cells, each tap has a stretch of its own with one cell for each window.
+// One axis of the packed input: a copy, padding included, of what `positions` neighbouring windows cover.
+// It has `segments` segments of `cells` cells. A dense axis is one segment, which overlapping windows share. Where
+// that would hold mostly unread cells, each tap has a segment of its own with one cell for each window.
 template <class Number>
-struct PatchAxis {
+struct PackedAxis {
   Number segments;
   Number cells;
   Number segment_source_step;  // In cells of the input.
   Number cell_source_step;
-  Number position_step;  // In cells of the patch.
+  Number position_step;  // In cells of the packed input.
   Number tap_step;
 
   constexpr Number extent() const { return segments * cells; }
 };
 
 template <class Number>
-constexpr PatchAxis<Number> dense_patch_axis(const Number& positions, const Number& kernel, const Number& stride,
+constexpr PackedAxis<Number> dense_packed_axis(const Number& positions, const Number& kernel, const Number& stride,
                                              const Number& dilation) {
   const Number cells = (positions - Number(1)) * stride + (kernel - Number(1)) * dilation + Number(1);
   return {Number(1), cells, Number(0), Number(1), stride, dilation};
 }
 
 template <class Number>
-constexpr PatchAxis<Number> per_tap_patch_axis(const Number& positions, const Number& kernel, const Number& stride,
+constexpr PackedAxis<Number> per_tap_packed_axis(const Number& positions, const Number& kernel, const Number& stride,
                                                const Number& dilation) {
   return {kernel, positions, dilation, stride, Number(1), positions};
 }
 
-// The cell of the patch under tap `tap` of its window `position`.
+// The cell of the packed input under tap `tap` of its window `position`.
 template <class Number>
-constexpr Number patch_cell(const PatchAxis<Number>& axis, const Number& position, const Number& tap) {
+constexpr Number packed_cell(const PackedAxis<Number>& axis, const Number& position, const Number& tap) {
   return position * axis.position_step + tap * axis.tap_step;
 }
 
-// The input coordinate that a cell of a stretch copies. `origin` is that of the first window's first tap.
+// The input coordinate that a cell of a segment copies. `origin` is that of the first window's first tap.
 template <class Number>
-constexpr Number patch_source(const PatchAxis<Number>& axis, const Number& origin, const Number& segment,
+constexpr Number packed_source(const PackedAxis<Number>& axis, const Number& origin, const Number& segment,
                               const Number& cell) {
   return origin + segment * axis.segment_source_step + cell * axis.cell_source_step;
 }
 
-// The cells of a stretch that copy one of the input's `extent` cells. The others are padding.
+// The cells of a segment that copy one of the input's `extent` cells. The others are padding.
 template <class Number>
-constexpr Interval<Number> cells_inside(const PatchAxis<Number>& axis, const Number& origin, const Number& segment,
+constexpr Interval<Number> cells_inside(const PackedAxis<Number>& axis, const Number& origin, const Number& segment,
                                         const Number& extent) {
-  const Number first = patch_source(axis, origin, segment, Number(0));
+  const Number first = packed_source(axis, origin, segment, Number(0));
   return {smaller(axis.cells, ceil_div(larger(Number(0), Number(0) - first), axis.cell_source_step)),
           smaller(axis.cells, ceil_div(larger(Number(0), extent - first), axis.cell_source_step))};
 }

@@ -37,7 +37,6 @@ class Call {
   std::int64_t lanes(const Kernel<Plan>& kernel) const noexcept {
     return target(kernel).lanes;
   }
-  std::int64_t lanes() const noexcept { return target_ == 0 ? 4 : 8; }
 
   std::int64_t size(const Tunable& tunable) const {
     return tuning_ != nullptr && tuning_->size ? tuning_->size(tunable) : tunable.usual;
@@ -54,9 +53,7 @@ class Call {
   void run(const Kernel<Plan>& kernel, const Plan& plan, const Work& work) const {
     const std::size_t build = std::min(target_, kernel.widest);
     if (trace_ != nullptr) [[unlikely]] {
-      std::string text;
-      if constexpr (requires { describe(plan); }) text = trace_->record_plans ? describe(plan) : "";
-      record(kernel.name, kTargets[build].isa, work, text);
+      record(kernel.name, kTargets[build].isa, work, trace_->record_plans ? describe(plan) : "");
     }
     const KernelFunction<Plan> function = kernel.builds[build];
     parallel_for(work, [&](std::int64_t task, float* scratch) { function(plan, task, scratch); });

@@ -1,4 +1,4 @@
-// The runs, addresses, patches and subtrees of the parameter gradients.
+// The runs, addresses, packed inputs and subtrees of the parameter gradients.
 #include "fast/index/gradient.hpp"
 
 #include <bit>
@@ -104,8 +104,8 @@ TEST(GradientProofs, AKernelPlaneLiesOverTheInputChannelOfItsGroup) {
 }
 
 // One axis of an admitted window, over some of its output positions.
-struct AnyChunk {
-  explicit AnyChunk(Proof& proof)
+struct AnyKBlock {
+  explicit AnyKBlock(Proof& proof)
       : positions(proof.any("positions", 1, kLargestField)),
         kernel(proof.any("kernel", 1, kLargestField)),
         stride(proof.any("stride", 1, kLargestField)),
@@ -114,8 +114,8 @@ struct AnyChunk {
     proof.assume(Integer(positions) * stride + (kernel - 1) * dilation < kLargestField);
   }
 
-  PatchAxis<Int64> patch(bool dense) const {
-    return (dense ? dense_patch_axis<Int64> : per_tap_patch_axis<Int64>)(positions, kernel, stride, dilation);
+  PackedAxis<Int64> packed(bool dense) const {
+    return (dense ? dense_packed_axis<Int64> : per_tap_packed_axis<Int64>)(positions, kernel, stride, dilation);
   }
 
   Int64 positions;
@@ -125,34 +125,34 @@ struct AnyChunk {
   Int64 origin;
 };
 
-TEST(GradientProofs, ThePatchCellUnderATapExistsAndCopiesTheInputUnderThatTap) {
+TEST(GradientProofs, ThePackedCellUnderATapExistsAndCopiesTheInputUnderThatTap) {
   for (const bool dense : {true, false}) {
     Proof proof;
-    const AnyChunk chunk(proof);
-    const PatchAxis<Int64> axis = chunk.patch(dense);
-    const Int64 position = proof.any_below("position", chunk.positions);
-    const Int64 tap = proof.any_below("tap", chunk.kernel);
-    const Int64 cell = patch_cell(axis, position, tap);
+    const AnyKBlock k_block(proof);
+    const PackedAxis<Int64> axis = k_block.packed(dense);
+    const Int64 position = proof.any_below("position", k_block.positions);
+    const Int64 tap = proof.any_below("tap", k_block.kernel);
+    const Int64 cell = packed_cell(axis, position, tap);
     proof.show(in_range(0, cell, axis.extent()), cell + 1 < axis.extent());
     const Int64 segment = cell / axis.cells;
     proof.step(segment == (dense ? Int64(0) : tap));
-    const Integer source = patch_source(axis, chunk.origin, segment, cell % axis.cells);
-    const Integer start = chunk.origin + Integer(position) * chunk.stride;
-    proof.show(source == start + Integer(tap) * chunk.dilation, source == start + tap);
+    const Integer source = packed_source(axis, k_block.origin, segment, cell % axis.cells);
+    const Integer start = k_block.origin + Integer(position) * k_block.stride;
+    proof.show(source == start + Integer(tap) * k_block.dilation, source == start + tap);
   }
 }
 
-TEST(GradientProofs, APatchReadsExactlyTheCellsThatAreInsideTheInput) {
+TEST(GradientProofs, PackingReadsExactlyTheCellsThatAreInsideTheInput) {
   for (const bool dense : {true, false}) {
     Proof proof;
-    const AnyChunk chunk(proof);
-    const PatchAxis<Int64> axis = chunk.patch(dense);
+    const AnyKBlock k_block(proof);
+    const PackedAxis<Int64> axis = k_block.packed(dense);
     const Int64 extent = proof.any("extent", 1, kLargestField);
     const Int64 segment = proof.any_below("segment", axis.segments);
-    const Interval<Int64> inside = cells_inside(axis, chunk.origin, segment, extent);
+    const Interval<Int64> inside = cells_inside(axis, k_block.origin, segment, extent);
     proof.show(0 <= inside.begin && inside.begin <= inside.end && inside.end <= axis.cells, inside.begin < inside.end);
     const Int64 cell = proof.any_below("cell", axis.cells);
-    const Integer source = patch_source(axis, chunk.origin, segment, cell);
+    const Integer source = packed_source(axis, k_block.origin, segment, cell);
     const Truth is_read = in_range(inside.begin, cell, inside.end);
     proof.show(is_read == in_range(0, source, extent), is_read == in_range(0, source, extent + 1));
   }

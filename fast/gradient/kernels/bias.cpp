@@ -9,7 +9,7 @@
 
 #include "fast/blocks/pair_tree.hpp"
 #include "fast/blocks/row_reduction.hpp"
-#include "fast/gradient/jobs.hpp"
+#include "fast/gradient/plan.hpp"
 #include "fast/gradient/kernels/results.hpp"
 
 SAMEBITS_TARGET_BEGIN

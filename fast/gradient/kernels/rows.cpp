@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "fast/blocks/pair_tree.hpp"
-#include "fast/gradient/jobs.hpp"
+#include "fast/gradient/plan.hpp"
 #include "fast/gradient/kernels/results.hpp"
 
 SAMEBITS_TARGET_BEGIN

@@ -203,7 +203,7 @@ PROPERTY(WeightGradientEquivalence, SmallLayersOfAnyValues, 300) {
   count_kernels(outcome.trace);
 }
 
-PROPERTY(WeightGradientEquivalence, PlanesOfManyChunks, 300) {
+PROPERTY(WeightGradientEquivalence, PlanesOfManyKBlocks, 300) {
   const Size2 output = draw_from<Size2>(
       {{draw(1, 12), draw(1, 12)}, {draw(12, 40), draw(12, 40)}, {draw(1, 3), draw(250, 530)}, {draw(250, 300), 1}});
   Layer layer = draw_layer(output, {draw(1, 3), draw(1, 3)});
@@ -211,12 +211,12 @@ PROPERTY(WeightGradientEquivalence, PlanesOfManyChunks, 300) {
   layer.spec.window.groups = draw_from<std::int64_t>({1, 1, 3});
   layer.group_inputs = draw(1, 4);
   layer.group_outputs = draw_from<std::int64_t>({1, 2, draw(3, 8), draw(9, 35)});
-  count_kind("several images in a chunk", layer.images > 1 && layer.positions() <= 128);
-  count_kind("a row of several chunks", output.width > 256);
-  count_kind("a run of several chunks", layer.positions() > 256 && layer.spec.group > 512);
+  count_kind("several images in a K block", layer.images > 1 && layer.positions() <= 128);
+  count_kind("a row of several K blocks", output.width > 256);
+  count_kind("a run of several K blocks", layer.positions() > 256 && layer.spec.group > 512);
   count_kind("a stride of 2", layer.spec.window.stride.width == 2);
-  count_kind("a stride with no tile of its own", layer.spec.window.stride.width == 3);
-  count_kind("taps too far apart for a dense patch", layer.spec.window.dilation.width == 23);
+  count_kind("a stride with no micro-kernel of its own", layer.spec.window.stride.width == 3);
+  count_kind("taps too far apart to pack densely", layer.spec.window.dilation.width == 23);
   count_kind("no padding", layer.spec.window.padding == Padding(0));
   count_kernels(compare_wide_weights(layer));
 }
@@ -253,7 +253,7 @@ PROPERTY(WeightGradientEquivalence, KernelsOfMoreTapsThanABlock, 30) {
   count_kernels(compare_wide_weights(layer));
 }
 
-// The patch of a whole chunk would not fit in the cache, or in memory.
+// The packed input of a whole K block would not fit in the cache, or in memory.
 PROPERTY(WeightGradientEquivalence, WindowsThatLieFarApart, 40) {
   const std::int64_t far = draw_from<std::int64_t>({40, 1 << 24});
   Layer layer{.images = 2, .group_outputs = draw_from<std::int64_t>({1, 8, 16}), .input = {draw(1, 50), draw(1, 50)}};
@@ -283,7 +283,7 @@ PROPERTY(WeightGradientEquivalence, WindowsThatCoverTheImage, 100) {
   REQUIRE(ran(trace, "weight_grad_rows"));
   count_kind("7 workers", trace.threads == 7);
   count_kind("several blocks each way", layer.group_outputs > 256 && layer.group_inputs * layer.taps() > 128);
-  count_kind("one full chunk of images", layer.images == 32);
+  count_kind("one full K block of images", layer.images == 32);
 }
 
 PROPERTY(WeightGradientEquivalence, AnyArgumentsAreTakenOrRejectedAlike, 500) {

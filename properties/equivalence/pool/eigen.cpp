@@ -12,7 +12,8 @@ PROPERTY(PoolEquivalence, MaximumAgreesWithEigen, 100) {
   window.ceil_mode = false;
   const PoolCase pooling = fitted(1, draw(1, 10), {draw(1, 12), draw(1, 40)}, window);
   std::vector<float> x = draw_values(ValueKind::normal, element_count(pooling.shape));
-  const auto [rows, columns, ceil_mode] = pooling.plain_window();
+  const reference::WindowAxis rows = pooling.plain_window().rows;
+  const reference::WindowAxis columns = pooling.plain_window().columns;
   // In column-major order, Eigen's rows are our columns.
   const Eigen::TensorMap<Eigen::Tensor<float, 4>> images(x.data(), 1, pooling.width(), pooling.height(),
                                                          pooling.shape[1]);

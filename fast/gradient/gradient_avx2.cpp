@@ -1,8 +1,0 @@
-#include "fast/gradient/jobs.hpp"
-#include "fast/runtime/lanes_avx2.hpp"
-
-SAMEBITS_AVX2_BEGIN
-namespace samebits::fast::avx2 {
-#include "fast/gradient/gradient_kernels.inc"
-}  // namespace samebits::fast::avx2
-SAMEBITS_AVX2_END
