@@ -18,6 +18,7 @@ FAMILIES = {
     "conv": "Convolution and linear, forward",
     "weight-grad": "Weight gradient",
     "input-grad": "Input gradient",
+    "other": "Operations that are timed without peers",
 }
 LAYERS = ("conv", "weight-grad", "input-grad")
 
@@ -44,7 +45,7 @@ class Case:
     def family(self) -> str:
         """A key of FAMILIES."""
         if self.operation != "sum":
-            return self.operation
+            return self.operation if self.operation in FAMILIES else "other"
         if self.setting("order") == "grouped":
             return "grouped"
         return "strict" if self.setting("axes") in (None, "all") else "axes"

@@ -68,6 +68,14 @@ def target_table(run: Run, verdicts: Sequence[Verdict]) -> str:
     return table(rows)
 
 
+def summary(run: Run, verdicts: Sequence[Verdict]) -> str:
+    """The mean speed over each peer's."""
+    rows = [["Operation", "Peer", *map(thread_count, run.threads)]]
+    for target, group in groupby((verdict for verdict in verdicts if verdict.is_headline), lambda each: each.target):
+        rows.append([*target.split(" / "), *(number(verdict.figure.value) for verdict in group)])
+    return table(rows)
+
+
 def miss_table(verdicts: Sequence[Verdict]) -> str:
     rows = [
         [verdict.target, str(verdict.threads), f"`{line}`", with_spread(figure)]
@@ -146,17 +154,16 @@ def target_sections(run: Run, verdicts: Sequence[Verdict]) -> Iterator[tuple[str
 
 
 LEGEND = (
-    "A figure under a contender is its time over that of samebits, so above 1 samebits is faster.\n"
+    "Every ratio is the speed of samebits over the contender's, so above 1 samebits is faster.\n"
     "† adds in another order or fuses products, and so gives other bits."
 )
 
 
-def markdown(run: Run, verdicts: Sequence[Verdict], chart: str | None = None) -> str:
-    """With a chart it is a page, and opens with the targets. A terminal shows its end, so there they come last."""
+def markdown(run: Run, verdicts: Sequence[Verdict], as_page: bool = False) -> str:
+    """A page opens with the targets. A terminal shows its end, so there they come last."""
 
     def parts(sections: Iterator[tuple[str, str]]) -> list[str]:
-        return [f"### {title}\n\n{body}" for title, body in sections if body]
+        return [f"## {title}\n\n{body}" for title, body in sections if body]
 
-    cases, targets = ([LEGEND, *parts(case_sections(run))], parts(target_sections(run, verdicts)))
-    body = [f"![Speed beside the peers]({chart})", *targets, *cases] if chart else [*cases, *targets]
-    return "\n\n".join([setting(run), *body]) + "\n"
+    cases, targets = parts(case_sections(run)), parts(target_sections(run, verdicts))
+    return "\n\n".join([setting(run), LEGEND, *(targets + cases if as_page else cases + targets)]) + "\n"

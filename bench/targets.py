@@ -28,6 +28,11 @@ class Verdict:
     every_case: bool  # Whether the worst case is judged, or the geometric mean.
     cases: dict[str, Figure]
     complete: bool  # Whether all the listed cases and all the named peers took part.
+    against_rivals: bool = False  # Whether the figures are speeds over those of other contenders.
+
+    @property
+    def is_headline(self) -> bool:
+        return self.against_rivals and not self.every_case
 
     @property
     def worst_case(self) -> str:
@@ -66,7 +71,7 @@ class Target:
         listed = {case for case in listed_cases() if self.selects(case)}
         complete = took_part >= set(self.rivals) and {result.case for result in results} >= listed
         bound = self.bound * (peak_scale(run) if self.scaled else 1)
-        return Verdict(self.name, threads, bound, self.at_most, self.every_case, cases, complete)
+        return Verdict(self.name, threads, bound, self.at_most, self.every_case, cases, complete, bool(self.rivals))
 
 
 def peak_scale(run: Run) -> float:
@@ -94,8 +99,8 @@ def is_compute_bound(case: Case) -> bool:
     return main(*LAYERS)(case) and case.setting("groups") is None
 
 
-def time_over(above: str, below: str) -> Measure:
-    return lambda result, threads: ratio(result.time([above], threads), result.time([below], threads))
+def banded_over_dense(result: Result, threads: int) -> Figure | None:
+    return ratio(result.time([OURS], threads), result.time(["banded"], threads))
 
 
 def scaling(result: Result, threads: int) -> Figure | None:
@@ -112,11 +117,11 @@ def scaling_if_split(result: Result, threads: int) -> Figure | None:
     return scaling(result, threads) if footprint and footprint.workers > 1 else None
 
 
-def tiny_cost(result: Result, threads: int) -> Figure | None:
-    """The time over the allowance: twice Eigen's time or half NumPy's, whichever is longer."""
+def tiny_speed(result: Result, threads: int) -> Figure | None:
+    """The speed over the least allowed, whose time is twice Eigen's time or half NumPy's, if that is longer."""
     shares = {"eigen": 2.0, "numpy": 0.5}
     allowances = [time / Figure(1 / share) for peer, share in shares.items() if (time := result.time([peer], threads))]
-    return ratio(result.time([OURS], threads), max(allowances, key=lambda each: each.value, default=None))
+    return ratio(max(allowances, key=lambda each: each.value, default=None), result.time([OURS], threads))
 
 
 def workers(result: Result, threads: int) -> Figure | None:
@@ -131,13 +136,13 @@ def scratch_mib(result: Result, threads: int) -> Figure | None:
 
 def operation_targets(run: Run) -> Iterator[Target]:
     def over_memcpy(result: Result, threads: int) -> Figure | None:
-        return time_over(OURS, "limit")(result, threads) if result.bytes > run.cache_bytes else None
+        return result.speedup(["limit"], threads) if result.bytes > run.cache_bytes else None
 
     permute, pooling = main("permute"), main("max-pool", "avg-pool")
     yield Target("Permute / best of Eigen, NumPy, PyTorch", 2, permute, ["eigen", "numpy", "pytorch"])
     yield Target("Permute / oneDNN", 1, permute, ["onednn"])
     yield Target("Permute / best peer", 0.9, permute, PEERS, every_case=True)
-    yield Target("Permute out of cache, time over memcpy's", 1.3, permute, measure=over_memcpy, at_most=True)
+    yield Target("Permute out of cache / memcpy", 1 / 1.3, permute, measure=over_memcpy)
     yield Target("Strict sum, non-negative data / plain loop", 4, strict_sum_of("uniform", "relu", "pixels"), ["loop"])
     yield Target("Strict sum, normal data / plain loop", 2, strict_sum_of("normal"), ["loop"])
     yield Target("Strict sum / plain loop", 0.95, main("strict"), ["loop"], every_case=True)
@@ -145,7 +150,7 @@ def operation_targets(run: Run) -> Iterator[Target]:
     yield Target("Strict sum over axes / best peer", 0.9, main("axes"), PEERS)
     yield Target("Pooling / best of oneDNN, PyTorch", 1.5, pooling, ["onednn", "pytorch"])
     yield Target("Pooling / best of oneDNN, PyTorch", 1, pooling, ["onednn", "pytorch"], every_case=True)
-    yield Target("Banded pooling, time over dense", 1.15, pooling, measure=time_over("banded", OURS), at_most=True)
+    yield Target("Banded pooling / dense", 1 / 1.15, pooling, measure=banded_over_dense)
     yield Target("Bias gradient / PyTorch", 1, main("bias-grad"), ["pytorch"])
     yield Target("Bias gradient / Eigen", 8, main("bias-grad"), ["eigen"])
     yield Target("Convolution / PyTorch", 0.9, main("conv"), ["pytorch"], scaled=True)
@@ -159,25 +164,25 @@ def operation_targets(run: Run) -> Iterator[Target]:
 def common_rules(run: Run) -> Iterator[Target]:
     grown = {small.case: large for small, large in run.growth_pairs()}
 
-    def cost_growth(result: Result, threads: int) -> Figure | None:
-        times = ratio(grown[result.case].time([OURS], threads), result.time([OURS], threads))
-        return ratio(times, Figure(GROWTH))
+    def speed_when_grown(result: Result, threads: int) -> Figure | None:
+        speed = ratio(result.time([OURS], threads), grown[result.case].time([OURS], threads))
+        return ratio(speed, Figure(1 / GROWTH))
 
     def scratch_growth(result: Result, threads: int) -> Figure | None:
         sizes = [each.footprint(threads) for each in (grown[result.case], result)]
         large, small = (Figure(max(size.scratch_bytes, SCRATCH_FLOOR_BYTES)) if size else None for size in sizes)
         return ratio(large, small)
 
-    def ceiling(name: str, bound: float, selects: Selector, measure: Measure, *rivals: str) -> Target:
-        return Target(name, bound, selects, rivals, measure, every_case=True, at_most=True)
+    def ceiling(name: str, bound: float, selects: Selector, measure: Measure) -> Target:
+        return Target(name, bound, selects, measure=measure, every_case=True, at_most=True)
 
     yield Target("Two threads / one, compute-bound", 1.7, is_compute_bound, measure=scaling_on_two)
     yield Target("Several threads / one", 1, main(), measure=scaling_if_split, every_case=True)
-    yield ceiling("Tiny call, time over its allowance", 1, section("tiny"), tiny_cost, "eigen", "numpy")
+    yield Target("Tiny call / its allowance", 1, section("tiny"), ["eigen", "numpy"], tiny_speed, every_case=True)
     yield ceiling("Tiny call, threads used", 1, section("tiny"), workers)
     yield ceiling("Scratch memory, MiB per thread", MOST_SCRATCH_MIB, main(), scratch_mib)
     yield ceiling("Ten times the size, growth of scratch", MOST_SCRATCH_GROWTH, section("growth"), scratch_growth)
-    yield ceiling("Ten times the size, growth of time per element", 1.3, section("growth"), cost_growth)
+    yield Target("Ten times the size / the size", 1 / 1.3, section("growth"), measure=speed_when_grown, every_case=True)
 
 
 def judge(run: Run) -> list[Verdict]:

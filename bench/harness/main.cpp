@@ -40,13 +40,15 @@ std::vector<Candidate> line_up(const Request& request, const Problem& problem, s
     return peak_candidates();
   }
   std::vector<Candidate> all = our_candidates();
-  all.insert(all.end(), {{"reference", "", false, reference},
-                         {"loop", "", false, plain_loop},
-                         {"eigen", "", true, eigen},
-                         {"onednn", "", true, onednn},
-                         {"onednn", "channels-last", true, onednn_channels_last},
-                         {"limit", "", true, memory_limit}});
-  if (python && (request.wants("pytorch") || request.wants("numpy"))) {
+  all.push_back({"reference", "", false, reference});
+  if (problem.has_peers()) {
+    all.insert(all.end(), {{"loop", "", false, plain_loop},
+                           {"eigen", "", true, eigen},
+                           {"onednn", "", true, onednn},
+                           {"onednn", "channels-last", true, onednn_channels_last},
+                           {"limit", "", true, memory_limit}});
+  }
+  if (problem.has_peers() && python && (request.wants("pytorch") || request.wants("numpy"))) {
     for (const Candidate& peer : python->candidates(problem)) all.push_back(peer);
   }
   std::erase_if(all, [&](const Candidate& candidate) { return !request.wants(candidate.name); });
@@ -89,8 +91,7 @@ std::string answer(const Request& request, std::optional<PythonPeers>& python) {
   if (request.repetitions > 0) race(runners, request.repetitions);
 
   std::ostringstream out;
-  out << R"({"steps":)" << problem.steps() << R"(,"bytes":)" << (problem.x.size() + problem.output.size()) * 4
-      << R"(,"timings":)";
+  out << R"({"steps":)" << problem.steps() << R"(,"bytes":)" << problem.bytes() << R"(,"timings":)";
   print_list(out, runners, [&](const Runner& runner) { print_runner(out, runner); });
   out << R"(,"footprints":)";
   print_list(out, problem.operation == Operation::peak ? Extents{} : request.threads, [&](std::int64_t threads) {

@@ -19,8 +19,10 @@ Extents parse_list(const std::string& text);
 class Array {
  public:
   Array() = default;
-  explicit Array(Extents shape);
+  // An array of wider or narrower elements is a `size` of floats that holds their bytes.
+  explicit Array(Extents shape, std::int64_t element_bytes = sizeof(float));
 
+  Array copy() const;
   const Extents& shape() const { return shape_; }
   std::int64_t size() const { return size_; }
   float* data() const { return data_.get(); }
@@ -32,11 +34,17 @@ class Array {
   std::shared_ptr<float> data_;
 };
 
+// Seeded values of a kind that docs/benchmark.md lists.
+Array make_data(const Extents& shape, const std::string& kind, std::uint64_t seed);
+
 // `[N, C, ...]` as `[N, ..., C]`, and back into an array of the first kind.
 Array to_channels_last(const Array& channels_first);
 void from_channels_last(const Array& channels_last, const Array& channels_first);
 
-enum class Operation { permute, sum, max_pool, avg_pool, bias_grad, conv, weight_grad, input_grad, peak };
+// What the peers are asked for. `other` is any further row of the table of operations, which is timed without them.
+enum class Operation { permute, sum, max_pool, avg_pool, bias_grad, conv, weight_grad, input_grad, peak, other };
+
+struct TableCall;
 
 // A sum over neighbouring axes, as one over the middle axis of three.
 struct SumLayout {
@@ -53,15 +61,20 @@ struct Layer {
 };
 
 struct Problem {
-  // Parses a line such as `conv 8,64,56,56 outputs=64 kernel=3 padding=1` and makes its data. cases.txt has the keys.
+  // Parses a line such as `conv 8,64,56,56 outputs=64 kernel=3 padding=1`, as docs/benchmark.md describes.
   explicit Problem(const std::string& line);
 
+  bool has_peers() const { return operation < Operation::peak; }
   bool is_pooling() const { return operation == Operation::max_pool || operation == Operation::avg_pool; }
   bool is_convolution() const { return operation >= Operation::conv && operation <= Operation::input_grad; }
   bool is_linear() const { return is_convolution() && x.shape().size() == 2; }
   // The elements that a plain loop moves, adds or compares, or the products that it forms.
   std::int64_t steps() const;
+  std::int64_t bytes() const;
 
+  std::shared_ptr<TableCall> table;  // Null for the peaks.
+
+  // The same call, as the peers take it.
   std::string operation_name;
   Operation operation = Operation::permute;
   Extents axes;

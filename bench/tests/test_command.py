@@ -28,6 +28,13 @@ class Command(unittest.TestCase):
         self.assertEqual(timings, [("auto", 1, 3), ("auto", 2, 3), ("loop", None, 3)])
         self.assertFalse((self.output / "report.json").exists())
 
+    def test_any_row_of_the_table_can_be_timed(self):
+        line = "linear-input-grad 3,5 weight=5,7"
+        done = self.bench("--case", line, "--threads", "1", "--repetitions", "1")
+        self.assertIn("3,5 weight=5,7", done.stdout, done.stderr)
+        (result,) = json.loads((self.output / "partial.json").read_text())["run"]["results"]
+        self.assertEqual((result["steps"], result["bytes"]), (3 * 5 * 7, 4 * (15 + 35 + 21)))
+
     def test_scratch_memory_is_seen(self):
         self.bench("--case", "weight-grad 4,16,12,12 kernel=3", "--threads", "1", "--repetitions", "1")
         result = json.loads((self.output / "partial.json").read_text())["run"]["results"][-1]
@@ -43,6 +50,8 @@ class Command(unittest.TestCase):
             ("--case", "sum 99999,99999", "from 1 to 2^30 elements"),
             ("--case", "conv 1,1,4,4 kernel=5", "the kernel must fit"),
             ("--case", "conv 1,1,4,4 kernel=3,1", "kernel must be one number"),
+            ("--case", "exp 4,4 kernel=2", "'kernel' is not a key"),
+            ("--case", "sgd-step 4 lr=fast", "lr is 'fast'; it takes a number"),
             ("--case", "", "'' is not an operation"),
             ("--filter", "softmax", "matches no case"),
             ("--filter", "(", "is not a regular expression"),

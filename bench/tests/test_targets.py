@@ -103,7 +103,7 @@ class Targets(unittest.TestCase):
     def test_a_tiny_call_may_take_the_longer_allowance(self):
         for eigen, numpy, met in ((10, 190, False), (10, 210, True), (55, 10, True), (45, 10, False)):
             tiny = result("sum 4,4", "tiny", auto=100, eigen=eigen, numpy=numpy)
-            self.assertEqual(verdict([tiny], "Tiny call, time", every_case=True).met, met)
+            self.assertEqual(verdict([tiny], "Tiny call /", every_case=True).met, met)
 
     def test_a_tiny_call_may_not_be_split(self):
         tiny = result("sum 4,4", "tiny", threads=2, workers=2, auto=1)
@@ -119,8 +119,8 @@ class Targets(unittest.TestCase):
         small = result("conv 8,3,9,9 kernel=3", "growth", scratch=MIB, auto=1)
         for seconds, scratch, met in ((12, MIB, True), (14, 10 * MIB, False)):
             pair = [small, result("conv 80,3,9,9 kernel=3", "grown", scratch=scratch, auto=seconds)]
-            for target in ("growth of time", "growth of scratch"):
-                self.assertEqual(verdict(pair, f"Ten times the size, {target}", every_case=True).met, met)
+            for target in (" / the size", ", growth of scratch"):
+                self.assertEqual(verdict(pair, f"Ten times the size{target}", every_case=True).met, met)
 
     def test_a_verdict_is_partial_without_a_peer_or_a_case(self):
         lines = [case.line for case in listed_cases() if (case.section, case.family) == ("main", "max-pool")]
@@ -146,6 +146,16 @@ class Report(unittest.TestCase):
         self.assertRegex(text, r"Bias gradient / Eigen .* 1\.00 ±6% \*\*missed\*\*")
         self.assertIn("Eigen†", text)
         self.assertNotIn("oneDNN†", text)
+
+    def test_the_summary_has_each_mean_against_a_peer_and_nothing_else(self):
+        run = whole_run()
+        summary = tables.summary(run, judge(run))
+        self.assertRegex(summary, r"\| Permute +\| oneDNN +\| 1\.00 +\| 1\.00")
+        self.assertNotIn("Scratch", summary)
+
+    def test_every_ratio_of_speeds_rises_when_samebits_is_faster(self):
+        capped = {verdict.target for verdict in judge(whole_run()) if verdict.at_most}
+        self.assertEqual([target for target in capped if " / " in target or "time over" in target], [])
 
     def test_a_run_survives_json(self):
         run = whole_run()

@@ -111,6 +111,7 @@ int run_operation(const Arguments& arguments, std::ostream& out) {
     expected[slot] = read_tensor(files, path, operation.outputs[slot].info->type, arguments.cast);
   }
   for (const auto& [slot, path] : arguments.outputs) files.add_output(output_flag(operation, slot), path);
+  files.begin();
 
   std::optional<Run> fast, slow;
   if (runs_fast(arguments)) fast.emplace(call, Engine::fast, arguments);

@@ -54,6 +54,10 @@ void Files::add_output(const std::string& flag, const std::string& path) {
   if (!added.file.is_stream()) std::signal(SIGPIPE, SIG_IGN);
 }
 
+void Files::begin() {
+  for (NpyReader& input : inputs_) input.take_checksum();
+}
+
 void Files::commit(const std::vector<ArrayBytes>& arrays, std::string_view report, std::ostream& out) {
   if (arrays.size() != outputs_.size()) throw std::logic_error("each output needs one array");
   for (const NpyReader& input : inputs_) input.confirm_unchanged();

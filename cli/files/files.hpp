@@ -12,8 +12,8 @@
 
 namespace samebits::cli {
 
-// All files of one run. A subcommand reads its inputs, adds its outputs, computes, and ends with `commit`. Nothing is
-// changed before that call, and no file is changed if it throws anything but NotRestored.
+// All files of one run. A subcommand reads its inputs, adds its outputs, calls `begin`, computes, and ends with
+// `commit`. Nothing is changed before that call, and no file is changed if it throws anything but NotRestored.
 class Files {
  public:
   // The array in a file, a pipe, or standard input for "-". The view lasts as long as this object. `Element` is float,
@@ -28,6 +28,9 @@ class Files {
 
   // Refuses a path that cannot be written, or that another output has. `flag`, such as "-o", is for messages.
   void add_output(const std::string& flag, const std::string& path);
+
+  // Notes what the inputs hold. It brings them into memory, so whatever can be refused cheaply comes before it.
+  void begin();
 
   // Confirms that the inputs are unchanged, writes one array to each output in the order of `add_output`, and prints
   // the report to `out`, which stands for standard output. If an array goes there, the report goes to standard error.

@@ -70,8 +70,11 @@ const void* InputFile::map_rest(std::size_t alignment) {
   void* const start = mmap(nullptr, length, PROT_READ, MAP_PRIVATE, file_.number(), 0);
   if (start == MAP_FAILED) return nullptr;
   mapping_.reset(static_cast<const char*>(start), [=](const char*) { munmap(start, length); });
-  checksum_ = mapped_checksum();
   return mapping_.get() + position;
+}
+
+void InputFile::take_checksum() {
+  if (mapping_) checksum_ = mapped_checksum();
 }
 
 // The times miss a write through another program's mapping, or within one tick of the file system's clock. The checksum

@@ -25,11 +25,14 @@ class InputFile {
   // The bytes left to read, which only a regular file knows.
   std::optional<std::int64_t> bytes_left() const;
 
-  // The rest of a regular file, mapped for as long as this object lasts and brought into memory. Null if it cannot be
-  // mapped, or would not have this alignment.
+  // The rest of a regular file, mapped for as long as this object lasts. Null if it cannot be mapped, or would
+  // not have this alignment.
   const void* map_rest(std::size_t alignment);
 
-  // Throws FileError if a regular file has been written since it was opened.
+  // Reads all of a mapped file, for `confirm_unchanged`.
+  void take_checksum();
+
+  // Throws FileError if a regular file has been written since it was opened. A mapped one needs its checksum.
   void confirm_unchanged() const;
 
  private:

@@ -25,6 +25,8 @@ class NpyReader {
 
   // The view may show the file itself, so call this after its last use. Throws FileError if the file has changed.
   void confirm_unchanged() const;
+  // Comes between `read` and the first use of the elements.
+  void take_checksum() { file_.take_checksum(); }
 
  private:
   template <class Element>

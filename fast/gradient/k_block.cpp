@@ -53,7 +53,8 @@ class StretchCutter {
 NextOperands::Lines dy_lines(const WeightGradPlan& plan, const KBlock& k_block, const Range outputs) {
   const std::int64_t channels = plan.groups * plan.group_outputs;
   const std::int64_t plane = plan.positions();
-  return {plan.dy + index::batch_address(channels, plane, k_block.images.begin, outputs.begin, k_block.first_position(plan)),
+  return {plan.dy +
+              index::batch_address(channels, plane, k_block.images.begin, outputs.begin, k_block.first_position(plan)),
           {k_block.positions_per_image(), {outputs.size(), plane}, {k_block.images.size(), channels * plane}}};
 }
 
@@ -67,14 +68,18 @@ NextOperands::Lines input_lines(const WeightGradPlan& plan, const KBlock& k_bloc
   if (rows.size() == 0 || floats > kMostFloats) return {};
   const std::int64_t channels = plan.groups * plan.group_inputs;
   const std::int64_t plane = plan.input_plane();
-  return {plan.input + index::batch_address(channels, plane, k_block.images.begin, inputs.begin, rows.begin * width + columns.begin),
+  return {plan.input + index::batch_address(channels, plane, k_block.images.begin, inputs.begin,
+                                            rows.begin * width + columns.begin),
           {floats, {inputs.size(), plane}, {k_block.images.size(), channels * plane}}};
 }
 
 }  // namespace
 
 KBlocks::KBlocks(const WeightGradPlan& plan, const Range images)
-    : plan_(plan), images_end_(images.end), current_(starting_at(images.begin, 0, 0)), traversal_(plan.runs, images.size()) {
+    : plan_(plan),
+      images_end_(images.end),
+      current_(starting_at(images.begin, 0, 0)),
+      traversal_(plan.runs, images.size()) {
   cut_into_pieces();
 }
 

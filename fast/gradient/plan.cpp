@@ -14,7 +14,7 @@ constexpr Tunable kColumnsPerTask{"bias_grad.task_columns", 1024, kCacheLineFloa
 // Such a run takes far longer to sum than to put on the stack alone.
 constexpr std::int64_t kLongRun = 64;
 // A subtree of fewer terms for each channel would not repay its own row of results.
-constexpr Tunable kFewestTermsPerSubtree{"bias_grad.subtree_terms", 64, 1};
+constexpr Tunable kFewestTermsPerSubtree{"bias_grad.subtree_terms", 64, 2};
 
 // With a lane for each channel 32 x 512 x 7 x 7 takes half the time. But planes that lie a multiple of 2 KiB apart
 // evict each other from the first-level cache, and then it takes twice the time (Zen 4).
@@ -41,7 +41,8 @@ void run_bias_grad(const Call& call, const float* dy, const Planes& planes, std:
 
   Tiling& tiling = plan.tiling;
   tiling.images = {planes.images, planes.images};
-  tiling.columns = even_blocks(planes.channels, call.size(has_runs ? kChannelsPerTask : kColumnsPerTask), kCacheLineFloats);
+  tiling.columns =
+      even_blocks(planes.channels, call.size(has_runs ? kChannelsPerTask : kColumnsPerTask), kCacheLineFloats);
   // Each batch of runs would leave one plane for the next, and what was fetched ahead would go unused: 8 x 64 x 224 x
   // 224 takes 15% longer.
   if (!by_channels && plan.runs.count() > BiasPlan::kRunsPerBatch && plan.runs.length >= kLongRun)
@@ -62,9 +63,9 @@ void run_bias_grad(const Call& call, const float* dy, const Planes& planes, std:
 void run_merge(const Call& call, std::span<const MergeStep> steps, std::int64_t elements, int results, float* output) {
   const Blocks columns = even_blocks(elements, call.size(kColumnsPerTask), kCacheLineFloats);
   const MergePlan plan{.tiling = {.columns = columns, .output = output},
-                      .steps = steps,
-                      .pitch = index::round_up(columns.size, kCacheLineFloats),
-                      .results = results};
+                       .steps = steps,
+                       .pitch = index::round_up(columns.size, kCacheLineFloats),
+                       .results = results};
   int levels = 0;
   for (const MergeStep& next : steps) levels = std::max(levels, next.step.into + 1);
   call.run(kernels::merge_subtrees, plan,

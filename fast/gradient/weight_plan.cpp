@@ -136,7 +136,8 @@ void plan_outputs(const Call& call, WeightGradPlan& plan, std::int64_t lanes, in
   Tiling& tiling = plan.tiling;
   tiling.matrices = plan.groups;
   tiling.rows = even_blocks(plan.group_outputs, std::max(call.size(kMostRows), plan.panel_rows), plan.panel_rows);
-  tiling.columns = even_blocks(plan.group_inputs * plan.taps(), most_columns / kColumnMultiple * kColumnMultiple, kColumnMultiple);
+  tiling.columns =
+      even_blocks(plan.group_inputs * plan.taps(), most_columns / kColumnMultiple * kColumnMultiple, kColumnMultiple);
   share_images(tiling, workers, index::ceil_div(call.size(kFewestPositionsPerSubtree), plan.positions()));
   share_blocks(tiling, tiling.columns, workers, kFewestColumns, kColumnMultiple);
   share_blocks(tiling, tiling.rows, workers, kFewestRows, plan.panel_rows);
@@ -170,7 +171,8 @@ std::int64_t lay_out_scratch(WeightGradPlan& plan) {
       plan.block_images * plan.height.positions * plan.width.positions >= tiling.images.size * plan.positions();
   plan.stack_pitch = one_k_block ? 0 : stack_floats;
   const std::int64_t panels = index::ceil_div(tiling.rows.size, plan.panel_rows);
-  return WeightGradPlan::kMostBlockPositions * plan.panel_rows + plan.packed_floats + (panels - 1) * plan.stack_pitch + stack_floats;
+  return WeightGradPlan::kMostBlockPositions * plan.panel_rows + plan.packed_floats + (panels - 1) * plan.stack_pitch +
+         stack_floats;
 }
 
 // Saturates, since the weights and the positions may each number 2^40.
@@ -208,9 +210,9 @@ void run_weight_grad(const Call& call, const float* input, const float* dy, cons
   const std::int64_t narrow_lanes = call.lanes(kernels::weight_grad_planes);
   const bool by_planes = prefers_planes(plan, narrow_lanes);
   const int workers = call.workers_for(by_planes ? 2 * nanoseconds : nanoseconds);
-  const Kernel<WeightGradPlan>& kernel = by_planes                           ? kernels::weight_grad_planes
-                                    : plan.group_outputs <= narrow_lanes ? kernels::weight_grad_few_outputs
-                                                                        : kernels::weight_grad_outputs;
+  const Kernel<WeightGradPlan>& kernel = by_planes                            ? kernels::weight_grad_planes
+                                         : plan.group_outputs <= narrow_lanes ? kernels::weight_grad_few_outputs
+                                                                              : kernels::weight_grad_outputs;
   (by_planes ? plan_planes : plan_outputs)(call, plan, call.lanes(kernel), workers);
   const std::int64_t scratch_floats = lay_out_scratch(plan);
   run_tiled(call, kernel, plan, workers, scratch_floats, output);

@@ -64,14 +64,14 @@ struct PackedAxis {
 
 template <class Number>
 constexpr PackedAxis<Number> dense_packed_axis(const Number& positions, const Number& kernel, const Number& stride,
-                                             const Number& dilation) {
+                                               const Number& dilation) {
   const Number cells = (positions - Number(1)) * stride + (kernel - Number(1)) * dilation + Number(1);
   return {Number(1), cells, Number(0), Number(1), stride, dilation};
 }
 
 template <class Number>
 constexpr PackedAxis<Number> per_tap_packed_axis(const Number& positions, const Number& kernel, const Number& stride,
-                                               const Number& dilation) {
+                                                 const Number& dilation) {
   return {kernel, positions, dilation, stride, Number(1), positions};
 }
 
@@ -84,7 +84,7 @@ constexpr Number packed_cell(const PackedAxis<Number>& axis, const Number& posit
 // The input coordinate that a cell of a segment copies. `origin` is that of the first window's first tap.
 template <class Number>
 constexpr Number packed_source(const PackedAxis<Number>& axis, const Number& origin, const Number& segment,
-                              const Number& cell) {
+                               const Number& cell) {
   return origin + segment * axis.segment_source_step + cell * axis.cell_source_step;
 }
 

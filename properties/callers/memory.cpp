@@ -145,6 +145,8 @@ TEST(Callers, EachAllocationThatFailsGivesTheResultOrAnErrorAndAnUntouchedOutput
   int refusals = 0;
   for (const Sample& sample : samples()) {
     if (sample.source.form != nullptr) continue;  // Preparing a form is the caller's own work.
+    // The generic pooling allocates its caller's elements as it goes, and promises no untouched output.
+    if (sample.source.call.operation().name == "pool2d") continue;
     for (const int threads : {1, 3}) {
       Ending ending = Ending::refused;
       for (std::int64_t allocation = 0; ending != Ending::no_failure; ++allocation) {

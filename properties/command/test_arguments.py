@@ -141,7 +141,7 @@ class Arguments(CommandTest):
             ("conv x.npy w.npy --padding full", "'full'", "valid or same"),
             ("conv x.npy w.npy --padding same --stride 2", "stride", "'same'"),
             ("conv x.npy w.npy --engine spec", "'spec'", "conv2d"),
-            ("max-pool x.npy --kernel 2,3 --engine spec", "mirror"),
+            ("max-pool x.npy --kernel 2,3 --engine spec", "[2, 3]", "the documents take one number"),
             ("input-grad dy.npy w.npy --size 9,3,10,10", "[9, 3, 10, 10]", "[2, 3, 10, 10]"),
             ("sgd-step x.npy x.npy --lr fast", "--lr", "'fast'"),
             ("sgd-step x.npy x.npy --lr 1 --new-velocity v.npy", "--velocity"),

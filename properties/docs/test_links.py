@@ -7,6 +7,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 LINK = re.compile(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)")
+CODE = re.compile(r"```.*?```", re.DOTALL)
 # A path with a capital folder, such as fast/FAMILY, stands for many.
 PATH = re.compile(r"`((?:bench|cli|docs|fast|operations|properties|python|reference|tools)/[a-z0-9_./-]*)`")
 
@@ -18,7 +19,7 @@ def anchors(page):
 
 def dead_ends(page, text):
     dead = [path for path in PATH.findall(text) if not (ROOT / path).exists()]
-    for path, anchor in LINK.findall(text):
+    for path, anchor in LINK.findall(CODE.sub("", text)):
         target = page.parent / path if path else page
         if not target.exists() or (anchor and target.suffix == ".md" and anchor not in anchors(target)):
             dead.append(f"{path}#{anchor}")

@@ -36,7 +36,7 @@ def take_turns(calls: Sequence[Callable[[], object]], repetitions: int, loops: i
 
 
 def time_networks(arguments: argparse.Namespace) -> None:
-    print("| Network | Batch | Threads | samebits, ms (median) | PyTorch, ms (median) | samebits / PyTorch |")
+    print("| Network | Batch | Threads | samebits, ms (median) | PyTorch, ms (median) | Speed over PyTorch's |")
     print("|---|---|---|---|---|---|")
     for name in arguments.models:
         model = timm.create_model(name).eval()
@@ -49,7 +49,7 @@ def time_networks(arguments: argparse.Namespace) -> None:
                 calls = [functools.partial(network, images) for network in (converted, model)]
                 ours, theirs = take_turns(calls, max(arguments.repetitions // batch, 5))
                 cells = [f"{min(times) * 1e3:.1f} ({statistics.median(times) * 1e3:.1f})" for times in (ours, theirs)]
-                print(f"| {name} | {batch} | {threads} | {' | '.join(cells)} | {min(ours) / min(theirs):.2f} |")
+                print(f"| {name} | {batch} | {threads} | {' | '.join(cells)} | {min(theirs) / min(ours):.2f} |")
                 if arguments.layers:
                     show_layers(converted, model, images)
 

@@ -18,7 +18,7 @@ import samebits
 import samebits.torch as sb
 
 # The most that our time may be, over the peer's, in one process and in several.
-TARGET_ALONE, TARGET_TOGETHER = 1.1, 1.25
+TARGET_ALONE, TARGET_TOGETHER = 1 / 1.1, 1 / 1.25
 
 
 class Block(nn.Module):
@@ -89,9 +89,9 @@ def measure(rank: int, ranks: int, arguments: argparse.Namespace, store: str) ->
             milliseconds.append((time.perf_counter() - start) * 1e3)
     if rank == 0:
         peer, target = ("eager PyTorch", TARGET_ALONE) if ranks == 1 else ("DistributedDataParallel", TARGET_TOGETHER)
-        ratio = min(ours) / min(peers)
+        ratio = min(peers) / min(ours)
         times = " | ".join(f"{min(each):.1f} ({statistics.median(each):.1f})" for each in (ours, peers))
-        verdict = f"{target}: {'met' if ratio <= target else 'missed'}"
+        verdict = f"{target:.2f}: {'met' if ratio >= target else 'missed'}"
         print(f"| {ranks} x {torch.get_num_threads()} | {peer} | {times} | {ratio:.2f} | {verdict} |", flush=True)
     if ranks > 1:
         dist.destroy_process_group()
@@ -112,7 +112,7 @@ def main() -> None:
     os.environ["GLOO_SOCKET_IFNAME"] = "lo0" if sys.platform == "darwin" else "lo"
     print(f"A training step at batch {arguments.batch}, PyTorch {torch.__version__}: best (median) milliseconds\n")
     print(
-        "| Processes x threads | Peer | samebits | Peer's time | Ratio | Target |\n|---|---|---|---|---|---|",
+        "| Processes x threads | Peer | samebits | Peer's time | Speed over the peer's | Target |\n|---|---|---|---|---|---|",
         flush=True,
     )
     for ranks in arguments.processes:

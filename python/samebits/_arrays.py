@@ -80,4 +80,13 @@ def _tensor_as_numpy(torch: ModuleType, name: str, tensor: Tensor, dtype: str, f
         raise TypeError(f"{name} has layout {tensor.layout}; it must be dense. Convert it with {name}.to_dense()")
     if for_writing and tensor.is_neg():
         raise TypeError(f"{name} is a negated view, which cannot be written. Pass {name}.resolve_neg()")
+    _require_storage(name, tensor)
     return tensor.detach().resolve_neg().numpy()
+
+
+def _require_storage(name: str, tensor: Tensor) -> None:
+    """A storage can be shrunk under its tensors, as sharded training does to free a parameter."""
+    last = sum((extent - 1) * stride for extent, stride in zip(tensor.shape, tensor.stride(), strict=True))
+    needed, stored = (tensor.storage_offset() + last + 1) * tensor.element_size(), tensor.untyped_storage().nbytes()
+    if tensor.numel() > 0 and stored < needed:
+        raise ValueError(f"{name} has a storage of {stored} bytes; its shape {list(tensor.shape)} needs {needed}")

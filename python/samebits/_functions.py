@@ -10,6 +10,7 @@ import numpy as np
 
 from samebits import _native
 from samebits._arrays import Array, Ints, Kind, as_numpy
+from samebits._native import operations
 
 #: The default length of the runs that a grouped reduction adds left to right. It changes the bits.
 DEFAULT_GROUP = 256
@@ -25,7 +26,7 @@ def permute(
     >>> samebits.permute(np.float32([[0, 1, 2], [3, 4, 5]]), (1, 0)).tolist()
     [[0.0, 3.0], [1.0, 4.0], [2.0, 5.0]]
     """
-    return _native.permute(input, dims, out, threads, isa)
+    return operations.permute(input, dims, out, threads, isa)
 
 
 def sum(
@@ -50,7 +51,7 @@ def sum(
     >>> float(samebits.sum(np.float32([2**24, 1, 1, 1, 1]), order="grouped", group=2))
     16777220.0
     """
-    return _native.sum(input, dim, keepdim, order, group, out, threads, isa)
+    return operations.sum(input, dim, keepdim, order, group, out, threads, isa)
 
 
 @overload
@@ -106,8 +107,8 @@ def max_pool2d(
     >>> values.tolist(), indices.tolist()
     ([[4.0, 7.0]], [[1, 6]])
     """
-    return _native.max_pool2d(
-        input, kernel_size, stride, padding, dilation, ceil_mode, return_indices, ignore_nan, out, threads, isa
+    return operations.max_pool2d(
+        input, kernel_size, stride, padding, dilation, ceil_mode, ignore_nan, return_indices, out, threads, isa
     )
 
 
@@ -129,8 +130,8 @@ def avg_pool2d(
     >>> samebits.avg_pool2d(np.float32([[1, 2, 1e8, 1], [3, 4, -1e8, 1]]), 2).tolist()
     [[2.5, 0.0]]
     """
-    return _native.avg_pool2d(
-        input, kernel_size, stride, padding, ceil_mode, count_include_pad, dilation, out, threads, isa
+    return operations.avg_pool2d(
+        input, kernel_size, stride, padding, dilation, ceil_mode, count_include_pad, out, threads, isa
     )
 
 
@@ -156,9 +157,7 @@ def conv2d(
     >>> samebits.conv2d(image, np.ones((1, 1, 2, 2), np.float32)).tolist()
     [[[8.0, 12.0], [20.0, 24.0]]]
     """
-    if isinstance(padding, str):
-        padding = _native.padding_sides(padding, np.shape(weight), stride, dilation)
-    return _native.conv2d(input, weight, bias, stride, padding, dilation, groups, out, threads, isa)
+    return operations.conv2d(input, weight, bias, stride, padding, dilation, groups, out, threads, isa)
 
 
 def linear(
@@ -175,7 +174,7 @@ def linear(
     >>> samebits.linear(np.float32([[1, 2]]), np.float32([[3, 4], [5, 6]]), np.float32([0.5, 0])).tolist()
     [[11.5, 17.0]]
     """
-    return _native.linear(input, weight, bias, out, threads, isa)
+    return operations.linear(input, weight, bias, out, threads, isa)
 
 
 def batch_norm(
@@ -198,7 +197,7 @@ def batch_norm(
     >>> samebits.batch_norm(np.float32([[5], [9]]), np.float32([1]), np.float32([4]), eps=0).tolist()
     [[2.0], [4.0]]
     """
-    return _native.batch_norm(input, running_mean, running_var, weight, bias, eps, out, threads, isa)
+    return operations.batch_norm(input, running_mean, running_var, weight, bias, eps, out, threads, isa)
 
 
 def conv2d_input_grad(
@@ -206,7 +205,7 @@ def conv2d_input_grad(
     weight: Array,
     grad_output: Kind,
     stride: Ints = 1,
-    padding: Ints = 0,
+    padding: Ints | str = 0,
     dilation: Ints = 1,
     groups: int = 1,
     *,
@@ -221,8 +220,8 @@ def conv2d_input_grad(
     >>> samebits.conv2d_input_grad((1, 1, 3), np.float32([[[[1, 2]]]]), np.float32([[[10, 100]]])).tolist()
     [[[10.0, 120.0, 200.0]]]
     """
-    return _native.conv2d_input_grad(
-        input_size, weight, grad_output, stride, padding, dilation, groups, out, threads, isa
+    return operations.conv2d_input_grad(
+        grad_output, weight, input_size, stride, padding, dilation, groups, out, threads, isa
     )
 
 
@@ -231,7 +230,7 @@ def conv2d_weight_grad(
     weight_size: Sequence[int],
     grad_output: Array,
     stride: Ints = 1,
-    padding: Ints = 0,
+    padding: Ints | str = 0,
     dilation: Ints = 1,
     groups: int = 1,
     *,
@@ -247,8 +246,8 @@ def conv2d_weight_grad(
     >>> samebits.conv2d_weight_grad(np.float32([[[1, 2, 3]]]), (1, 1, 1, 2), np.float32([[[10, 100]]])).tolist()
     [[[[210.0, 320.0]]]]
     """
-    return _native.conv2d_weight_grad(
-        input, weight_size, grad_output, stride, padding, dilation, groups, group, out, threads, isa
+    return operations.conv2d_weight_grad(
+        input, grad_output, weight_size, stride, padding, dilation, groups, group, out, threads, isa
     )
 
 
@@ -268,7 +267,7 @@ def conv2d_bias_grad(
     >>> samebits.conv2d_bias_grad(np.ones((2, 3, 4, 4), np.float32)).tolist()
     [32.0, 32.0, 32.0]
     """
-    return _native.conv2d_bias_grad(grad_output, group, out, threads, isa)
+    return operations.conv2d_bias_grad(grad_output, group, out, threads, isa)
 
 
 def linear_input_grad(
@@ -279,7 +278,7 @@ def linear_input_grad(
     >>> samebits.linear_input_grad(np.float32([[3, 4], [5, 6]]), np.float32([[1, 10]])).tolist()
     [[53.0, 64.0]]
     """
-    return _native.linear_input_grad(weight, grad_output, out, threads, isa)
+    return operations.linear_input_grad(grad_output, weight, out, threads, isa)
 
 
 def linear_weight_grad(
@@ -290,7 +289,7 @@ def linear_weight_grad(
     >>> samebits.linear_weight_grad(np.float32([[1, 2], [3, 4]]), np.float32([[1], [10]])).tolist()
     [[31.0, 42.0]]
     """
-    return _native.linear_weight_grad(input, grad_output, out, threads, isa)
+    return operations.linear_weight_grad(input, grad_output, out, threads, isa)
 
 
 def linear_bias_grad(
@@ -301,7 +300,66 @@ def linear_bias_grad(
     >>> samebits.linear_bias_grad(np.float32([[1, 2], [3, 4]])).tolist()
     [4.0, 6.0]
     """
-    return _native.linear_bias_grad(grad_output, out, threads, isa)
+    return operations.linear_bias_grad(grad_output, out, threads, isa)
+
+
+def batch_norm_input_grad(
+    grad_output: Kind,
+    running_var: Array,
+    weight: Array | None = None,
+    *,
+    eps: float = 1e-5,
+    out: Kind | None = None,
+    threads: int | None = None,
+    isa: str | None = None,
+) -> Kind:
+    """The gradient for the input of `batch_norm`: `grad_output * scale`.
+
+    >>> samebits.batch_norm_input_grad(np.float32([[6]]), np.float32([4]), eps=0).tolist()
+    [[3.0]]
+    """
+    return operations.batch_norm_input_grad(grad_output, running_var, weight, eps, out, threads, isa)
+
+
+def batch_norm_weight_grad(
+    input: Kind,
+    grad_output: Array,
+    running_mean: Array,
+    running_var: Array,
+    *,
+    eps: float = 1e-5,
+    group: int = DEFAULT_GROUP,
+    out: Kind | None = None,
+    threads: int | None = None,
+    isa: str | None = None,
+) -> Kind:
+    """The gradient for the weight of `batch_norm`.
+
+    It is `batch_norm_bias_grad` of `grad_output` times the input normalised with neither weight nor bias.
+
+    >>> x, dy = np.float32([[5], [9]]), np.float32([[1], [10]])
+    >>> samebits.batch_norm_weight_grad(x, dy, np.float32([1]), np.float32([4]), eps=0).tolist()
+    [42.0]
+    """
+    return operations.batch_norm_weight_grad(input, grad_output, running_mean, running_var, eps, group, out, threads, isa)
+
+
+def batch_norm_bias_grad(
+    grad_output: Kind,
+    *,
+    group: int = DEFAULT_GROUP,
+    out: Kind | None = None,
+    threads: int | None = None,
+    isa: str | None = None,
+) -> Kind:
+    """The gradient for the bias of `batch_norm`, in the order of `conv2d_bias_grad`.
+
+    Unless `grad_output` has four axes, all the cells of one channel of one image count as one row.
+
+    >>> samebits.batch_norm_bias_grad(np.ones((2, 3, 5), np.float32)).tolist()
+    [10.0, 10.0, 10.0]
+    """
+    return operations.batch_norm_bias_grad(grad_output, group, out, threads, isa)
 
 
 def max_pool2d_grad(
@@ -318,7 +376,7 @@ def max_pool2d_grad(
     >>> samebits.max_pool2d_grad((1, 3), np.int64([[1, 1]]), np.float32([[2, 3]])).tolist()
     [[0.0, 5.0, 0.0]]
     """
-    return _native.max_pool2d_grad(input_size, indices, grad_output, out, threads, isa)
+    return operations.max_pool2d_grad(grad_output, indices, input_size, out, threads, isa)
 
 
 def avg_pool2d_grad(
@@ -340,8 +398,8 @@ def avg_pool2d_grad(
     >>> samebits.avg_pool2d_grad((1, 3), np.float32([[2, 4]]), (1, 2), stride=1).tolist()
     [[1.0, 3.0, 2.0]]
     """
-    return _native.avg_pool2d_grad(
-        input_size, grad_output, kernel_size, stride, padding, ceil_mode, count_include_pad, dilation, out, threads, isa
+    return operations.avg_pool2d_grad(
+        grad_output, input_size, kernel_size, stride, padding, dilation, ceil_mode, count_include_pad, out, threads, isa
     )
 
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from samebits import _native
 from samebits._arrays import Array, Ints, Kind
+from samebits._native import operations
 
 
 def exp(input: Kind, *, out: Kind | None = None, threads: int | None = None, isa: str | None = None) -> Kind:
@@ -17,7 +17,7 @@ def exp(input: Kind, *, out: Kind | None = None, threads: int | None = None, isa
     >>> samebits.exp(np.float32([0, -np.inf])).tolist()
     [1.0, 0.0]
     """
-    return _native.training.exp(input, out, threads, isa)
+    return operations.exp(input, out, threads, isa)
 
 
 def log(input: Kind, *, out: Kind | None = None, threads: int | None = None, isa: str | None = None) -> Kind:
@@ -26,7 +26,7 @@ def log(input: Kind, *, out: Kind | None = None, threads: int | None = None, isa
     >>> samebits.log(np.float32([1, 0, -1])).tolist()
     [0.0, -inf, nan]
     """
-    return _native.training.log(input, out, threads, isa)
+    return operations.log(input, out, threads, isa)
 
 
 def cross_entropy_with_grad(
@@ -40,7 +40,7 @@ def cross_entropy_with_grad(
     >>> gradient.tolist()
     [[0.125, -0.125]]
     """
-    return _native.training.cross_entropy(logits, labels, batch, threads, isa)
+    return operations.cross_entropy_with_grad(logits, labels, batch, None, threads, isa)
 
 
 def mean_loss(losses: Kind, *, threads: int | None = None, isa: str | None = None) -> Kind:
@@ -49,7 +49,7 @@ def mean_loss(losses: Kind, *, threads: int | None = None, isa: str | None = Non
     >>> float(samebits.mean_loss(np.float32([1, 2, 6])))
     3.0
     """
-    return _native.training.mean_loss(losses, threads, isa)
+    return operations.mean_loss(losses, None, threads, isa)
 
 
 def sgd_step(
@@ -73,7 +73,7 @@ def sgd_step(
     >>> parameter.tolist(), velocity.tolist()
     ([0.25], [3.0])
     """
-    _native.training.sgd_step(parameter, gradient, velocity, lr, momentum, weight_decay, nesterov, threads, isa)
+    operations.sgd_step(parameter, gradient, velocity, lr, momentum, weight_decay, nesterov, None, threads, isa)
 
 
 def random_uniform(
@@ -92,7 +92,7 @@ def random_uniform(
     >>> samebits.random_uniform((2, 3), seed=1).shape
     (2, 3)
     """
-    return _native.training.random_uniform(size, low, high, seed, stream, out, threads, isa)
+    return operations.random_uniform(size, low, high, seed, stream, out, threads, isa)
 
 
 def random_permutation(count: int, *, seed: int, stream: int = 0, isa: str | None = None) -> NDArray[np.int64]:
@@ -101,4 +101,4 @@ def random_permutation(count: int, *, seed: int, stream: int = 0, isa: str | Non
     >>> sorted(samebits.random_permutation(4, seed=1).tolist())
     [0, 1, 2, 3]
     """
-    return _native.training.random_permutation(count, seed, stream, isa)
+    return operations.random_permutation(count, seed, stream, None, None, isa)

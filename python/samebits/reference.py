@@ -1,4 +1,4 @@
-"""The operations of `samebits` on the reference: plain, slow C++ that shares no code with the kernels.
+"""The operations of `samebits` on the reference: plain C++ loops that share no code with the kernels.
 
 Each function has its namesake's arguments and must give its bits. `threads` and `isa` have no effect here.
 
@@ -9,10 +9,10 @@ True
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from samebits import _functions, _native, _training
-from samebits._functions import digest
+from samebits._functions import digest as digest
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -26,52 +26,16 @@ def _on_reference(function: _Function) -> _Function:
     return cast(_Function, run)
 
 
-avg_pool2d = _on_reference(_functions.avg_pool2d)
-avg_pool2d_grad = _on_reference(_functions.avg_pool2d_grad)
-batch_norm = _on_reference(_functions.batch_norm)
-conv2d = _on_reference(_functions.conv2d)
-conv2d_bias_grad = _on_reference(_functions.conv2d_bias_grad)
-conv2d_input_grad = _on_reference(_functions.conv2d_input_grad)
-conv2d_weight_grad = _on_reference(_functions.conv2d_weight_grad)
-linear = _on_reference(_functions.linear)
-linear_bias_grad = _on_reference(_functions.linear_bias_grad)
-linear_input_grad = _on_reference(_functions.linear_input_grad)
-linear_weight_grad = _on_reference(_functions.linear_weight_grad)
-max_pool2d = _on_reference(_functions.max_pool2d)
-max_pool2d_grad = _on_reference(_functions.max_pool2d_grad)
-permute = _on_reference(_functions.permute)
-sum = _on_reference(_functions.sum)
+_OPERATIONS = {
+    name: _on_reference(function)
+    for module in (_functions, _training)
+    for name, function in vars(module).items()
+    if not name.startswith("_") and hasattr(_native.operations, name)
+}
+globals().update(_OPERATIONS)
 
-cross_entropy_with_grad = _on_reference(_training.cross_entropy_with_grad)
-exp = _on_reference(_training.exp)
-log = _on_reference(_training.log)
-mean_loss = _on_reference(_training.mean_loss)
-random_permutation = _on_reference(_training.random_permutation)
-random_uniform = _on_reference(_training.random_uniform)
-sgd_step = _on_reference(_training.sgd_step)
-
-__all__ = [
-    "avg_pool2d",
-    "avg_pool2d_grad",
-    "batch_norm",
-    "conv2d",
-    "conv2d_bias_grad",
-    "conv2d_input_grad",
-    "conv2d_weight_grad",
-    "cross_entropy_with_grad",
-    "digest",
-    "exp",
-    "linear",
-    "linear_bias_grad",
-    "linear_input_grad",
-    "linear_weight_grad",
-    "log",
-    "max_pool2d",
-    "max_pool2d_grad",
-    "mean_loss",
-    "permute",
-    "random_permutation",
-    "random_uniform",
-    "sgd_step",
-    "sum",
-]
+if TYPE_CHECKING:
+    from samebits._functions import *  # noqa: F403
+    from samebits._training import *  # noqa: F403
+else:
+    __all__ = sorted([*_OPERATIONS, "digest"])

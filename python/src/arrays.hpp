@@ -1,131 +1,64 @@
 #pragma once
 
-// NumPy arrays and PyTorch tensors as the library's views. All but `view`, `shape` and `plain` need the GIL.
+// NumPy arrays and PyTorch tensors as the library's views. Everything here needs the GIL.
 
 #include <nanobind/nanobind.h>
 
 #include <cstdint>
-#include <optional>
+#include <memory>
+#include <string_view>
 
-#include "python/src/signal_watch.hpp"
-#include "python/src/torch_threads.hpp"
-#include "reference/ops/heartbeat.hpp"
-#include "reference/ops/tensor.hpp"
-#include "samebits/options.hpp"
-#include "samebits/tensor.hpp"
+#include "operations/tensors.hpp"
 
 namespace samebits::python {
 
 namespace nb = nanobind;
+using operations::ElementType;
 
-// How one call runs, and what kind of array it returns.
-class Run {
- public:
-  // Results are of the kind of `first_array`. `threads` and `isa` are the caller's arguments, None included.
-  Run(nb::handle first_array, nb::handle threads, nb::handle isa);
-  Run(const Run&) = delete;
-  Run& operator=(const Run&) = delete;
-
-  Options options;
-  bool returns_tensors;
-  bool on_reference;  // `isa` was `reference_marker()`.
-
- private:
-  TorchThreads torch_threads_;
-  SignalWatch signals_;
-  std::optional<reference::Heartbeat> heartbeat_;
-};
-
-// What `samebits.reference` passes as `isa`.
-nb::handle reference_marker();
+bool is_tensor(nb::handle object);
 
 // The memory of an array, kept alive and in place for as long as this lives.
-struct Memory {
-  Memory() = default;
-  Memory(const Memory&) = delete;
-  Memory& operator=(const Memory&) = delete;
-  ~Memory() {
-    if (buffer.obj != nullptr) PyBuffer_Release(&buffer);
+class Array {
+ public:
+  // The rest is left unset, since a call has a dozen of these and opens few.
+  Array() noexcept { buffer_.obj = nullptr; }
+  Array(const Array&) = delete;
+  Array& operator=(const Array&) = delete;
+  ~Array() {
+    if (buffer_.obj != nullptr) PyBuffer_Release(&buffer_);
   }
 
-  void* data = nullptr;
-  Shape shape;
-  Dims byte_strides;
-  Py_buffer buffer{};  // NumPy's only.
-};
+  // An argument that is read. It is copied only if its elements are not aligned.
+  void open_input(std::string_view name, nb::handle array, ElementType type, operations::AnyConstView& view);
+  // The caller's array, which must be writable and row-major.
+  void open_output(std::string_view name, nb::handle array, ElementType type, operations::AnyView& view);
+  // A new tensor, or a new NumPy array.
+  void create(bool as_tensor, ElementType type, const Shape& shape, operations::AnyView& view);
 
-// An argument that is read. It is copied only if it is not row-major and aligned.
-template <class Element>
-class BasicInput {
- public:
-  BasicInput(const Run& run, const char* name, nb::handle array);
+  // The library refuses an input that overlaps an output. Python allows a strided one, so that is read from a copy.
+  void part_from(const Array& output, operations::AnyConstView& view);
 
-  const Shape& shape() const { return memory_.shape; }
-  BasicView<const Element> view() const { return {data_, shape()}; }
-  reference::TensorOf<Element> plain() const { return {shape().to_vector(), {data_, data_ + element_count(shape())}}; }
-
- private:
-  Memory memory_;
-  BasicTensor<Element> copy_;
-  const Element* data_;
-};
-
-using Input = BasicInput<float>;
-using IndexInput = BasicInput<std::int64_t>;
-
-// An argument that may be None.
-class OptionalInput {
- public:
-  OptionalInput(const Run& run, const char* name, nb::handle array) {
-    if (!array.is_none()) input_.emplace(run, name, array);
-  }
-
-  std::optional<ConstView> view() const { return input_ ? std::optional(input_->view()) : std::nullopt; }
-  std::optional<reference::Tensor> plain() const { return input_ ? std::optional(input_->plain()) : std::nullopt; }
-
- private:
-  std::optional<Input> input_;
-};
-
-// A result: the caller's `out`, which must be writable, row-major and of this shape, or else a new array.
-template <class Element>
-class BasicOutput {
- public:
-  BasicOutput(const Run& run, const Shape& shape, nb::handle out = nb::none(), const char* name = "out");
-
-  BasicView<Element> view() const { return {static_cast<Element*>(memory_.data), memory_.shape}; }
   // The array, once it is written. Tells autograd if a tensor of the caller's has changed.
   nb::object finish();
 
  private:
-  nb::object array_;
-  Memory memory_;
+  void open(std::string_view name, nb::handle array, bool for_writing);
+  bool open_buffer(nb::handle array);
+  bool open_plain_tensor(nb::handle tensor);
+  bool is_aligned() const;
+  bool is_row_major() const;
+  // The offsets of its first byte, and past its last, from `data_`. It must have an element.
+  std::pair<std::int64_t, std::int64_t> byte_range() const;
+  void read_from_copy(operations::AnyConstView& view);
+
+  ElementType type_ = ElementType::float32;
+  char* data_ = nullptr;
+  Shape shape_;
+  Dims byte_strides_;
+  Py_buffer buffer_;  // NumPy's only.
+  nb::object result_;
   bool is_callers_tensor_ = false;
+  std::unique_ptr<operations::AnyTensor> copy_;
 };
-
-using Output = BasicOutput<float>;
-using IndexOutput = BasicOutput<std::int64_t>;
-
-template <class Body>
-decltype(auto) without_gil(const Body& body) {
-  const nb::gil_scoped_release released;
-  return body();
-}
-
-template <class Element>
-nb::object to_array(const Run& run, const reference::TensorOf<Element>& result, nb::handle out = nb::none()) {
-  BasicOutput<Element> output(run, result.shape, out);
-  std::copy(result.values.begin(), result.values.end(), output.view().data());
-  return output.finish();
-}
-
-// An operation with one float result: `fast(view)` into an array of `shape()`, or else what `plain()` returns.
-template <class ShapeOf, class Fast, class Plain>
-nb::object compute(const Run& run, nb::handle out, const ShapeOf& shape, const Fast& fast, const Plain& plain) {
-  if (run.on_reference) return to_array(run, without_gil(plain), out);
-  Output output(run, shape(), out);
-  without_gil([&] { fast(output.view()); });
-  return output.finish();
-}
 
 }  // namespace samebits::python

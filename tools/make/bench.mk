@@ -15,7 +15,7 @@ bench: bench-build ## Time every operation beside its peers; FILTER=REGEX picks 
 	@$(if $(BENCH_ENV_PYTHON),,tools/need-packages python3-matplotlib)
 	@$(BENCH) $(if $(FILTER),--filter '$(value FILTER)') $(if $(CASE),--case '$(CASE)') $(ARGS)
 
-bench-docs: ## Write the tables and the chart of the last whole `make bench` into docs/performance.md
+bench-docs: ## Write the tables and the chart of the last whole `make bench` into the manual
 	@$(BENCH) --docs
 
 bench-smoke: bench-build ## Test the benchmark, and check every contender's results; times nothing

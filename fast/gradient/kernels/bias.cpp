@@ -9,8 +9,8 @@
 
 #include "fast/blocks/pair_tree.hpp"
 #include "fast/blocks/row_reduction.hpp"
-#include "fast/gradient/plan.hpp"
 #include "fast/gradient/kernels/results.hpp"
+#include "fast/gradient/plan.hpp"
 
 SAMEBITS_TARGET_BEGIN
 namespace {

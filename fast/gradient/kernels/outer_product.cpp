@@ -116,7 +116,7 @@ struct PackedImages {
     push_with_carries<kImagesAtOnce, kCacheLineFloats, 1>(Quarter(input, dy, kImagesAtOnce), inner, 1, columns);
     push_with_carries<kImagesAtOnce, kCacheLineFloats, 0>(Quarter(input, dy, 2 * kImagesAtOnce), inner, 1, columns);
     push_leaves<1, kCacheLineFloats>(KBlockLeaf{Quarter(input, dy, 3 * kImagesAtOnce), inner.first}, stack, step,
-                                columns);
+                                     columns);
   }
 
   // Sums a shorter K block into the first level of `inner`, in the largest subtrees that fit.

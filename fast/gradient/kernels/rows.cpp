@@ -4,8 +4,8 @@
 #include <cstdint>
 
 #include "fast/blocks/pair_tree.hpp"
-#include "fast/gradient/plan.hpp"
 #include "fast/gradient/kernels/results.hpp"
+#include "fast/gradient/plan.hpp"
 
 SAMEBITS_TARGET_BEGIN
 

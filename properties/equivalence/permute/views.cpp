@@ -53,7 +53,10 @@ TEST(Views, RefuseWhatTheyCannotShow) {
 TEST(Views, AnOutputIsContiguousAndApartFromAllThatAnInputSpans) {
   Tensor x({2, 3});
   Tensor output({2, 3});
-  EXPECT_EQ(require_error(ErrorCode::invalid_argument, [&] { permute(x, {1, 0}, output.view().transposed()); }),
+  EXPECT_EQ(require_error(ErrorCode::invalid_argument,
+                          [&] {
+                            permute(x, {1, 0}, output.view().transposed());
+                          }),
             "output has strides [1, 3]; an output must be contiguous");
   const ConstView reversed(x.data() + 5, {3}, {-2});
   require_error(ErrorCode::overlap, [&] { permute(reversed, {0}, View(x.data(), {3})); });

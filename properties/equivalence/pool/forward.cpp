@@ -330,7 +330,7 @@ TEST(Pool, EvenATinyCallPrintsItsPlan) {
 TEST(Pool, ALongCallOnOneThreadHasSeveralTasks) {
   const PoolWindow window{{1, 20'000}, 1, {0, 19'900}};
   const std::string plan = plans_of([&](const Options& options) {
-    avg_pool2d(Tensor({4, 101}), {window}, options);
+    avg_pool2d(Tensor({16, 101}), {window}, options);
   })[0];
   EXPECT_EQ(plan.find(" tasks=1 "), std::string::npos) << plan;
 }

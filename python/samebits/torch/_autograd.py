@@ -90,9 +90,6 @@ class AvgPool2d(Function):
 
 
 class BatchNorm(Function):
-    """The input's gradient is `dy * scale`. The bias's is `conv2d_bias_grad` of `dy`, and the weight's is that of `dy`
-    times the input normalised with neither weight nor bias."""
-
     @staticmethod
     def forward(
         ctx: Any, input: Tensor, mean: Tensor, variance: Tensor, weight: Tensor | None, bias: Tensor | None, eps: float
@@ -109,18 +106,12 @@ class BatchNorm(Function):
         input, mean, variance, weight = ctx.saved_tensors
         dx = dw = db = None
         if ctx.needs_input_grad[0]:
-            dx = samebits.batch_norm(dy, torch.zeros_like(mean), variance, weight, eps=ctx.eps)
+            dx = samebits.batch_norm_input_grad(dy, variance, weight, eps=ctx.eps)
         if ctx.needs_input_grad[3]:
-            dw = _sum_per_channel(dy * samebits.batch_norm(input, mean, variance, eps=ctx.eps))
+            dw = samebits.batch_norm_weight_grad(input, dy, mean, variance, eps=ctx.eps)
         if ctx.needs_input_grad[4]:
-            db = _sum_per_channel(dy)
+            db = samebits.batch_norm_bias_grad(dy)
         return dx, None, None, dw, db, None
-
-
-def _sum_per_channel(terms: Tensor) -> Tensor:
-    if terms.dim() != 4:
-        terms = terms.reshape(*terms.shape[:2], 1, terms.shape[2:].numel())
-    return samebits.conv2d_bias_grad(terms)
 
 
 class Sum(Function):

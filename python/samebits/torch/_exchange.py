@@ -10,7 +10,7 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
-from samebits import _native
+from samebits._native import partials
 
 
 class DisagreementError(RuntimeError):
@@ -74,13 +74,13 @@ class Ranks:
         if self.count == 1:
             return subtrees[0]
         width = -(-elements // self.count)
-        heights = [_native.training.subtree_count(images) for images in ranges]
+        heights = [partials.subtree_count(images) for images in ranges]
         height = heights[self.rank]
         padded = torch.nn.functional.pad(subtrees, (0, width * self.count - elements))
         outgoing = padded.view(height, self.count, width).transpose(0, 1).reshape(self.count * height, width)
         incoming = subtrees.new_empty(sum(heights), width)
         dist.all_to_all_single(incoming, outgoing.contiguous(), heights, [height] * self.count, self._group)
-        merged = _native.training.merge_partials(list(zip(ranges, incoming.split(heights), strict=True)))
+        merged = partials.merge(list(zip(ranges, incoming.split(heights), strict=True)))
         return self._gather(merged[0]).view(-1)[:elements]
 
     def _gather(self, row: Tensor) -> Tensor:

@@ -45,10 +45,7 @@ def conv2d(
     """
     if not _is_recorded(input, weight, bias):
         return samebits.conv2d(input, weight, bias, stride, padding, dilation, groups)
-    sides = _native.padding_sides(padding, weight.shape, stride, dilation)
-    window = ConvWindow(
-        _native.to_size2("stride", stride), sides, _native.to_size2("dilation", dilation), groups, group
-    )
+    window = ConvWindow(*_native.conv_window(weight.shape, stride, padding, dilation), groups, group)
     return cast(Tensor, _autograd.Conv2d.apply(input, weight, bias, window, receiver_for(input, weight, bias, window)))
 
 

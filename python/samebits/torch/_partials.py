@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from samebits import _native
+from samebits._native import partials
 from samebits.torch._exchange import Images, first_unequal
 from samebits.torch._sink import LayerCall, Receiver
 from samebits.torch._trainable import refuse
@@ -54,7 +54,7 @@ class Pass:
 
         def receive(input: Tensor, dy: Tensor) -> None:
             for tensor in trained:
-                subtrees = _partial(call, tensor is call.weight, input, dy, self.images.as_rows(rows))
+                subtrees = _partial(call, tensor is call.weight, input, dy, self.images)
                 results.append((Use(self._names[tensor], shape[1:], group, rows), subtrees))
 
         return receive
@@ -64,14 +64,12 @@ class Pass:
         return [result for results in self._calls for result in results]
 
 
-def _partial(call: LayerCall, of_weight: bool, input: Tensor, dy: Tensor, rows: Images) -> Tensor:
-    native = _native.training
+def _partial(call: LayerCall, of_weight: bool, input: Tensor, dy: Tensor, images: Images) -> Tensor:
     if call.window is None:
-        input, dy = input.flatten(0, -2), dy.flatten(0, -2)
-        return native.linear_weight_partial(input, dy, rows) if of_weight else native.image_sum_partial(dy, rows)
+        return partials.linear_weight_grad(input, dy, images) if of_weight else partials.linear_bias_grad(dy, images)
     if of_weight:
-        return native.conv2d_weight_partial(input, dy, rows, call.weight.shape[2:], *call.window)
-    return native.conv2d_bias_partial(dy, rows, call.window.group)
+        return partials.conv2d_weight_grad(input, dy, call.weight.shape, *call.window, images)
+    return partials.conv2d_bias_grad(dy, call.window.group, images)
 
 
 def into_blocks(uses: Sequence[Use], values: Sequence[Any], of_loss: Any) -> dict[int, list[Any]]:
@@ -97,11 +95,11 @@ class Accumulator:
         if self.blocks and uses != self.uses:
             earlier, now = first_unequal(self.uses, uses)
             raise ValueError(f"the micro-batches of a step must run alike: one has {earlier}, and the next has {now}")
-        of_loss = _native.training.image_sum_partial(losses, finished.images)
+        of_loss = partials.image_sum(losses, finished.images)
         blocks = {}
         for rows, columns in into_blocks(uses, [subtrees for _, subtrees in results], of_loss).items():
             blocks[rows] = torch.cat(columns, dim=1)
             if self.blocks:
                 parts = [(self.images.as_rows(rows), self.blocks[rows]), (finished.images.as_rows(rows), blocks[rows])]
-                blocks[rows] = _native.training.merge_partials(parts)
+                blocks[rows] = partials.merge(parts)
         self.images, self.uses, self.blocks = self.images._replace(end=finished.images.end), uses, blocks
