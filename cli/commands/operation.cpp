@@ -106,12 +106,13 @@ int run_operation(const Arguments& arguments, std::ostream& out) {
     call.inputs[slot] = read_tensor(files, path, operation.inputs[slot]->type, arguments.cast);
   }
   require_possible(call, arguments);
+  files.watch_inputs();
   std::map<std::size_t, AnyConstView> expected;
   for (const auto& [slot, path] : arguments.expected) {
     expected[slot] = read_tensor(files, path, operation.outputs[slot].info->type, arguments.cast);
+    files.watch_inputs();
   }
   for (const auto& [slot, path] : arguments.outputs) files.add_output(output_flag(operation, slot), path);
-  files.begin();
 
   std::optional<Run> fast, slow;
   if (runs_fast(arguments)) fast.emplace(call, Engine::fast, arguments);

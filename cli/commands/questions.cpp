@@ -59,7 +59,7 @@ int run_digest(const Arguments& arguments, std::ostream& out) {
   for (const std::string& path : arguments.paths) {
     Files files;  // One at a time, so that any number of files fits in memory.
     const AnyConstView view = read_as_stored(files, path, arguments.cast);
-    files.begin();
+    files.watch_inputs();
     digests.push_back({path, view.type(), view.shape(), Sha256().add(view.bytes()).finish()});
     files.commit({}, "", out);
   }
@@ -71,7 +71,7 @@ int run_diff(const Arguments& arguments, std::ostream& out) {
   Files files;
   const AnyConstView first = read_as_stored(files, arguments.paths.at(0), arguments.cast);
   const AnyConstView second = read_tensor(files, arguments.paths.at(1), first.type(), arguments.cast);
-  files.begin();
+  files.watch_inputs();
   const Difference difference = compare(first, second);
   files.commit({}, arguments.json ? to_json(difference) : to_text(difference), out);
   return difference.same() ? kDone : kDiffers;

@@ -54,7 +54,7 @@ void Files::add_output(const std::string& flag, const std::string& path) {
   if (!added.file.is_stream()) std::signal(SIGPIPE, SIG_IGN);
 }
 
-void Files::begin() {
+void Files::watch_inputs() {
   for (NpyReader& input : inputs_) input.take_checksum();
 }
 

@@ -12,7 +12,7 @@
 
 namespace samebits::cli {
 
-// All files of one run. A subcommand reads its inputs, adds its outputs, calls `begin`, computes, and ends with
+// All files of one run. A subcommand reads its inputs, adds its outputs, computes, and ends with
 // `commit`. Nothing is changed before that call, and no file is changed if it throws anything but NotRestored.
 class Files {
  public:
@@ -29,8 +29,9 @@ class Files {
   // Refuses a path that cannot be written, or that another output has. `flag`, such as "-o", is for messages.
   void add_output(const std::string& flag, const std::string& path);
 
-  // Notes what the inputs hold. It brings them into memory, so whatever can be refused cheaply comes before it.
-  void begin();
+  // Notes what the inputs so far hold, and must precede their use. It brings them into memory, so whatever can be
+  // refused cheaply comes before it.
+  void watch_inputs();
 
   // Confirms that the inputs are unchanged, writes one array to each output in the order of `add_output`, and prints
   // the report to `out`, which stands for standard output. If an array goes there, the report goes to standard error.

@@ -74,7 +74,7 @@ const void* InputFile::map_rest(std::size_t alignment) {
 }
 
 void InputFile::take_checksum() {
-  if (mapping_) checksum_ = mapped_checksum();
+  if (mapping_ && !checksum_) checksum_ = mapped_checksum();
 }
 
 // The times miss a write through another program's mapping, or within one tick of the file system's clock. The checksum

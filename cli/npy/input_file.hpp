@@ -29,7 +29,7 @@ class InputFile {
   // not have this alignment.
   const void* map_rest(std::size_t alignment);
 
-  // Reads all of a mapped file, for `confirm_unchanged`.
+  // Reads all of a mapped file, unless it has done so, for `confirm_unchanged`.
   void take_checksum();
 
   // Throws FileError if a regular file has been written since it was opened. A mapped one needs its checksum.
@@ -44,7 +44,7 @@ class InputFile {
   Descriptor file_;
   struct stat opened_ {};
   std::shared_ptr<const char> mapping_;  // Of the whole file.
-  std::size_t checksum_ = 0;
+  std::optional<std::size_t> checksum_;
 };
 
 }  // namespace samebits::cli

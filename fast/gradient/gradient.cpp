@@ -4,6 +4,7 @@
 
 #include "fast/conv/linear_shapes.hpp"
 #include "fast/gradient/request.hpp"
+#include "fast/permute/contiguous.hpp"
 
 namespace samebits {
 namespace fast::gradient {
@@ -32,7 +33,8 @@ template <class Request>
 void write_whole(const Request& request, const View& output, const Options& options) {
   with_call(options, [&](const Call& call) {
     request.check_output(output);
-    request.run(call, {0, request.images()}, output.data());
+    const Range batch{0, request.images()};
+    request.run(call, {&batch, 1}, output.data());
   });
 }
 
@@ -48,12 +50,12 @@ Tensor make_whole(const Request& request, const Options& options) {
 BiasRequest BiasRequest::of_conv(const ConstView& dy, std::int64_t group) {
   require_range("group", group, 1, kMaxGroup);
   const Planes planes = conv_planes(dy.shape());
-  return {checked_input("dy", dy), dy.data(), planes, group, {planes.channels}};
+  return {checked_input("dy", dy), dy, planes, group, {planes.channels}};
 }
 
 BiasRequest BiasRequest::of_linear(const ConstView& dy) {
   const Planes planes = linear_planes(dy.shape());
-  return {checked_input("dy", dy), dy.data(), planes, 1, {planes.channels}};
+  return {checked_input("dy", dy), dy, planes, 1, {planes.channels}};
 }
 
 BiasRequest BiasRequest::of_values(const ConstView& values) {
@@ -61,40 +63,49 @@ BiasRequest BiasRequest::of_values(const ConstView& values) {
   if (shape.empty()) refuse(ErrorCode::invalid_argument, "values has shape []; it needs a first axis of images");
   const Region region = checked_input("values", values);
   const Shape each(std::span(shape.begin() + 1, shape.end()));
-  return {region, values.data(), {shape[0], element_count(each), 1, 1}, 1, each};
+  return {region, values, {shape[0], element_count(each), 1, 1}, 1, each};
 }
 
-void BiasRequest::run(const Call& call, Range images, float* output) const {
+void BiasRequest::run(const Call& call, std::span<const Range> ranges, float* output) const {
   const std::int64_t image_floats = planes.channels * planes.rows * planes.columns;
-  if (images.size() == 0 || image_floats == 0) {
-    std::fill_n(output, planes.channels, 0.0F);
-    return;
+  const Contiguous dense(call, dy);
+  for (const Range images : ranges) {
+    if (images.size() == 0 || image_floats == 0) {
+      std::fill_n(output, planes.channels, 0.0F);
+    } else {
+      run_bias_grad(call, dense.data() + images.begin * image_floats,
+                    {images.size(), planes.channels, planes.rows, planes.columns}, group, output);
+    }
+    output += planes.channels;
   }
-  run_bias_grad(call, dy + images.begin * image_floats, {images.size(), planes.channels, planes.rows, planes.columns},
-                group, output);
 }
 
 WeightRequest WeightRequest::of_conv(const ConstView& input, const ConstView& dy, const WeightGradSpec& spec) {
   const ConvGeometry layer = conv_layer(input.shape(), dy.shape(), spec);
-  return {checked_input("input", input), checked_input("dy", dy), input.data(), dy.data(), layer, spec.group,
-          layer.weight_shape()};
+  return {checked_input("input", input), checked_input("dy", dy), input, dy, layer, spec.group, layer.weight_shape()};
 }
 
 WeightRequest WeightRequest::of_linear(const ConstView& input, const ConstView& dy) {
   const ConvGeometry layer = linear_weight_grad_geometry(input.shape(), dy.shape());
-  return {checked_input("input", input), checked_input("dy", dy), input.data(), dy.data(), layer, 1,
-          linear_weight_shape(layer)};
+  return {checked_input("input", input), checked_input("dy", dy), input, dy, layer, 1, linear_weight_shape(layer)};
 }
 
-void WeightRequest::run(const Call& call, Range images, float* output) const {
-  if (images.size() == 0) {
-    std::fill_n(output, element_count(shape), 0.0F);
-    return;
+void WeightRequest::run(const Call& call, std::span<const Range> ranges, float* output) const {
+  const std::int64_t elements = element_count(shape);
+  const Contiguous dense_input(call, input);
+  const Contiguous dense_dy(call, dy);
+  for (const Range images : ranges) {
+    ConvGeometry held = layer;
+    held.images = images.size();
+    if (images.size() == 0) {
+      std::fill_n(output, elements, 0.0F);
+    } else {
+      run_weight_grad(call, dense_input.data() + images.begin * layer.input_channels() * layer.input_plane(),
+                      dense_dy.data() + images.begin * layer.output_channels() * layer.output_plane(), held, group,
+                      output);
+    }
+    output += elements;
   }
-  ConvGeometry held = layer;
-  held.images = images.size();
-  run_weight_grad(call, input + images.begin * layer.input_channels() * layer.input_plane(),
-                  dy + images.begin * layer.output_channels() * layer.output_plane(), held, group, output);
 }
 
 }  // namespace fast::gradient

@@ -56,15 +56,12 @@ std::vector<Range> subtrees_of(const ImageRange& images) {
 template <class Request>
 PartialGradient partial_of(const Request& request, const ImageRange& images, const Options& options) {
   return with_call(options, [&](const Call& call) {
-    const std::vector<Range> subtrees = subtrees_of(images);
+    std::vector<Range> subtrees = subtrees_of(images);
     require_held(images, request.images());
     const std::int64_t elements = element_count(request.shape);
     Tensor block = Tensor::uninitialized({std::ssize(subtrees), elements});
-    float* row = block.data();
-    for (const Range& subtree : subtrees) {
-      request.run(call, {subtree.begin - images.begin, subtree.end - images.begin}, row);
-      row += elements;
-    }
+    for (Range& subtree : subtrees) subtree = {subtree.begin - images.begin, subtree.end - images.begin};
+    request.run(call, subtrees, block.data());
     return PartialGradient(request.shape, images, request.group, std::move(block));
   });
 }

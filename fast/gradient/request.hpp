@@ -3,7 +3,8 @@
 #include "fast/gradient/plan.hpp"
 #include "samebits/gradient.hpp"
 
-// Validated arguments, from which the whole gradient and its parts are computed alike.
+// Validated arguments, from which the whole gradient and its parts are computed alike. They refer to the
+// caller's views.
 namespace samebits::fast::gradient {
 
 struct BiasRequest {
@@ -12,12 +13,12 @@ struct BiasRequest {
   static BiasRequest of_values(const ConstView& values);
 
   std::int64_t images() const { return planes.images; }
-  // The gradient of just these images.
-  void run(const Call& call, Range images, float* output) const;
+  // The gradient of just the images of each range, one after the other.
+  void run(const Call& call, std::span<const Range> ranges, float* output) const;
   void check_output(const View& output) const { checked_output("output", output, shape, {dy_region}); }
 
   Region dy_region;
-  const float* dy;
+  const ConstView& dy;
   Planes planes;
   std::int64_t group;
   Shape shape;
@@ -29,13 +30,13 @@ struct WeightRequest {
   static WeightRequest of_linear(const ConstView& input, const ConstView& dy);
 
   std::int64_t images() const { return layer.images; }
-  void run(const Call& call, Range images, float* output) const;
+  void run(const Call& call, std::span<const Range> ranges, float* output) const;
   void check_output(const View& output) const { checked_output("output", output, shape, {input_region, dy_region}); }
 
   Region input_region;
   Region dy_region;
-  const float* input;
-  const float* dy;
+  const ConstView& input;
+  const ConstView& dy;
   ConvGeometry layer;
   std::int64_t group;
   Shape shape;

@@ -4,11 +4,10 @@ import os
 import subprocess
 
 import numpy as np
-from support import COMMAND, CommandTest, floats, noise, npy_bytes
+from support import COMMAND, CommandTest, noise, npy_bytes
 
 X = noise(1, 1, 50, 50)
-ONE = floats([[[[1]]]])
-COPY = "conv x.npy pipe -o y.npy"
+COPY = "permute x.npy --axes 0,1,2,3 --expect pipe -o y.npy"
 
 
 def overwrite():
@@ -23,11 +22,11 @@ class ChangingInputs(CommandTest):
         os.mkfifo("pipe")
 
     def run_during(self, change, line):
-        """Calls `change` when the command has taken in x.npy and waits for its second input."""
+        """Calls `change` when the command has taken in x.npy and waits for the other file."""
         with subprocess.Popen([COMMAND, *line.split()], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
             with open("pipe", "wb") as pipe:
                 change()
-                pipe.write(npy_bytes(ONE if line == COPY else X))
+                pipe.write(npy_bytes(X))
             return (*process.communicate(), process.returncode)
 
     def expect_refusal(self, change, message=rb"'x.npy' changed", line=COPY):

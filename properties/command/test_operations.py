@@ -138,8 +138,8 @@ class Operations(CommandTest):
         self.save(x=noise(8, 64, 112, 112))
         report = self.report("max-pool x.npy --kernel 3 --stride 2 --padding 1 --check -o y.npy")
         self.assertTrue(report["check"]["same"])
-        fastest = "avx2" if "avx2" in self.report("info")["supported"] else "portable"
-        self.assertEqual(set(report["kernels"].values()), {fastest})
+        self.assertLessEqual(report["kernels"].items(), self.report("info")["kernels"].items())
+        self.assertEqual(list(report["kernels"]), ["pool_strips"])
         self.assertEqual((report["shape"], report["sha256"]), ([8, 64, 56, 56], sha256(np.load("y.npy"))))
 
 
