@@ -30,8 +30,8 @@ struct LaneRows {
     if (count < 4) return pack_strided(offset, 1, count, panel);
     const Shifted<Panel> columns{panel, offset};
     std::int64_t k = 0;
-    // Sixteen rows can evict each other from the cache between two visits, so each line is read at once.
-    for (; kLanes == 16 && k + kLanes <= count; k += kLanes) transpose_square(rows, 0, columns, offset + k);
+    // The rows can evict each other from the cache between two visits, so whole vectors are read where there are any.
+    for (; k + kLanes <= count; k += kLanes) transpose_square(rows, 0, columns, offset + k);
     for (; k < count; k += 4) {
       transpose_block<1>(rows, 0, columns, offset + index::stepped_back<std::int64_t>(count, 4, k));
     }

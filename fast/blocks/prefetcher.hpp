@@ -74,11 +74,11 @@ template <class Spans, Cache kCache>
 class Prefetcher {
  public:
   Prefetcher() = default;
-  // One line more than an aligned span would have.
+  // A span that is not aligned has one line more than is counted here. It is fetched with the last.
   Prefetcher(const float* first, const Spans& spans)
       : first_(first),
         spans_(spans),
-        span_lines_(spans.floats() > 0 ? index::ceil_div(spans.floats(), kCacheLineFloats) + 1 : 0),
+        span_lines_(index::ceil_div(spans.floats(), kCacheLineFloats)),
         lines_(span_lines_ * spans.count()) {}
 
   // Those that are still to be fetched.
@@ -93,9 +93,7 @@ class Prefetcher {
       const std::int64_t end = std::min(span_lines_, line_ + left);
       const std::int64_t offset = spans_.offset();
       left -= end - line_;
-      for (std::int64_t line = line_; line < std::min(end, span_lines_ - 1); ++line) {
-        prefetch<kCache>(first_, offset + line * kCacheLineFloats);
-      }
+      for (std::int64_t line = line_; line < end; ++line) prefetch<kCache>(first_, offset + line * kCacheLineFloats);
       line_ = end;
       if (end < span_lines_) break;
       prefetch<kCache>(first_, offset + spans_.floats() - 1);

@@ -136,8 +136,6 @@ IndirectionBuffer::IndirectionBuffer(const WeightGradPlan& plan, const Range col
   std::fill_n(offsets + columns.size(), WeightGradPlan::kColumnSlack, offsets[columns.size() - 1]);
 }
 
-void NextOperands::take_turn() { second_.fetch(first_.fetch(lines_per_turn_)); }
-
 NextOperands operands_after(const WeightGradPlan& plan, const Block& block, const KBlocks& k_blocks, const Range inputs,
                             const Range outputs, std::int64_t turns) {
   if (k_blocks.is_last()) {

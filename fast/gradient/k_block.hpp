@@ -77,14 +77,16 @@ class NextOperands {
 
   NextOperands() = default;
   NextOperands(const Lines& first, const Lines& second, std::int64_t turns)
-      : first_(first), second_(second), lines_per_turn_(index::ceil_div(first.lines() + second.lines(), turns)) {}
+      : operands_{first, second},
+        lines_per_turn_{index::ceil_div(first.lines(), turns), index::ceil_div(second.lines(), turns)} {}
 
-  void take_turn();
+  SAMEBITS_INLINE void take_turn() {
+    for (int operand = 0; operand < 2; ++operand) operands_[operand].fetch(lines_per_turn_[operand]);
+  }
 
  private:
-  Lines first_;
-  Lines second_;
-  std::int64_t lines_per_turn_ = 0;
+  Lines operands_[2];
+  std::int64_t lines_per_turn_[2] = {};
 };
 
 // What the next K block packs of these channels or, after the last, the task's rows of the gradient.

@@ -207,7 +207,7 @@ void run_weight_grad(const Call& call, const float* input, const float* dy, cons
   plan.runs = index::runs_of(layer.rows.output, layer.columns.output, group);
   plan.tiling.images = {layer.images, layer.images};
 
-  const std::int64_t narrow_lanes = call.lanes(kernels::weight_grad_planes);
+  const std::int64_t narrow_lanes = call.lanes(kernels::weight_grad_few_outputs);
   const bool by_planes = prefers_planes(plan, narrow_lanes);
   const int workers = call.workers_for(by_planes ? 2 * nanoseconds : nanoseconds);
   const Kernel<WeightGradPlan>& kernel = by_planes                            ? kernels::weight_grad_planes

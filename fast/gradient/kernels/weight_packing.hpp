@@ -25,8 +25,10 @@ struct Rectangle {
   std::int64_t cell_pitch;
 };
 
-// From a plane for each lane. A packed cell is a vector.
-inline void pack_cells(const LaneRows planes, std::int64_t offset, const Rectangle cells, float* target) {
+// From a plane for each lane. A packed cell is a vector. In a function of its own, the planes' addresses get registers.
+[[gnu::noinline]] inline void pack_cells(const LaneRows& source, std::int64_t offset, const Rectangle cells,
+                                         float* target) {
+  const LaneRows planes = source;
   for (std::int64_t row = 0; row < cells.rows; ++row, offset += cells.row_step, target += cells.row_pitch) {
     const StridedOutputRows panel{target, cells.cell_pitch};
     if (cells.column_step == 1) {

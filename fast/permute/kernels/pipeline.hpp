@@ -41,7 +41,6 @@ class Pipeline {
     const std::int64_t row_floats = tile.columns * tile.cell_floats;
     incoming_ = {tile.input, plan_.dense_input ? ListedSpans(tile.rows * row_floats, plan_.row_inputs, 1)
                                                : ListedSpans(row_floats, plan_.row_inputs, tile.rows)};
-    pace_ = {tile.rows * row_floats, incoming_.lines()};
   }
 
   // The tile before must have been finished.
@@ -54,7 +53,7 @@ class Pipeline {
 
   // Moves about this many floats each way.
   SAMEBITS_INLINE void advance(std::int64_t floats) {
-    if (pace_.advance(floats)) incoming_.fetch(pace_.take_due_lines());
+    incoming_.fetch(index::ceil_div(floats, kCacheLineFloats));
     write_some(floats);
   }
 
@@ -117,7 +116,6 @@ class Pipeline {
   const PermutePlan& plan_;
   // Into the second-level cache only, which takes a fifth off 200 MB (Zen 4).
   Prefetcher<ListedSpans, Cache::l2> incoming_;
-  Pace<4> pace_;
   PieceCursor outgoing_;
   const float* stage_ = nullptr;
   const float* source_ = nullptr;
