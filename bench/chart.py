@@ -44,9 +44,7 @@ def draw(run: Run, verdicts: Sequence[Verdict], path: Path) -> bool:
         axes.axvline(1, color=NEUTRAL, linewidth=1)
         axes.grid(color="#e8ebee")
         axes.set_yticks(range(len(names)), names)
-        axes.set(
-            title=thread_count(threads), xlabel="speed of samebits over the peer's", ylim=(len(names) - 0.4, -0.6)
-        )
+        axes.set(title=thread_count(threads), xlabel="speed of samebits over the peer's", ylim=(len(names) - 0.4, -0.6))
         axes.tick_params(length=0)
         axes.set_frame_on(False)
         for verdict in shown:

@@ -49,7 +49,11 @@ struct Word {
   std::size_t index;
 };
 
-using Value = std::variant<Absent, bool, std::int64_t, std::uint64_t, float, Dims, Size2, Padding, Word>;
+struct Value : std::variant<Absent, bool, std::int64_t, std::uint64_t, float, Dims, Size2, Padding, Word> {
+  using variant::variant;
+  using variant::operator=;
+  Value() noexcept {}  // With the variant's own, GCC would clear all of a call's 6 KiB of these.
+};
 
 // In the order of Value's alternatives.
 enum class AttributeType { flag = 1, integer, seed, real, list, size, padding, choice };

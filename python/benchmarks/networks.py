@@ -36,7 +36,7 @@ def take_turns(calls: Sequence[Callable[[], object]], repetitions: int, loops: i
 
 
 def time_networks(arguments: argparse.Namespace) -> None:
-    print("| Network | Batch | Threads | samebits, ms (median) | PyTorch, ms (median) | Speed over PyTorch's |")
+    print("| Network | Batch | Threads | samebits, ms (median) | PyTorch, ms (median) | Speed-up |")
     print("|---|---|---|---|---|---|")
     for name in arguments.models:
         model = timm.create_model(name).eval()

@@ -112,7 +112,7 @@ def main() -> None:
     os.environ["GLOO_SOCKET_IFNAME"] = "lo0" if sys.platform == "darwin" else "lo"
     print(f"A training step at batch {arguments.batch}, PyTorch {torch.__version__}: best (median) milliseconds\n")
     print(
-        "| Processes x threads | Peer | samebits | Peer's time | Speed over the peer's | Target |\n|---|---|---|---|---|---|",
+        "| Processes x threads | Peer | samebits | Peer's time | Speed-up | Target |\n|---|---|---|---|---|---|",
         flush=True,
     )
     for ranks in arguments.processes:

@@ -341,7 +341,9 @@ def batch_norm_weight_grad(
     >>> samebits.batch_norm_weight_grad(x, dy, np.float32([1]), np.float32([4]), eps=0).tolist()
     [42.0]
     """
-    return operations.batch_norm_weight_grad(input, grad_output, running_mean, running_var, eps, group, out, threads, isa)
+    return operations.batch_norm_weight_grad(
+        input, grad_output, running_mean, running_var, eps, group, out, threads, isa
+    )
 
 
 def batch_norm_bias_grad(

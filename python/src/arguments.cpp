@@ -89,28 +89,33 @@ std::int64_t to_integer(std::string_view name, nb::handle value, std::string_vie
 
 Dims to_dims(std::string_view name, nb::handle value) {
   constexpr std::string_view kRule = "an integer or a sequence of integers";
-  if (PyLong_CheckExact(value.ptr())) return {to_integer(name, value)};
-  const Py_ssize_t length = PySequence_Check(value.ptr()) != 0 ? PySequence_Size(value.ptr()) : -1;
-  if (length < 0) {
-    PyErr_Clear();
-    return {to_integer(name, value, kRule)};
-  }
+  const bool is_tuple = PyTuple_Check(value.ptr());
+  const Py_ssize_t length = is_tuple || PySequence_Check(value.ptr()) != 0 ? PySequence_Size(value.ptr()) : -1;
   if (length > static_cast<Py_ssize_t>(kMaxRank)) {
     throw nb::value_error(nb::str("{} has {} entries; it may have {}").format(name, length, kMaxRank).c_str());
   }
   if (nb::isinstance<nb::str>(value)) refuse_type(name, value, kRule);
   Dims dims;
-  for (Py_ssize_t index = 0; index < length; ++index) dims.push_back(to_integer(name, nb::object(value[index]), kRule));
+  if (length < 0) {
+    PyErr_Clear();
+    dims.push_back(to_integer(name, value, kRule));
+  }
+  for (Py_ssize_t index = 0; index < length; ++index) {
+    const nb::object entry = is_tuple ? nb::borrow(PyTuple_GET_ITEM(value.ptr(), index)) : nb::object(value[index]);
+    dims.push_back(to_integer(name, entry, kRule));
+  }
   return dims;
 }
 
 Size2 to_size2(std::string_view name, nb::handle value) {
+  if (PyLong_CheckExact(value.ptr())) return to_integer(name, value);
   const Dims dims = to_dims(name, value);
   if (dims.size() != 1 && dims.size() != 2) refuse_value(name, value, "one integer or (height, width)");
   return {dims[0], dims[dims.size() - 1]};
 }
 
 Padding to_padding(std::string_view name, nb::handle value) {
+  if (PyLong_CheckExact(value.ptr())) return to_integer(name, value);
   const Dims dims = to_dims(name, value);
   if (dims.size() == 4) return {dims[0], dims[1], dims[2], dims[3]};
   if (dims.size() != 1 && dims.size() != 2) {

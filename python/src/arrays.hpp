@@ -20,7 +20,6 @@ bool is_tensor(nb::handle object);
 // The memory of an array, kept alive and in place for as long as this lives.
 class Array {
  public:
-  // The rest is left unset, since a call has a dozen of these and opens few.
   Array() noexcept { buffer_.obj = nullptr; }
   Array(const Array&) = delete;
   Array& operator=(const Array&) = delete;

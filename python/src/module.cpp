@@ -31,7 +31,7 @@ void translate_error(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Error& error) {
-    PyErr_SetString(error.code() == ErrorCode::out_of_memory ? PyExc_MemoryError : PyExc_ValueError, error.what());
+    set_error(error);
   }
 }
 

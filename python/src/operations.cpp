@@ -28,6 +28,21 @@ void part_inputs_from(BoundCall& bound, const Array& output) {
   }
 }
 
+// Such a call is over in a few microseconds, of which the GIL and the threads would take a large part.
+bool is_tiny(const operations::Call& call) {
+  const auto are_tiny = [](const auto& views, std::size_t count) {
+    return std::all_of(views.begin(), views.begin() + count, [](const auto& view) {
+      std::int64_t elements = 1;
+      if (view) {
+        for (const std::int64_t extent : view.shape()) elements = operations::capped_product(elements, extent);
+      }
+      return elements <= 64;
+    });
+  };
+  return are_tiny(call.inputs, call.operation().inputs.size()) &&
+         are_tiny(call.outputs, call.operation().outputs.size());
+}
+
 // None, the one output or a tuple of them. What was updated in place is left out.
 nb::object results_of(BoundCall& bound) {
   const Operation& operation = bound.call.operation();
@@ -44,11 +59,13 @@ nb::object results_of(BoundCall& bound) {
   return nb::tuple(list);
 }
 
-nb::object run_operation(const Operation& operation, std::size_t flags, const nb::args& arguments) {
+nb::object run_operation(const Operation& operation, Arguments arguments) {
+  const std::size_t flags =
+      std::ranges::count_if(operation.outputs, [](const auto& rule) { return rule.info->optional; });
   BoundCall bound(operation, arguments, flags + 3);
   operations::Call& call = bound.call;
   const nb::handle out = bound.rest[flags];
-  const Run run(operation.inputs.empty() ? out : arguments[0], bound.rest[flags + 1], bound.rest[flags + 2]);
+  Run run(operation.inputs.empty() ? out : arguments[0], bound.rest[flags + 1], bound.rest[flags + 2]);
   for (std::size_t output = 0; output < operation.outputs.size(); ++output) {
     const operations::OutputInfo& info = *operation.outputs[output].info;
     if (info.optional) call.requested[output] = to_flag(*bound.rest++);
@@ -60,18 +77,19 @@ nb::object run_operation(const Operation& operation, std::size_t flags, const nb
     if (info.updates == nullptr) open_out(bound, out, call.output_shape(0));
     part_inputs_from(bound, bound.outputs[output]);
   }
-  without_gil([&] { call.run(run.engine, run.options); });
+  if (run.engine == operations::Engine::fast && is_tiny(call)) {
+    call.run(run.engine, run.options);
+  } else {
+    run.share_torch_threads();
+    without_gil([&] { call.run(run.engine, run.options); });
+  }
   return results_of(bound);
 }
 
 }  // namespace
 
 void bind_operations(nb::module_ module) {
-  for (const Operation& row : operations::table()) {
-    const std::size_t flags = std::ranges::count_if(row.outputs, [](const auto& rule) { return rule.info->optional; });
-    module.def(std::string(row.name).c_str(),
-               [&row, flags](const nb::args& arguments) { return run_operation(row, flags, arguments); });
-  }
+  for (const Operation& row : operations::table()) define_for_row(module, row, run_operation);
 }
 
 }  // namespace samebits::python

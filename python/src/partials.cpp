@@ -1,7 +1,6 @@
 // `samebits._native.partials`. Python holds a partial gradient as its `[subtrees, elements]` array, and its images as
 // (batch, begin, end). A row that has a partial form takes its inputs and attributes, and then the images.
 
-#include <string>
 #include <vector>
 
 #include "python/src/arguments.hpp"
@@ -21,13 +20,20 @@ ImageRange to_images(nb::handle images) {
 // The subtrees of `make(options)`, in the kind of `first_array`.
 template <class MakePartial>
 nb::object subtrees_of(nb::handle first_array, const MakePartial& make) {
-  const Run run(first_array, nb::none(), nb::none());
+  Run run(first_array, nb::none(), nb::none());
+  run.share_torch_threads();
   const PartialGradient partial = without_gil([&] { return make(run.options); });
   Array subtrees;
   operations::AnyView view;
   subtrees.create(run.returns_tensors, ElementType::float32, partial.subtrees().shape(), view);
   without_gil([&] { operations::copy_elements(partial.subtrees().view(), view); });
   return subtrees.finish();
+}
+
+nb::object partial_of_row(const operations::Operation& row, Arguments arguments) {
+  const BoundCall bound(row, arguments, 1);
+  const ImageRange images = to_images(*bound.rest);
+  return subtrees_of(arguments[0], [&](const Options& options) { return row.partial(bound.call, images, options); });
 }
 
 class FloatInput {
@@ -64,13 +70,7 @@ nb::object merge(nb::handle parts) {
 
 void bind_partials(nb::module_ module) {
   for (const operations::Operation& row : operations::table()) {
-    if (row.partial == nullptr) continue;
-    module.def(std::string(row.name).c_str(), [&row](const nb::args& arguments) {
-      const BoundCall bound(row, arguments, 1);
-      const ImageRange images = to_images(*bound.rest);
-      return subtrees_of(arguments[0],
-                         [&](const Options& options) { return row.partial(bound.call, images, options); });
-    });
+    if (row.partial != nullptr) define_for_row(module, row, partial_of_row);
   }
   module.def("subtree_count", [](nb::handle images) { return subtree_count(to_images(images)); });
   module.def("image_sum", image_sum);

@@ -3,6 +3,8 @@
 #include <nanobind/stl/string_view.h>
 
 #include <algorithm>
+#include <stdexcept>
+#include <string>
 
 #include "python/src/arguments.hpp"
 #include "python/src/helpers.hpp"
@@ -11,6 +13,52 @@
 namespace samebits::python {
 
 using operations::Engine;
+
+namespace {
+
+struct Definition {
+  std::string name;
+  const operations::Operation* row;
+  RowFunction function;
+  PyMethodDef method;
+};
+
+PyObject* call_definition(PyObject* capsule, PyObject* const* arguments, Py_ssize_t count) {
+  try {
+    const auto& definition = *static_cast<const Definition*>(PyCapsule_GetPointer(capsule, nullptr));
+    return definition.function(*definition.row, {arguments, static_cast<std::size_t>(count)}).release().ptr();
+  } catch (nb::python_error& error) {
+    error.restore();
+  } catch (const nb::builtin_exception& error) {
+    PyErr_SetString(error.type() == nb::exception_type::type_error ? PyExc_TypeError : PyExc_ValueError, error.what());
+  } catch (const Error& error) {
+    set_error(error);
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
+  } catch (const std::logic_error& error) {  // The reference's refusals.
+    PyErr_SetString(PyExc_ValueError, error.what());
+  } catch (const std::exception& error) {
+    PyErr_SetString(PyExc_RuntimeError, error.what());
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+void define_for_row(nb::module_& module, const operations::Operation& row, RowFunction function) {
+  // A function keeps only the address of its method, so that lasts as long as the process.
+  auto* const definition = new Definition{std::string(row.name), &row, function, {}};
+  const auto entry = reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(call_definition));
+  definition->method = {definition->name.c_str(), entry, METH_FASTCALL, nullptr};
+  const nb::object capsule = nb::steal(PyCapsule_New(definition, nullptr, nullptr));
+  const nb::object defined = nb::steal(capsule ? PyCFunction_New(&definition->method, capsule.ptr()) : nullptr);
+  if (!defined) nb::raise_python_error();
+  module.attr(definition->name.c_str()) = defined;
+}
+
+void set_error(const Error& error) {
+  PyErr_SetString(error.code() == ErrorCode::out_of_memory ? PyExc_MemoryError : PyExc_ValueError, error.what());
+}
 
 nb::handle reference_marker() {
   static const nb::handle marker = keep(nb::handle(reinterpret_cast<PyObject*>(&PyBaseObject_Type))());
@@ -32,6 +80,9 @@ Run::Run(nb::handle first_array, nb::handle threads, nb::handle isa)
     }
     options.threads = static_cast<int>(count);
   }
+}
+
+void Run::share_torch_threads() {
   if (!returns_tensors) return;
   const int team = torch::thread_count();
   if (options.threads == 0) {
@@ -43,8 +94,8 @@ Run::Run(nb::handle first_array, nb::handle threads, nb::handle isa)
   }
 }
 
-BoundCall::BoundCall(const operations::Operation& operation, const nb::args& arguments, std::size_t others)
-    : call(operation), rest(&PyTuple_GET_ITEM(arguments.ptr(), 0)) {
+BoundCall::BoundCall(const operations::Operation& operation, Arguments arguments, std::size_t others)
+    : call(operation), inputs(operation.inputs.size()), outputs(operation.outputs.size()), rest(arguments.data()) {
   const std::size_t count = operation.inputs.size() + operation.attributes.size() + others;
   if (arguments.size() != count) {
     throw nb::type_error(

@@ -155,6 +155,33 @@ def norm_calls(draw, values):
     }
     yield Call("batch_norm", arguments, F.batch_norm)
 
+    dy = values(shape)
+
+    def gradient_for(name):
+        def pytorch(grad_output, **_):
+            given = {
+                key: torch.from_numpy(value).to(grad_output.dtype)
+                for key, value in arguments.items()
+                if isinstance(value, np.ndarray)
+            }
+            given.setdefault(name, torch.ones_like(given["running_mean"]))
+            return gradient_of(
+                lambda value: F.batch_norm(**given | {name: value}, eps=arguments["eps"]), given[name], grad_output
+            )
+
+        return pytorch
+
+    for name, keys in (
+        ("input", "running_var weight eps"),
+        ("weight", "input running_mean running_var eps"),
+        ("bias", ""),
+    ):
+        yield Call(
+            f"batch_norm_{name}_grad",
+            {"grad_output": dy} | {key: arguments[key] for key in keys.split()},
+            gradient_for(name),
+        )
+
 
 FAMILIES = [permute_calls, sum_calls, pool_calls, conv_calls, linear_calls, norm_calls]
 

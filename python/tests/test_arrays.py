@@ -1,6 +1,7 @@
 import gc
 import pickle
 import re
+import subprocess
 import sys
 
 import numpy as np
@@ -110,6 +111,69 @@ def test_a_contiguous_input_is_not_copied(wrap):
     assert_same_bits(x, X)
 
 
+@pytest.mark.parametrize("wrap", [np.asarray, torch.from_numpy])
+def test_a_strided_input_may_share_its_memory_with_an_output(wrap):
+    square = normal(np.random.default_rng(2), (40, 40))
+    x = wrap(square.copy())
+    assert_same_bits(samebits.exp(x.T, out=x), samebits.exp(square.T.copy()))
+    x = wrap(square.copy())
+    samebits.sgd_step(x, x.T, lr=0.5)
+    assert_same_bits(x, square - np.float32(0.5) * square.T)
+
+
+def test_a_broadcast_input_is_not_copied():
+    script = """
+import resource, numpy as np, samebits
+resource.setrlimit(resource.RLIMIT_DATA, (2**30, 2**30))
+rows = np.broadcast_to(np.ones(1024, np.float32), (2**19, 1024))
+print(samebits.sum(rows, 0, threads=1)[0])
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
+    assert done.stdout == f"{2**19}.0\n", done.stderr
+
+
+@pytest.mark.parametrize("kind", [torch.Tensor, TensorSubclass])
+@pytest.mark.parametrize("kept", [0, 4, 4 * 999])
+def test_a_tensor_whose_storage_has_shrunk_is_refused(kind, kept):
+    whole = torch.ones(1000).as_subclass(kind)
+    views = [whole, whole[900:], whole.view(10, 100).T]
+    whole.untyped_storage().resize_(kept)
+    for view in views:
+        message = f"has a storage of {kept} bytes; its shape {list(view.shape)} needs 4000"
+        for call in (samebits.sum, reference.sum, samebits.digest):
+            with pytest.raises(ValueError, match=re.escape(f"input {message}")):
+                call(view)
+    with pytest.raises(ValueError, match="out has a storage"):
+        samebits.exp(torch.ones(1000), out=whole)
+
+
+def test_a_view_of_what_is_left_of_a_storage_is_read():
+    whole = torch.ones(1000)
+    head = whole[5:10]
+    whole.untyped_storage().resize_(40)
+    assert samebits.sum(head) == 5
+
+
+@pytest.mark.parametrize("engine", [samebits, reference])
+@pytest.mark.parametrize(
+    ("name", "shapes", "message"),
+    [
+        ("linear", [(2, 0), (3, 0)], "[3, 0]"),
+        ("linear", [(2, 3), (0, 3)], "[0, 3]"),
+        ("linear", [(), (3, 1)], "input has shape []; a linear layer needs at least one axis"),
+        ("linear", [(5, 2, 4), (3, 2)], "input has shape [5, 2, 4]; weight of shape [3, 2] needs 2 columns"),
+        ("linear_input_grad", [(3, 2), (5, 2, 4)], "[5, 2, 4]; weight of shape [3, 2] needs 3 columns"),
+        ("linear_weight_grad", [(2, 0), (2, 3)], "input has shape [2, 0] and dy [2, 3]"),
+        ("linear_weight_grad", [(2, 3, 4), (3, 2, 4)], "the leading axes of input of shape [2, 3, 4]"),
+        ("linear_bias_grad", [()], "has shape []; a linear layer needs at least one axis"),
+    ],
+)
+def test_a_linear_layers_errors_speak_of_its_own_shapes(engine, name, shapes, message):
+    with pytest.raises(ValueError, match=re.escape(message)) as refusal:
+        getattr(engine, name)(*(np.zeros(shape, np.float32) for shape in shapes))
+    assert ", 1, 1]" not in str(refusal.value)
+
+
 def test_a_tensor_result_is_an_ordinary_tensor():
     y = samebits.conv2d(torch.from_numpy(X), W)
     tail = y[1]
@@ -179,7 +243,7 @@ def test_another_dtype_or_device_is_a_type_error_that_says_what_to_do(value, mes
         (ValueError, {"padding": 2**31 - 1}, "2147483647"),
         (ValueError, {"padding": 2**70}, "64 bits"),
         (ValueError, {"padding": "full"}, "padding is 'full'"),
-        (ValueError, {"padding": "same", "stride": 2}, "stride is 2; it must be 1 when padding is 'same'"),
+        (ValueError, {"padding": "same", "stride": 2}, "stride is [2, 2]; it must be 1 when padding is 'same'"),
         (ValueError, {"threads": -1}, "threads is -1"),
         (ValueError, {"isa": "neon"}, "isa is 'neon'"),
         (TypeError, {"isa": 2}, "isa is 2; it must be a string"),
@@ -207,7 +271,7 @@ def test_sizes_that_contradict_the_arrays_are_refused(engine):
     dy = samebits.conv2d(X, W)
     for call in (
         lambda: engine.conv2d_input_grad((2, 4, 4, 4), W, dy),
-        lambda: engine.conv2d_input_grad((4,), W, dy),
+        lambda: engine.conv2d_input_grad((5,), W, dy),
         lambda: engine.conv2d_weight_grad(X, (5, 2, 3, 3), dy),
         lambda: engine.linear_weight_grad(X, X.reshape(3, 2, 4, 4)),
         lambda: engine.linear(np.float32(1), W[0, 0]),

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from torch.nn import functional as F
 
 import samebits
-from samebits import reference
+from samebits import _native, reference
 
 each_family = pytest.mark.parametrize("family", FAMILIES)
 each_engine = pytest.mark.parametrize("engine", [samebits, reference])
@@ -72,6 +72,10 @@ def test_what_pytorch_has_no_argument_for(engine):
 def test_padding_by_name_is_pytorchs(padding):
     x, w = torch.randint(-3, 4, (2, 3, 8, 9)).float(), torch.randint(-3, 4, (4, 3, 2, 4)).float()
     assert torch.equal(*(f(x, w, padding=padding, dilation=(1, 2)) for f in (samebits.conv2d, F.conv2d)))
+    y = F.conv2d(x.requires_grad_(), w.requires_grad_(), padding=padding, dilation=(1, 2))
+    y.backward(dy := torch.randint(-3, 4, y.shape).float())
+    assert torch.equal(samebits.conv2d_input_grad(x.shape, w, dy, padding=padding, dilation=(1, 2)), x.grad)
+    assert torch.equal(samebits.conv2d_weight_grad(x, w.shape, dy, padding=padding, dilation=(1, 2)), w.grad)
 
 
 def test_batch_norm_takes_its_documented_steps():
@@ -90,20 +94,20 @@ def test_subnormals_survive_the_callers_flush_to_zero():
     assert total.view(np.uint32) == 1024
 
 
-def test_the_reference_offers_each_operation_with_its_signature():
-    operations = [name for name in samebits.__all__ if "isa" in getattr(getattr(samebits, name), "__annotations__", ())]
-    assert len(operations) >= 15
+def test_each_row_of_the_table_is_a_function_with_one_signature_on_both_engines():
+    operations = [name for name in vars(_native.operations) if not name.startswith("_")]
+    assert set(samebits.__all__) >= set(operations) >= {"conv2d", "sgd_step"}
     for name in operations:
         assert inspect.signature(getattr(reference, name)) == inspect.signature(getattr(samebits, name))
         assert pickle.loads(pickle.dumps(getattr(reference, name))) is getattr(reference, name)
 
 
 def test_the_reference_is_other_code():
+    # It works on copies, so it has no objection to an output over its input.
     x = np.zeros(3, np.float32)
-    with pytest.raises(ValueError, match="group is 0; it must"):
-        samebits.sum(x, group=0)
-    with pytest.raises(ValueError, match="group is 0, but"):
-        reference.sum(x, group=0)
+    with pytest.raises(ValueError, match="overlaps"):
+        samebits.exp(x, out=x)
+    assert reference.exp(x, out=x).tolist() == [1, 1, 1]
 
 
 def test_a_digest_is_of_the_row_major_bytes():

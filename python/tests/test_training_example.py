@@ -1,20 +1,17 @@
 """The short form of training_matrix.py, and the example's checkpoints."""
 
-import importlib.util
 import re
 from unittest import mock
 
 import pytest
 import torch
-from training_runs import DIGEST, EXAMPLE, PLAIN_CPU, resume, stop_after_a_checkpoint
+from stored_runs import load_example
+from training_runs import DIGEST, PLAIN_CPU, resume, stop_after_a_checkpoint
 
 
 @pytest.fixture(scope="module")
 def example():
-    spec = importlib.util.spec_from_file_location("train_digits", EXAMPLE)
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+    return load_example()
 
 
 def test_it_learns_and_gives_the_manuals_digest(example, capsys, tmp_path):
