@@ -10,74 +10,15 @@ and three more that never change a bit:
 `samebits.reference` runs the same operations on the plain reference code. `samebits.torch` has autograd and modules.
 """
 
-from samebits import _native, reference
-from samebits._functions import (
-    DEFAULT_GROUP,
-    avg_pool2d,
-    avg_pool2d_grad,
-    batch_norm,
-    batch_norm_bias_grad,
-    batch_norm_input_grad,
-    batch_norm_weight_grad,
-    conv2d,
-    conv2d_bias_grad,
-    conv2d_input_grad,
-    conv2d_weight_grad,
-    default_isa,
-    default_threads,
-    digest,
-    linear,
-    linear_bias_grad,
-    linear_input_grad,
-    linear_weight_grad,
-    max_pool2d,
-    max_pool2d_grad,
-    permute,
-    sum,
-    supported_isas,
-)
-from samebits._training import (
-    cross_entropy_with_grad,
-    exp,
-    log,
-    mean_loss,
-    random_permutation,
-    random_uniform,
-    sgd_step,
-)
+import typing
+
+from samebits import _elementwise, _functions, _native, _training
+from samebits import reference as reference
+from samebits._elementwise import *  # noqa: F403
+from samebits._functions import *  # noqa: F403
+from samebits._training import *  # noqa: F403
 
 __version__: str = _native.VERSION
 
-__all__ = [
-    "DEFAULT_GROUP",
-    "avg_pool2d",
-    "avg_pool2d_grad",
-    "batch_norm",
-    "batch_norm_bias_grad",
-    "batch_norm_input_grad",
-    "batch_norm_weight_grad",
-    "conv2d",
-    "conv2d_bias_grad",
-    "conv2d_input_grad",
-    "conv2d_weight_grad",
-    "cross_entropy_with_grad",
-    "default_isa",
-    "default_threads",
-    "digest",
-    "exp",
-    "linear",
-    "linear_bias_grad",
-    "linear_input_grad",
-    "linear_weight_grad",
-    "log",
-    "max_pool2d",
-    "max_pool2d_grad",
-    "mean_loss",
-    "permute",
-    "random_permutation",
-    "random_uniform",
-    "reference",
-    "sgd_step",
-    "sum",
-    "supported_isas",
-]
+if not typing.TYPE_CHECKING:  # A type checker cannot follow this list, and finds the same names in the imports.
+    __all__ = sorted(["reference", *_elementwise.__all__, *_functions.__all__, *_training.__all__])

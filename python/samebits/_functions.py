@@ -12,6 +12,32 @@ from samebits import _native
 from samebits._arrays import Array, Ints, Kind, as_numpy
 from samebits._native import operations
 
+__all__ = [
+    "DEFAULT_GROUP",
+    "avg_pool2d",
+    "avg_pool2d_grad",
+    "batch_norm",
+    "batch_norm_bias_grad",
+    "batch_norm_input_grad",
+    "batch_norm_weight_grad",
+    "conv2d",
+    "conv2d_bias_grad",
+    "conv2d_input_grad",
+    "conv2d_weight_grad",
+    "default_isa",
+    "default_threads",
+    "digest",
+    "linear",
+    "linear_bias_grad",
+    "linear_input_grad",
+    "linear_weight_grad",
+    "max_pool2d",
+    "max_pool2d_grad",
+    "permute",
+    "sum",
+    "supported_isas",
+]
+
 #: The default length of the runs that a grouped reduction adds left to right. It changes the bits.
 DEFAULT_GROUP = 256
 

@@ -8,25 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from samebits._arrays import Array, Ints, Kind
+from samebits._elementwise import exp, log  # noqa: F401 - Pickles of version 1 look for them here.
 from samebits._native import operations
 
-
-def exp(input: Kind, *, out: Kind | None = None, threads: int | None = None, isa: str | None = None) -> Kind:
-    """e to the power of each element, within one unit in the last place, and without the C library.
-
-    >>> samebits.exp(np.float32([0, -np.inf])).tolist()
-    [1.0, 0.0]
-    """
-    return operations.exp(input, out, threads, isa)
-
-
-def log(input: Kind, *, out: Kind | None = None, threads: int | None = None, isa: str | None = None) -> Kind:
-    """The natural logarithm of each element, within one unit in the last place, and without the C library.
-
-    >>> samebits.log(np.float32([1, 0, -1])).tolist()
-    [0.0, -inf, nan]
-    """
-    return operations.log(input, out, threads, isa)
+__all__ = ["cross_entropy_with_grad", "mean_loss", "random_permutation", "random_uniform", "sgd_step"]
 
 
 def cross_entropy_with_grad(

@@ -11,7 +11,7 @@ import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from samebits import _functions, _native, _training
+from samebits import _elementwise, _functions, _native, _training
 from samebits._functions import digest as digest
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -27,14 +27,15 @@ def _on_reference(function: _Function) -> _Function:
 
 
 _OPERATIONS = {
-    name: _on_reference(function)
-    for module in (_functions, _training)
-    for name, function in vars(module).items()
-    if not name.startswith("_") and hasattr(_native.operations, name)
+    name: _on_reference(getattr(module, name))
+    for module in (_elementwise, _functions, _training)
+    for name in module.__all__
+    if hasattr(_native.operations, name)
 }
 globals().update(_OPERATIONS)
 
 if TYPE_CHECKING:
+    from samebits._elementwise import *  # noqa: F403
     from samebits._functions import *  # noqa: F403
     from samebits._training import *  # noqa: F403
 else:
