@@ -27,6 +27,7 @@ std::vector<Operation> elementwise_rows() {
   return {
       unary_row<exp, reference::exp<float>>("exp", "e to the power of each element"),
       unary_row<log, reference::log<float>>("log", "The natural logarithm of each element"),
+      unary_row<relu, reference::relu<float>>("relu", "Each element, or zero if it is below zero"),
   };
 }
 

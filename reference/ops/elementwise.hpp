@@ -26,4 +26,10 @@ TensorOf<Scalar> log(const TensorOf<Scalar>& x) {
 }
 SAMEBITS_PLAIN_OPERATION(log);
 
+template <class Scalar = float>
+TensorOf<Scalar> relu(const TensorOf<Scalar>& x) {
+  return each(x, [](const Scalar& value) { return larger(value, Scalar(0.0F)); });
+}
+SAMEBITS_PLAIN_OPERATION(relu);
+
 }  // namespace samebits::reference

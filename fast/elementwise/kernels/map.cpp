@@ -24,9 +24,13 @@ SAMEBITS_INLINE void map_task(const MapPlan& plan, std::int64_t task) {
   }
 }
 
+// `greater_of` gives its second operand if the two are equal or one is NaN.
+SAMEBITS_INLINE Floats relu_of(Floats x) { return greater_of(Floats{}, x); }
+
 }  // namespace
 
 void exp_elements(const MapPlan& plan, std::int64_t task, float* /*scratch*/) { map_task<exp_of>(plan, task); }
 void log_elements(const MapPlan& plan, std::int64_t task, float* /*scratch*/) { map_task<log_of>(plan, task); }
+void relu_elements(const MapPlan& plan, std::int64_t task, float* /*scratch*/) { map_task<relu_of>(plan, task); }
 
 SAMEBITS_TARGET_END

@@ -20,4 +20,10 @@ SAMEBITS_API void log(const ConstView& input, const View& output, const Options&
 /// `log` into a new tensor.
 SAMEBITS_API Tensor log(const ConstView& input, const Options& options = {});
 
+/// +0.0 for each element below zero, and otherwise the element itself, -0.0 included.
+SAMEBITS_API void relu(const ConstView& input, const View& output, const Options& options = {});
+
+/// `relu` into a new tensor.
+SAMEBITS_API Tensor relu(const ConstView& input, const Options& options = {});
+
 }  // namespace samebits

@@ -33,6 +33,7 @@ void compare_function(PlainFunction plain, FastFunction fast) {
 
 PROPERTY(Elementwise, ExpEqualsTheReference, 400) { compare_function(reference::exp, exp); }
 PROPERTY(Elementwise, LogEqualsTheReference, 400) { compare_function(reference::log, log); }
+PROPERTY(Elementwise, ReluEqualsTheReference, 400) { compare_function(reference::relu, relu); }
 
 TEST(Elementwise, ExpAndLogKeepTheirEdges) {
   for_every_variant([](const Options& options) {
@@ -41,6 +42,19 @@ TEST(Elementwise, ExpAndLogKeepTheirEdges) {
         std::vector{1.0F, 1.0F, 0.0F, kInfinity, kNan, kInfinity, 0x1p-149F, 0.0F});
     require_same_bits(log(Tensor::of({7}, {1.0F, 0.0F, -0.0F, -1.0F, kInfinity, -kNan, 0x1p-149F}), options).values(),
                       std::vector{0.0F, -kInfinity, -kInfinity, kNan, kInfinity, kNan, -103.278930F});
+  });
+}
+
+TEST(Elementwise, ReluKeepsItsEdgesAtEveryLength) {
+  const std::pair<float, float> edges[] = {{-0.0F, -0.0F},         {0.0F, 0.0F},       {-0x1p-149F, 0.0F},
+                                           {0x1p-149F, 0x1p-149F}, {-kInfinity, 0.0F}, {kInfinity, kInfinity},
+                                           {-kNan, kNan}};
+  for_every_variant([&](const Options& options) {
+    for (const auto& [x, y] : edges) {
+      for (std::int64_t length = 1; length <= 33; ++length) {
+        require_same_bits(relu(Tensor({length}, x), options).values(), std::vector(length, y));
+      }
+    }
   });
 }
 
