@@ -12,21 +12,21 @@ namespace {
 // A transpose in the second-level cache moves about six floats a nanosecond.
 constexpr std::int64_t kFloatsPerNanosecond = 6;
 // Tiles of 128 x 128 transpose 200 MB in 26 ms; 64 x 64 take 29 and 32 x 512 take 35.
-constexpr Tunable kSideFloats{"tile side", 128, 8};
+constexpr Tunable kSideFloats{"permute.tile_side", 128, 8};
 // A tile that is contiguous on one side has no use for long pieces there, so it is kept in the first-level cache.
-constexpr Tunable kNarrowTileFloats{"narrow tile", 4096, 64};
+constexpr Tunable kNarrowTileFloats{"permute.narrow_tile", 4096, 64};
 // Stores that bypass the cache halve the time at 25 MB, win by a third at 12 MB and lose at 4 MB.
-constexpr Tunable kStreamFromFloats{"stream from", 2 << 20, 64};
+constexpr Tunable kStreamFromFloats{"permute.stream_from", 2 << 20, 64};
 // Columns a multiple of this apart evict each other's half-written lines. A stage takes 1024 x 1024 from 960 us to
 // 370, and would take 1000 x 1000 from 160 us to 400.
-constexpr Tunable kCollidingFloats{"colliding stride", 256, 2};
-constexpr Tunable kStageFromFloats{"stage from", 1 << 15, 16};
+constexpr Tunable kCollidingFloats{"permute.colliding_stride", 256, 2};
+constexpr Tunable kStageFromFloats{"permute.stage_from", 1 << 15, 16};
 // Planning tiles takes 150 ns, in which this many words can be gathered.
-constexpr Tunable kUnplannedFloats{"unplanned", 128, 1};
+constexpr Tunable kUnplannedFloats{"permute.unplanned", 128, 1};
 // Finding a tile costs as much as moving this many floats, so smaller ones give way to long gathered columns.
 constexpr std::int64_t kSmallestTileFloats = 64;
-constexpr Tunable kGatherFloats{"gathered column", 512, kSmallestTileFloats};
-constexpr Tunable kTaskFloats{"task", 1 << 15, 16};
+constexpr Tunable kGatherFloats{"permute.gathered_column", 512, kSmallestTileFloats};
+constexpr Tunable kTaskFloats{"permute.task", 1 << 15, 16};
 // Tables this short stay on the stack.
 constexpr std::int64_t kShortTableEntries = 256;
 

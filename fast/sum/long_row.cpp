@@ -13,7 +13,7 @@ namespace {
 
 // Long enough for the hardware to follow each as a stream: 64 MB take 3.5 ms, and 4.1 at half the length (Zen 3).
 // An odd number of cache lines, so that a batch's segments fall in different cache sets.
-constexpr Tunable kSegmentFloats{"long segment", 129 * 16, 4};
+constexpr Tunable kSegmentFloats{"sum.long_segment", 129 * 16, 4};
 // A shorter block does not repay waking the workers; the longest needs 64 KiB for its batches.
 constexpr std::int64_t kFewestBatches = 4;
 constexpr std::int64_t kMostBatches = 256;

@@ -12,20 +12,20 @@ namespace {
 // Every kernel here adds 8 to 15 floats a nanosecond from the cache (Zen 3).
 constexpr std::int64_t kFloatsPerNanosecond = 12;
 // Enough work to hide a task's set-up.
-constexpr Tunable kTaskFloats{"task", 1 << 15, 4};
+constexpr Tunable kTaskFloats{"sum.task", 1 << 15, 4};
 // A block of this many sums stays in the first-level cache while rows stream past it.
-constexpr Tunable kBlockFloats{"block of outputs", 4096, kRowsAtOnce};
+constexpr Tunable kBlockFloats{"sum.block_of_outputs", 4096, kRowsAtOnce};
 // The hardware fetches whole narrow rows for each thread that reads a part: two take 970 us for [65536, 64], and one
 // 540 (Zen 4).
-constexpr Tunable kNarrowestBlockFloats{"narrowest block", 256, kRowsAtOnce};
-constexpr Tunable kBlockRuns{"block of runs", kMostBlockRuns, 4 * kRowsAtOnce};
+constexpr Tunable kNarrowestBlockFloats{"sum.narrowest_block", 256, kRowsAtOnce};
+constexpr Tunable kBlockRuns{"sum.block_of_runs", kMostBlockRuns, 4 * kRowsAtOnce};
 // A part of fewer terms would not repay its own row of results.
-constexpr Tunable kFewestPartTerms{"part", 64, 2};
-constexpr Tunable kLongRowFloats{"long row", 4096, 64};
-constexpr Tunable kShortestStreamedRun{"streamed run", 128, 2};
+constexpr Tunable kFewestPartTerms{"sum.part", 64, 2};
+constexpr Tunable kLongRowFloats{"sum.long_row", 4096, 64};
+constexpr Tunable kShortestStreamedRun{"sum.streamed_run", 128, 2};
 constexpr std::int64_t kMostPackedFloats = 1 << 16;
 // A sum is still finding its binade before this, and workers that speculate would guess wrong.
-constexpr Tunable kThreadedRowFloats{"threaded row", 1 << 19, 256};
+constexpr Tunable kThreadedRowFloats{"sum.threaded_row", 1 << 19, 256};
 
 // Splits the axes into those that tell outputs apart and those that are added.
 void split_axes(const ConstView& input, std::uint64_t added_axes, SumPlan& plan) {
