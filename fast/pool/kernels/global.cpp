@@ -9,7 +9,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -188,7 +187,9 @@ struct WholePlanes {
       }
     }
     for (std::int64_t at = 0; at < count && indices != nullptr; ++at) {
-      std::tie(totals[at], indices[first + at]) = find_first(at, totals[at]);
+      const auto [maximum, position] = find_first(at, totals[at]);
+      totals[at] = maximum;
+      indices[first + at] = position;
     }
     return true;
   }
