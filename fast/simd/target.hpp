@@ -27,9 +27,10 @@
 #define SAMEBITS_DROP_FEATURES SAMEBITS_PRAGMA(GCC pop_options)
 #endif
 
-#define SAMEBITS_TARGET_BEGIN                     \
-  SAMEBITS_USE_FEATURES(SAMEBITS_TARGET_FEATURES) \
-  namespace samebits::fast::SAMEBITS_TARGET {
+// Each ends with its pragma, because GCC 16 drops whatever follows a change of target in the same macro.
+#define SAMEBITS_TARGET_BEGIN                 \
+  namespace samebits::fast::SAMEBITS_TARGET { \
+  SAMEBITS_USE_FEATURES(SAMEBITS_TARGET_FEATURES)
 #define SAMEBITS_TARGET_END \
   }                         \
   SAMEBITS_DROP_FEATURES
