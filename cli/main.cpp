@@ -38,6 +38,8 @@ int run(const Arguments& arguments) {
       return run_shape(arguments, std::cout);
     case Command::verify:
       return run_verify(pinned_suites(), arguments, std::cout);
+    case Command::vectors:
+      return run_vectors(arguments, std::cout);
     case Command::audit:
       return audit(arguments);
     case Command::info:

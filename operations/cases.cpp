@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <iterator>
+#include <set>
 #include <stdexcept>
 
 namespace samebits::operations {
@@ -31,6 +32,16 @@ std::uint32_t bits_for(Fill fill, std::uint64_t random) {
 template <class Info>
 bool lists(const std::vector<const Info*>& list, const Info& info) {
   return std::find(list.begin(), list.end(), &info) != list.end();
+}
+
+// The same call on other floats: one fill for its first input, and one for the rest.
+Case refilled(Case copy, Cases& cases, Fill first, Fill rest) {
+  for (std::size_t index = 0; index < kMaxInputs; ++index) {
+    AnyConstView& input = copy.call.inputs[index];
+    if (input.get_if<float>() != nullptr)
+      input = cases.input(static_cast<char>('0' + index), input.shape(), index == 0 ? first : rest);
+  }
+  return copy;
 }
 
 }  // namespace
@@ -88,6 +99,24 @@ std::vector<ConstView> Cases::matrices() {
   if (!fixed()) return {input('x', {256, 1000})};
   return {input('x', {37, 109}, Fill::special), input('x', {19, 10}), input('x', {3, 41}, Fill::tiny),
           input('x', {9, 5}, Fill::ties)};
+}
+
+void for_each_vector(const std::function<void(const Case&)>& visit) {
+  std::set<const Operation*> seen;
+  for (const Operation& operation : table()) {
+    for (const Suite& suite : operation.cases) {
+      Cases cases(operation, suite, CaseSet::fixed);
+      for (const Case& each : cases.all()) {
+        const Operation& row = each.call.operation();
+        if (each.form != nullptr || find_operation(row.name) != &row) continue;
+        visit(each);
+        if (!seen.insert(&row).second || row.inputs.empty()) continue;
+        visit(refilled(each, cases, Fill::positive, Fill::positive));
+        visit(refilled(each, cases, Fill::tiny, Fill::positive));
+        visit(refilled(each, cases, Fill::tiny, Fill::tiny));
+      }
+    }
+  }
 }
 
 void each_matrix(Cases& cases) {

@@ -84,6 +84,10 @@ class Cases {
   std::deque<Case> cases_;
 };
 
+// Visits the conformance cases: the fixed ones, without those that repeat a call in another form, and each operation's
+// first again on values that show an order, or show subnormals being flushed.
+void for_each_vector(const std::function<void(const Case&)>& visit);
+
 // A suite for an operation that needs only `kInput`: each of those matrices.
 void each_matrix(Cases& cases);
 

@@ -90,7 +90,7 @@ struct Attribute : AttributeInfo {
            : std::is_same_v<Type, Size2>         ? size
            : std::is_same_v<Type, Padding>       ? padding
                                                  : choice;
-    if (type == choice) fallback = std::int64_t{0};
+    if (type == choice) fallback = decltype(fallback)(std::int64_t{0});  // Clang 14 cannot assign an alternative here.
   }
 };
 

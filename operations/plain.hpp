@@ -2,6 +2,7 @@
 // is copied on its way in and out.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "operations/call.hpp"
@@ -10,7 +11,10 @@
 namespace samebits::operations {
 
 template <class Element>
-reference::TensorOf<Element> to_plain(const BasicView<const Element>& view) {
+using PlainTensor = reference::TensorOf<std::conditional_t<std::is_same_v<Element, float>, reference::Real, Element>>;
+
+template <class Element>
+PlainTensor<Element> to_plain(const BasicView<const Element>& view) {
   if (!view.is_contiguous()) return to_plain<Element>(BasicTensor<Element>(view));
   return {view.shape().to_vector(), {view.values().begin(), view.values().end()}};
 }
@@ -20,7 +24,7 @@ class Plain {
   explicit Plain(const Call& whole) : call(whole) {}
 
   template <class Element>
-  reference::TensorOf<Element> operator[](const Input<Element>& input) const {
+  PlainTensor<Element> operator[](const Input<Element>& input) const {
     return to_plain(call[input]);
   }
   reference::Extents operator[](const Attribute<Dims>& attribute) const { return call[attribute].to_vector(); }
@@ -35,10 +39,11 @@ class Plain {
 
   // Stores a result. Its shape must be the one that the shape rule gave.
   template <class Element>
-  void put(const Output<Element>& output, const reference::TensorOf<Element>& result) const {
+  void put(const Output<Element>& output, const PlainTensor<Element>& result) const {
     const BasicView<Element>& view = call[output];
     require_shape(output, view.shape(), result.shape);
-    std::copy(result.values.begin(), result.values.end(), view.values().begin());
+    std::ranges::transform(result.values, view.values().begin(),
+                           [](auto value) { return static_cast<Element>(value); });
   }
 
   const Call& call;

@@ -54,14 +54,6 @@ Integer parse_within(std::string_view text, Integer least, Integer most) {
 }
 
 // Through a double, so that a number has the bits that Python gives it.
-float parse_real(std::string_view text) {
-  const std::string word(trimmed(text));
-  char* end = nullptr;
-  const double number = std::strtod(word.c_str(), &end);
-  if (word.empty() || end != word.c_str() + word.size()) throw BadText("it takes a number, such as 0.5 or 1e-5");
-  return static_cast<float>(number);
-}
-
 Padding parse_padding(std::string_view text) {
   const Dims list = parse_list(text);
   if (list.size() == 1) return list[0];
@@ -104,6 +96,14 @@ std::size_t parse_choice(std::string_view text, std::span<const std::string_view
   throw BadText("it takes " + listed);
 }
 
+double parse_real(std::string_view text) {
+  const std::string word(trimmed(text));
+  char* end = nullptr;
+  const double number = std::strtod(word.c_str(), &end);
+  if (word.empty() || end != word.c_str() + word.size()) throw BadText("it takes a number, such as 0.5 or 1e-5");
+  return number;
+}
+
 Value parse_value(const AttributeInfo& attribute, std::string_view text) {
   constexpr std::string_view kTruths[] = {"false", "true"};
   const bool is_word = !attribute.words.empty() && !text.empty() && std::isalpha(static_cast<unsigned char>(text[0]));
@@ -115,7 +115,7 @@ Value parse_value(const AttributeInfo& attribute, std::string_view text) {
     case AttributeType::seed:
       return parse_within<std::uint64_t>(text, 0, UINT64_MAX);
     case AttributeType::real:
-      return parse_real(text);
+      return static_cast<float>(parse_real(text));
     case AttributeType::list:
       return parse_list(text);
     case AttributeType::size:

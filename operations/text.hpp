@@ -20,6 +20,7 @@ Value parse_value(const AttributeInfo& attribute, std::string_view text);
 // Whole numbers, written like 3,3 or 3x3 or (3, 3) or [3 3].
 Dims parse_list(std::string_view text);
 std::int64_t parse_number(std::string_view text, std::int64_t least, std::int64_t most);
+double parse_real(std::string_view text);
 Size2 parse_size(std::string_view text);
 // The position of the text among `words`.
 std::size_t parse_choice(std::string_view text, std::span<const std::string_view> words);

@@ -6,7 +6,7 @@ add_library(samebits_properties STATIC support/main.cpp support/property.cpp sup
 target_include_directories(samebits_properties PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(samebits_properties PUBLIC GTest::gtest PRIVATE rapidcheck)
 
-add_library(samebits_equivalence STATIC support/equivalence.cpp support/guarded_buffer.cpp)
+add_library(samebits_equivalence STATIC support/equivalence.cpp support/guarded_buffer.cpp support/variants.cpp)
 target_link_libraries(samebits_equivalence PUBLIC samebits_properties samebits::samebits samebits_reference)
 
 add_custom_target(equivalence_tests)

@@ -62,7 +62,7 @@ struct Layer {
 
 struct Problem {
   // Parses a line such as `conv 8,64,56,56 outputs=64 kernel=3 padding=1`, as docs/benchmark.md describes.
-  explicit Problem(const std::string& line);
+  explicit Problem(const std::string& text);
 
   bool has_peers() const { return operation < Operation::peak; }
   bool is_pooling() const { return operation == Operation::max_pool || operation == Operation::avg_pool; }

@@ -77,6 +77,7 @@ std::string PythonPeers::ask(const std::string& request, const std::vector<Array
 }
 
 std::vector<Candidate> PythonPeers::candidates(const Problem& problem) {
+  if (ask("versions") == "{}") return {};  // Without NumPy the other side could not even take the tensors.
   std::vector<Array> inputs{problem.x};
   if (problem.is_convolution()) inputs.insert(inputs.end(), {problem.weight, problem.dy});
   std::istringstream offers(ask("load " + describe(problem), inputs));

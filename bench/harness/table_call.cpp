@@ -1,33 +1,25 @@
 #include "bench/harness/table_call.hpp"
 
-#include <stdexcept>
-#include <utility>
-
-#include "operations/text.hpp"
+#include <algorithm>
 
 namespace bench {
 
 namespace operations = samebits::operations;
 
-TableCall::TableCall(const operations::Operation& row, Arguments given) : arguments(std::move(given)), call(row) {
-  for (std::size_t index = 0; index < row.inputs.size(); ++index) {
-    const operations::InputInfo& input = *row.inputs[index];
-    const auto found = arguments.inputs.find(input.name);
-    if (found == arguments.inputs.end()) continue;
-    call.inputs[index].assign(input.type, found->second.data(), samebits::Shape(found->second.shape()));
-  }
-  for (std::size_t index = 0; index < row.attributes.size(); ++index) {
-    const auto found = arguments.attributes.find(row.attributes[index]->name);
-    if (found == arguments.attributes.end()) continue;
-    try {
-      call.attributes[index] = parse_value(*row.attributes[index], found->second);
-    } catch (const operations::BadText& rule) {
-      throw std::invalid_argument(found->first + " is '" + found->second + "'; " + rule.what());
+TableCall::TableCall(const operations::CaseLine& line) : call(*line.operation) {
+  for (const auto& [name, shape] : line.inputs)
+    inputs[name] = make_data(shape.to_vector(), line.data, inputs.size() + 1);
+  call = line.call([&](const operations::InputInfo& input, const samebits::Shape& shape) {
+    Array& array = inputs.find(input.name)->second;
+    if (input.type != operations::ElementType::float32) {
+      array = Array(shape.to_vector(), element_bytes(input.type));
+      std::ranges::fill(array.values(), 0.0F);
     }
-  }
-  for (std::size_t index = 0; index < row.outputs.size(); ++index) {
+    return array.data();
+  });
+  for (std::size_t index = 0; index < line.operation->outputs.size(); ++index) {
     if (!call.produces(index)) continue;
-    const operations::ElementType type = row.outputs[index].info->type;
+    const operations::ElementType type = line.operation->outputs[index].info->type;
     const samebits::Shape shape = call.output_shape(index);
     outputs.emplace_back(shape.to_vector(), element_bytes(type));
     call.outputs[index].assign(type, outputs.back().data(), shape);

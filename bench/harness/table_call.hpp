@@ -5,22 +5,15 @@
 #include <string>
 
 #include "bench/harness/problem.hpp"
-#include "operations/call.hpp"
+#include "operations/case_line.hpp"
 
 namespace bench {
 
-// A call's arguments under the names of its row.
-struct Arguments {
-  std::map<std::string, Array, std::less<>> inputs;
-  std::map<std::string, std::string, std::less<>> attributes;  // As the command reads them.
-};
-
-// It passes over the arguments that the row lacks, and allocates the outputs.
 struct TableCall {
-  TableCall(const samebits::operations::Operation& row, Arguments given);
+  explicit TableCall(const samebits::operations::CaseLine& line);
 
-  Arguments arguments;
-  std::vector<Array> outputs;  // Each holds the bytes of one output, of any element type.
+  std::map<std::string, Array, std::less<>> inputs;  // All that the line names, those that its row lacks included.
+  std::vector<Array> outputs;                        // Each holds the bytes of one output, of any element type.
   samebits::operations::Call call;
 };
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cli/audit/audit.hpp"
+#include "cli/reports/difference.hpp"
 #include "operations/call.hpp"
 #include "samebits/conv_check.hpp"
 
@@ -13,7 +14,20 @@ namespace samebits::cli {
 
 inline constexpr std::int64_t kMaxRepeat = 1'000'000;
 
-enum class Command { help, operation, operations, digest, diff, shape, verify, audit, info, completion, manual };
+enum class Command {
+  help,
+  operation,
+  operations,
+  digest,
+  diff,
+  shape,
+  verify,
+  vectors,
+  audit,
+  info,
+  completion,
+  manual
+};
 enum class Shell { bash, zsh, fish };
 
 // A command line, read but not yet held to the rules of its operation.
@@ -25,7 +39,8 @@ struct Arguments {
   std::optional<operations::Call> call;
   std::map<std::size_t, std::string> inputs, outputs, expected;
 
-  std::vector<std::string> paths;  // Of `diff` and `digest`.
+  std::vector<std::string> paths;  // Of `diff`, `digest` and `vectors`.
+  std::optional<Tolerance> tolerance;
   ConvDimensions dimensions;
   AuditRequest audit;
   bool small = false;

@@ -2,6 +2,7 @@
 #include "cli/arguments/grammar.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "operations/text.hpp"
 
@@ -30,8 +31,29 @@ std::vector<Argument> digest_arguments() {
   return {files, cast_flag(), json_flag()};
 }
 
+Argument tolerance_flag(std::string name, std::string help, double Tolerance::*part) {
+  return {{std::move(name)}, "X", std::move(help), [part](Arguments& a, std::string_view text) {
+            const double number = parse_real(text);
+            if (!std::isfinite(number) || number < 0) throw BadText("it takes a finite number that is not negative");
+            if (!a.tolerance) a.tolerance.emplace();
+            (*a.tolerance).*part = number;
+          }};
+}
+
 std::vector<Argument> diff_arguments() {
-  return {tensor_file("A", "A tensor"), tensor_file("B", "Another"), cast_flag(), json_flag()};
+  return {tensor_file("A", "A tensor"),
+          tensor_file("B", "Another, to which errors are relative"),
+          tolerance_flag("--atol", "Pass if each |a - b| <= atol + rtol * |b| (default: compare bits)",
+                         &Tolerance::absolute),
+          tolerance_flag("--rtol", "The relative part of that tolerance", &Tolerance::relative),
+          toggle("--cast", "Accept two number types: as float32 if one file holds that, and otherwise as float64",
+                 &Arguments::cast),
+          json_flag()};
+}
+
+std::vector<Argument> vectors_arguments() {
+  const auto store = [](Arguments& a, std::string_view path) { a.paths.emplace_back(path); };
+  return {required({{"DIR"}, "DIR", "A new or empty directory", store}), json_flag()};
 }
 
 bool is_dimension(std::int64_t extent) { return 0 <= extent && extent <= kMaxDimension; }
@@ -81,7 +103,7 @@ std::vector<Argument> verify_arguments() {
 std::vector<Argument> audit_arguments() {
   const auto store_name = [](Arguments& a, std::string_view name) { a.audit.name = name; };
   const auto store_directory = [](Arguments& a, std::string_view path) { a.audit.spec_dir = path; };
-  return {{{"NAME"}, "", "Show only this definition", store_name},
+  return {{{"NAME"}, "", "Show only this definition or document, with its source text", store_name},
           {{"--spec"}, "DIR", "Also compare the reference with the Bend documents in DIR", store_directory},
           json_flag()};
 }
@@ -110,6 +132,7 @@ std::vector<Subcommand> tools() {
        "--input 3,224,224 --outputs 64 --kernel 7 --stride 2 --padding 3",
        shape_arguments},
       {verify, {"verify"}, "Check every operation, kernel and thread count", "--small", verify_arguments},
+      {vectors, {"vectors"}, "Write inputs and right results, for testing other code", "cases", vectors_arguments},
       {audit,
        {"audit"},
        "Trace each definition of the specification to code and tests",

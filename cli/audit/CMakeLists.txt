@@ -1,4 +1,5 @@
 find_package(nlohmann_json REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 
 # The command carries the mirror's text and every marker comment, so that it needs no checkout. docs/audit.md says how.
 set(root ${PROJECT_SOURCE_DIR})
@@ -16,7 +17,7 @@ add_custom_command(
 add_library(samebits_audit STATIC audit.cpp bend_reader.cpp drift.cpp json_report.cpp map.cpp mirror_reader.cpp
             report.cpp tokens.cpp embedded_sources.cpp)
 target_include_directories(samebits_audit PUBLIC ${root})
-target_link_libraries(samebits_audit PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(samebits_audit PRIVATE nlohmann_json::nlohmann_json OpenSSL::Crypto)
 # It reads a few pages of text once, so optimising it would only slow the build.
 target_compile_options(samebits_audit PRIVATE -O0)
 

@@ -33,7 +33,7 @@ std::string read_document(const fs::path& path) {
 
 void compare_with_documents(const std::string& directory, Map& map) {
   if (!fs::is_directory(directory)) throw std::runtime_error("--spec is '" + directory + "', which is not a directory");
-  for (const Document& document : map.documents) {
+  for (Document& document : map.documents) {
     const fs::path path = fs::path(directory) / (document.name + ".bend");
     if (!fs::exists(path)) {
       map.problems.push_back({document.name, "has a mirror, but there is no " + path.string()});
@@ -43,27 +43,36 @@ void compare_with_documents(const std::string& directory, Map& map) {
   }
 }
 
-// Leaves the definition that `name` means, with its own problems and its document's.
+// Leaves the definition or the document that `name` means, with the problems that concern it.
 void keep_only(const std::string& name, Map& map) {
   audit::Names subjects;
+  std::string prefix;
   for (Document& document : map.documents) {
-    std::erase_if(document.entries, [&](const audit::Entry& entry) {
-      return entry.mirror.name != name && document.name + '.' + entry.mirror.name != name;
-    });
+    if (document.name == name || document.name + ".bend" == name) {
+      prefix = document.name + '.';
+    } else {
+      std::erase_if(document.entries, [&](const audit::Entry& entry) {
+        return entry.mirror.name != name && document.name + '.' + entry.mirror.name != name;
+      });
+    }
     for (const audit::Entry& entry : document.entries) {
       subjects.insert({document.name, document.name + '.' + entry.mirror.name});
     }
   }
   if (subjects.empty()) {
-    throw std::runtime_error("NAME is '" + name + "', which no document defines; `samebits audit` lists them all");
+    throw std::runtime_error("NAME is '" + name +
+                             "', which is no document and which no document defines; `samebits audit` lists them all");
   }
-  std::erase_if(map.problems, [&](const audit::Problem& problem) { return !subjects.contains(problem.subject); });
+  std::erase_if(map.problems, [&](const audit::Problem& problem) {
+    return !subjects.contains(problem.subject) && (prefix.empty() || !problem.subject.starts_with(prefix));
+  });
 }
 
 }  // namespace
 
-int run_audit(const AuditRequest& request, std::ostream& out, std::ostream& err) {
-  Map map = audit::build_map(audit::embedded_sources());
+int run_audit(const AuditRequest& request, std::ostream& out, std::ostream& err,
+              const std::vector<audit::Excerpt>& sources) {
+  Map map = audit::build_map(sources);
   try {
     if (request.spec_dir) compare_with_documents(*request.spec_dir, map);
     if (request.name) keep_only(*request.name, map);
@@ -71,7 +80,7 @@ int run_audit(const AuditRequest& request, std::ostream& out, std::ostream& err)
     err << "samebits: " << error.what() << '\n';
     return 2;
   }
-  out << (request.json ? json_report(map, request.spec_dir) : text_report(map, request.spec_dir));
+  out << (request.json ? audit::json_report : audit::text_report)(map, request.spec_dir, request.name.has_value());
   return map.problems.empty() ? 0 : 1;
 }
 

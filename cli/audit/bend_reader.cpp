@@ -1,3 +1,5 @@
+#include <openssl/sha.h>
+
 #include <algorithm>
 #include <cctype>
 #include <charconv>
@@ -17,10 +19,10 @@ std::vector<Line> without_line_numbers(const std::vector<Line>& lines) {
     int number = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
     if (error != std::errc()) return lines;
-    std::string rest = trimmed(end);
+    std::string rest = end;
     for (const std::string_view separator : {":", "|", ".", "\u2192", "\u2502"}) {
-      if (rest.starts_with(separator)) {
-        rest.erase(0, separator.size());
+      if (trimmed(rest).starts_with(separator)) {
+        rest.erase(0, rest.find(separator) + separator.size());
         break;
       }
     }
@@ -77,23 +79,43 @@ void read_type(const Tokens& tokens, std::size_t first, std::size_t end, Origina
   }
 }
 
+// The first 48 bits of the SHA-256 of the tokens, with a newline after each.
+std::string fingerprint_of(const Tokens& tokens, std::size_t first, std::size_t end) {
+  std::string text;
+  for (std::size_t place = first; place < end; ++place) text += tokens[place].text + '\n';
+  unsigned char digest[SHA256_DIGEST_LENGTH];
+  SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), digest);
+  std::string digits;
+  for (int byte = 0; byte < 6; ++byte)
+    digits += {"0123456789abcdef"[digest[byte] >> 4], "0123456789abcdef"[digest[byte] & 15]};
+  return digits;
+}
+
 }  // namespace
 
-std::vector<Original> read_bend(std::string_view text) {
+BendDocument read_bend(std::string_view text) {
   if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
-  const Tokens tokens(without_line_numbers(split_lines(text)), Language::kBend);
-  std::vector<Original> definitions;
-  for (std::size_t start = 0; start < tokens.size(); ++start) {
-    if (!starts_definition(tokens, start)) continue;
-    std::size_t end = start + 1;
-    while (end < tokens.size() && !starts_definition(tokens, end)) ++end;
-    Original& definition = definitions.emplace_back();
+  const std::vector<Line> lines = without_line_numbers(split_lines(text));
+  const Tokens tokens(lines, Language::kBend);
+  const auto next_definition = [&tokens](std::size_t place) {
+    while (place < tokens.size() && !starts_definition(tokens, place)) ++place;
+    return place;
+  };
+  BendDocument document{fingerprint_of(tokens, 0, next_definition(0)), {}};
+  auto line = lines.begin();
+  for (std::size_t start = next_definition(0), end = 0; start < tokens.size(); start = end) {
+    end = next_definition(start + 1);
+    Original& definition = document.definitions.emplace_back();
     definition.name = tokens[start + 1].text;
     definition.is_type = tokens.is(start, "type");
     definition.line = tokens[start].line;
+    definition.fingerprint = fingerprint_of(tokens, start, end);
+    for (; line != lines.end() && line->number <= tokens[end - 1].line; ++line) {
+      if (line->number >= definition.line) definition.text.push_back(line->text);
+    }
     (definition.is_type ? read_type : read_function)(tokens, start + 2, end, definition);
   }
-  return definitions;
+  return document;
 }
 
 }  // namespace samebits::cli::audit

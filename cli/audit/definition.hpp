@@ -16,7 +16,9 @@ struct Definition {
   int line = 0;
   std::vector<std::string> parameters;  // a function's values, or a type's fields
   Names type_parameters;
-  Names callees;  // imported ones as Module.name
+  Names callees;                  // imported ones as Module.name
+  std::string fingerprint;        // of the document's tokens: as they are, or as the mirror records them
+  std::vector<std::string> text;  // its lines
 };
 
 struct Original : Definition {
@@ -36,8 +38,16 @@ struct Mirror : Definition {
   std::string why_no_fast_code;
 };
 
+struct BendDocument {
+  std::string imports_fingerprint;  // of whatever precedes the first definition
+  std::vector<Original> definitions;
+};
+
 // Accepts a listing, with a line number before each line.
-std::vector<Original> read_bend(std::string_view text);
+BendDocument read_bend(std::string_view text);
+
+// What ends a comment such as `reduction.bend:75, tokens 0123456789ab`. Empty if it has no such end.
+std::string recorded_fingerprint(std::string_view comment);
 
 // Every function and type that the file defines at namespace scope, cited or not.
 std::vector<Mirror> read_mirror(std::string_view text);

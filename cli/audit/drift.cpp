@@ -28,6 +28,11 @@ void compare_callees(const Original& original, const Mirror& mirror, std::vector
   report(mirror.added, added, "has a mirror marked as adding ", ", which is not a difference");
 }
 
+std::string other_tokens(const std::string& found, const std::string& recorded) {
+  return "other tokens than were mirrored: their fingerprint is " + found + ", and the mirror records " +
+         (recorded.empty() ? "none" : recorded);
+}
+
 std::vector<std::string> differences_between(const Original& original, const Mirror& mirror) {
   if (original.is_type != mirror.is_type) {
     return {original.is_type ? "is a type, but its mirror is a function" : "is a function, but its mirror is a type"};
@@ -47,22 +52,30 @@ std::vector<std::string> differences_between(const Original& original, const Mir
     }
   }
   compare_callees(original, mirror, differences);
+  if (original.fingerprint != mirror.fingerprint) {
+    differences.push_back("has " + other_tokens(original.fingerprint, mirror.fingerprint));
+  }
   return differences;
 }
 
 }  // namespace
 
-std::vector<Problem> find_drift(const Document& document, std::string_view bend_text) {
+std::vector<Problem> find_drift(Document& document, std::string_view bend_text) {
   std::vector<Problem> problems;
   const auto add = [&](const std::string& name, const std::string& message) {
     problems.push_back({document.name + '.' + name, message});
   };
-  std::map<std::string, const Entry*> entries;
-  for (const Entry& entry : document.entries) entries.emplace(entry.mirror.name, &entry);
+  std::map<std::string, Entry*> entries;
+  for (Entry& entry : document.entries) entries.emplace(entry.mirror.name, &entry);
 
+  const BendDocument bend = read_bend(bend_text);
+  if (bend.imports_fingerprint != document.imports_fingerprint) {
+    problems.push_back(
+        {document.name, "has imports with " + other_tokens(bend.imports_fingerprint, document.imports_fingerprint)});
+  }
   Names seen;
   const Entry* previous = nullptr;
-  for (const Original& original : read_bend(bend_text)) {
+  for (const Original& original : bend.definitions) {
     const auto found = entries.find(original.name);
     if (!seen.insert(original.name).second) {
       add(original.name, "is defined again at line " + std::to_string(original.line));
@@ -73,6 +86,7 @@ std::vector<Problem> find_drift(const Document& document, std::string_view bend_
         add(original.name, "comes after " + previous->mirror.name + ", but its mirror comes before");
       }
       previous = found->second;
+      found->second->original_text = original.text;
       for (const std::string& difference : differences_between(original, previous->mirror)) {
         add(original.name, difference);
       }

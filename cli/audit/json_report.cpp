@@ -23,10 +23,10 @@ Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json
 
 }  // namespace
 
-std::string json_report(const Map& map, const std::optional<std::string>& spec_dir) {
+std::string json_report(const Map& map, const std::optional<std::string>& spec_dir, bool with_texts) {
   Json definitions = Json::array();
   for (const Document& document : map.documents) {
-    for (const auto& [mirror, fast_code, properties, proofs] : document.entries) {
+    for (const auto& [mirror, fast_code, properties, proofs, original_text] : document.entries) {
       definitions.push_back({{"document", document.name},
                              {"name", mirror.name},
                              {"kind", mirror.is_type ? "type" : "definition"},
@@ -37,7 +37,11 @@ std::string json_report(const Map& map, const std::optional<std::string>& spec_d
                              {"fast", places_json(fast_code)},
                              {"why_no_fast", text_or_null(mirror.why_no_fast_code)},
                              {"properties", places_json(properties)},
-                             {"proofs", places_json(proofs)}});
+                             {"proofs", places_json(proofs)},
+                             {"fingerprint", mirror.fingerprint}});
+      if (!with_texts) continue;
+      definitions.back()["mirror_text"] = mirror.text;
+      definitions.back()["document_text"] = original_text.empty() ? Json() : Json(original_text);
     }
   }
   Json problems = Json::array();

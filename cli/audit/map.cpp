@@ -18,6 +18,9 @@ Document read_document(const Excerpt& source) {
   if (source.text.starts_with(kOpening)) {
     document.citation = source.text.substr(kOpening.size(), source.text.find(':') - kOpening.size());
   }
+  for (const Line& line : split_lines(source.text)) {
+    if (line.text.starts_with("// Its imports")) document.imports_fingerprint = recorded_fingerprint(line.text);
+  }
   for (const Mirror& mirror : read_mirror(source.text)) document.entries.push_back({mirror, {}, {}, {}});
   return document;
 }
@@ -78,6 +81,8 @@ void check_complete(const Document& document, const Entry& entry, bool needs_evi
   const auto add = [&](const char* message) { problems.push_back({document.name + '.' + entry.mirror.name, message}); };
   if (entry.mirror.cited_document != document.name || entry.mirror.cited_line <= 0) {
     add("does not cite a line of its document");
+  } else if (entry.mirror.fingerprint.empty()) {
+    add("records no fingerprint of its original's tokens");
   }
   if (entry.fast_code.empty() && entry.mirror.why_no_fast_code.empty()) {
     add("has no fast code, and its mirror does not say why");

@@ -31,12 +31,14 @@ struct Entry {
   std::vector<Place> fast_code;
   std::vector<Place> properties;
   std::vector<Place> proofs;
+  std::vector<std::string> original_text = {};  // once the document has been compared
 };
 
 struct Document {
   std::string name;
   std::string citation;  // package, version and file
   std::string mirror_path;
+  std::string imports_fingerprint;
   std::vector<Entry> entries;
 };
 
@@ -51,11 +53,12 @@ struct Map {
   bool has_evidence = false;  // False in a build from sources without properties/.
 };
 
-// Problems: a marker that names no definition; a mirror with no citation, with neither fast code nor a reason, or with
-// no evidence in a map that has some.
+// Problems: a marker that names no definition; a mirror with no citation or fingerprint, with neither fast code nor a
+// reason, or with no evidence in a map that has some.
 Map build_map(const std::vector<Excerpt>& sources);
 
-// How the mirror differs from the document's text, beyond its marked departures.
-std::vector<Problem> find_drift(const Document& document, std::string_view bend_text);
+// How the document's text differs from the one that was mirrored, and the mirror from it beyond its marked departures.
+// Gives each entry its original's text.
+std::vector<Problem> find_drift(Document& document, std::string_view bend_text);
 
 }  // namespace samebits::cli::audit

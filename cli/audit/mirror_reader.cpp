@@ -75,6 +75,7 @@ void read_comment(const std::vector<Line>& lines, int below, Mirror& mirror) {
     if (index == first && suffix != std::string::npos) {
       mirror.cited_document = text.substr(0, suffix);
       std::from_chars(text.data() + suffix + 6, text.data() + text.size(), mirror.cited_line);
+      mirror.fingerprint = recorded_fingerprint(text);
     }
     if (text.starts_with("Departure")) remark = &mirror.departure;
     if (text.starts_with("No fast code:")) remark = &mirror.why_no_fast_code;
@@ -92,7 +93,8 @@ void read_comment(const std::vector<Line>& lines, int below, Mirror& mirror) {
 std::size_t read_declaration(const Tokens& tokens, std::size_t place, const std::vector<Line>& lines,
                              std::vector<Mirror>& mirrors) {
   Mirror mirror;
-  read_comment(lines, tokens[place].line, mirror);
+  const int first_line = tokens[place].line;
+  read_comment(lines, first_line, mirror);
   if (tokens.is(place, "template")) {
     for (const std::size_t end = tokens.skip_angles(place + 1); place < end; ++place) {
       if (tokens.is(place, "class")) mirror.type_parameters.insert(tokens[place + 1].text);
@@ -111,11 +113,18 @@ std::size_t read_declaration(const Tokens& tokens, std::size_t place, const std:
   mirror.line = name.line;
   mirror.parameters = mirror.is_type ? declared_names(tokens, body, ";") : declared_names(tokens, open, ",");
   if (!mirror.is_type) mirror.callees = read_callees(tokens, body, end, mirror.parameters);
+  for (int line = first_line; line <= tokens[end - 1].line; ++line) mirror.text.push_back(lines[line - 1].text);
   mirrors.push_back(mirror);
   return end;
 }
 
 }  // namespace
+
+std::string recorded_fingerprint(std::string_view comment) {
+  constexpr std::string_view kMark = ", tokens ";
+  const std::size_t mark = comment.find(kMark);
+  return mark == std::string_view::npos ? "" : trimmed(comment.substr(mark + kMark.size()));
+}
 
 std::vector<Mirror> read_mirror(std::string_view text) {
   const std::vector<Line> lines = split_lines(text);

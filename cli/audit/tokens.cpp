@@ -61,7 +61,7 @@ Tokens::Tokens(const std::vector<Line>& lines, Language language) {
       rest.remove_prefix(spaces);
       if (rest.empty() || rest.starts_with('#') || (language == Language::kCpp && rest.starts_with("//"))) break;
       const std::size_t length = token_length(rest, language);
-      if (rest.front() != '"') {
+      if (rest.front() != '"' || language == Language::kBend) {
         tokens_.push_back({std::string(rest.substr(0, length)), line.number, first, !first && spaces == 0});
       }
       rest.remove_prefix(length);

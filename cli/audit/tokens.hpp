@@ -28,7 +28,7 @@ std::vector<Line> split_lines(std::string_view text, int first_number = 1);
 std::string trimmed(std::string_view text);
 std::string joined(const std::vector<std::string>& words);  // with commas
 
-// Drops comments, string literals and preprocessor lines. In Bend a dotted name is one token.
+// Drops comments and preprocessor lines, and in C++ string literals too. In Bend a dotted name is one token.
 class Tokens {
  public:
   Tokens(const std::vector<Line>& lines, Language language);

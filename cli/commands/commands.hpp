@@ -18,6 +18,7 @@ int run_digest(const Arguments& arguments, std::ostream& out);
 int run_diff(const Arguments& arguments, std::ostream& out);
 int run_shape(const Arguments& arguments, std::ostream& out);
 int run_verify(std::span<const PinnedSuite> suites, const Arguments& arguments, std::ostream& out);
+int run_vectors(const Arguments& arguments, std::ostream& out);
 int run_info(const Arguments& arguments, std::ostream& out);
 
 std::string completion_script(Shell shell);

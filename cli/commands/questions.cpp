@@ -69,12 +69,27 @@ int run_digest(const Arguments& arguments, std::ostream& out) {
 
 int run_diff(const Arguments& arguments, std::ostream& out) {
   Files files;
-  const AnyConstView first = read_as_stored(files, arguments.paths.at(0), arguments.cast);
-  const AnyConstView second = read_tensor(files, arguments.paths.at(1), first.type(), arguments.cast);
-  files.watch_inputs();
-  const Difference difference = compare(first, second);
+  NpyReader& left = files.open_input(arguments.paths.at(0));
+  NpyReader& right = files.open_input(arguments.paths.at(1));
+  const auto compare_as = [&]<class Element>(Element) {
+    const auto first = Files::elements_of<Element>(left, arguments.cast);
+    const auto second = Files::elements_of<Element>(right, arguments.cast);
+    files.watch_inputs();
+    return compare(first, second, arguments.tolerance);
+  };
+  // Nothing is rounded to float32 unless one of the two holds float32.
+  const NumberType &a = left.type(), &b = right.type();
+  const Difference difference = [&] {
+    if (a.is_float32() || b.is_float32()) return compare_as(float{});
+    if (a.is_unsigned() && b.is_unsigned()) return compare_as(std::uint64_t{});
+    if (a.is_integer() && b.is_integer()) return compare_as(std::int64_t{});
+    if (a.is_bool() && b.is_bool()) return compare_as(bool{});
+    if (arguments.cast || (a.is_float64() && b.is_float64())) return compare_as(double{});
+    throw Refusal(left.name() + " holds " + std::string(a.name) + " and " + right.name() + " holds " +
+                  std::string(b.name) + "; add --cast to compare their values as float64");
+  }();
   files.commit({}, arguments.json ? to_json(difference) : to_text(difference), out);
-  return difference.same() ? kDone : kDiffers;
+  return difference.passes() ? kDone : kDiffers;
 }
 
 int run_info(const Arguments& arguments, std::ostream& out) {

@@ -32,6 +32,8 @@ BasicView<const Element> Files::elements_of(NpyReader& input, bool cast) {
 }
 
 template ConstView Files::elements_of<float>(NpyReader&, bool);
+template BasicView<const double> Files::elements_of<double>(NpyReader&, bool);
+template BasicView<const std::uint64_t> Files::elements_of<std::uint64_t>(NpyReader&, bool);
 template ConstIndexView Files::elements_of<std::int64_t>(NpyReader&, bool);
 template BasicView<const bool> Files::elements_of<bool>(NpyReader&, bool);
 

@@ -23,6 +23,11 @@ class Files {
     return elements_of<Element>(open_input(path), cast);
   }
 
+  // The two steps of `read`, for a caller that chooses the element type by the file's. Any type of NpyReader will do.
+  NpyReader& open_input(const std::string& path);
+  template <class Element>
+  static BasicView<const Element> elements_of(NpyReader& input, bool cast);
+
   // Reads integers as int64 and booleans as bool, unless `cast` is set, and any other file as float32.
   std::variant<ConstView, ConstIndexView, BasicView<const bool>> read_any(const std::string& path, bool cast);
 
@@ -45,9 +50,6 @@ class Files {
     OutputFile file;
   };
 
-  NpyReader& open_input(const std::string& path);
-  template <class Element>
-  static BasicView<const Element> elements_of(NpyReader& input, bool cast);
   void install_and_report(std::string_view report, std::ostream& out);
   void undo(const std::exception& cause);
 

@@ -21,12 +21,14 @@ struct Half {
     if (exponent == 0) return std::ldexp(static_cast<float>(fraction), -24) * (sign == 0 ? 1.0F : -1.0F);
     return std::bit_cast<float>(sign << 31 | (exponent == 31 ? 255 : exponent + 127 - 15) << 23 | fraction << 13);
   }
+  explicit operator double() const { return static_cast<float>(*this); }
 };
 
 struct Truth {
   std::uint8_t byte;
 
   explicit operator float() const { return byte == 0 ? 0.0F : 1.0F; }
+  explicit operator double() const { return byte == 0 ? 0.0 : 1.0; }
 };
 
 template <class Number, class Element>
@@ -41,7 +43,7 @@ void convert(const char* stored, std::span<Element> values) {
 
 template <class Number>
 constexpr NumberType number_type(std::string_view code, std::string_view name) {
-  NumberType type{code, name, sizeof(Number), convert<Number, float>, nullptr};
+  NumberType type{code, name, sizeof(Number), convert<Number, float>, convert<Number, double>, nullptr};
   if constexpr (std::is_integral_v<Number>) type.widen = convert<Number, std::int64_t>;
   return type;
 }

@@ -15,9 +15,12 @@ struct NumberType {
   std::size_t bytes;
   // Each converts `values.size()` little-endian elements.
   void (*round)(const char* stored, std::span<float> values);         // To nearest even. A float32 keeps every bit.
+  void (*to_double)(const char* stored, std::span<double> values);    // Likewise.
   void (*widen)(const char* stored, std::span<std::int64_t> values);  // Modulo 2^64. Null unless it is an integer.
 
   bool is_float32() const { return code == "f4"; }
+  bool is_float64() const { return code == "f8"; }
+  bool is_unsigned() const { return code.starts_with('u'); }
   bool is_bool() const { return code == "b1"; }
   bool is_integer() const { return widen != nullptr; }
 };

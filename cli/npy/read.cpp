@@ -89,6 +89,17 @@ BasicTensor<Element> convert(InputFile& file, const NpyHeader& header, const Dec
   return tensor;
 }
 
+template <class Float>
+BasicTensor<Float> rounded(InputFile& file, const NpyHeader& header, void (*round)(const char*, std::span<Float>)) {
+  LongDoubleCheck long_doubles;
+  BasicTensor<Float> tensor = convert<Float>(file, header, [&](const std::string& stored, std::span<Float> values) {
+    if (header.type.number.code == "f16") long_doubles.add(stored);
+    round(stored.data(), values);
+  });
+  long_doubles.require_format(kNativeLongDouble, file.name());
+  return tensor;
+}
+
 }  // namespace
 
 NpyReader::NpyReader(const std::string& path) : file_(path), header_(read_header(file_)) {
@@ -107,13 +118,20 @@ ConstView NpyReader::read<float>() {
   if (type().is_float32() && !header_.type.big_endian && !header_.fortran_order) {
     if (const void* mapped = file_.map_rest(alignof(float))) return {static_cast<const float*>(mapped), shape()};
   }
-  LongDoubleCheck long_doubles;
-  Tensor tensor = convert<float>(file_, header_, [&](const std::string& stored, std::span<float> values) {
-    if (type().code == "f16") long_doubles.add(stored);
-    type().round(stored.data(), values);
-  });
-  long_doubles.require_format(kNativeLongDouble, name());
-  return keep(std::move(tensor));
+  return keep(rounded(file_, header_, type().round));
+}
+
+template <>
+BasicView<const double> NpyReader::read<double>() {
+  return keep(rounded(file_, header_, type().to_double));
+}
+
+template <>
+BasicView<const std::uint64_t> NpyReader::read<std::uint64_t>() {
+  if (!type().is_unsigned()) refuse_type(*this, "unsigned integers", "numpy.uint64");
+  return keep(convert<std::uint64_t>(file_, header_, [&](const std::string& stored, std::span<std::uint64_t> values) {
+    type().widen(stored.data(), {reinterpret_cast<std::int64_t*>(values.data()), values.size()});
+  }));
 }
 
 // These are never mapped: a position that changed after an operation had checked it could point anywhere.

@@ -41,6 +41,14 @@ class NpyReader {
 template <>
 ConstView NpyReader::read<float>();
 
+// Rounds any type to the nearest float64.
+template <>
+BasicView<const double> NpyReader::read<double>();
+
+// Takes only unsigned integers.
+template <>
+BasicView<const std::uint64_t> NpyReader::read<std::uint64_t>();
+
 // Takes any integer type, if every value fits.
 template <>
 ConstIndexView NpyReader::read<std::int64_t>();

@@ -23,13 +23,18 @@ Json json_of(const std::vector<const KernelVariant*>& kernels) {
 Json json_of(const Difference& difference) {
   Json json{{"same", difference.same()},
             {"shapes", {difference.left_shape.to_vector(), difference.right_shape.to_vector()}}};
+  if (difference.tolerance) json["within_tolerance"] = difference.passes();
   if (!difference.same_shape()) return json;
   json["differing"] = difference.count;
   json["with_nan"] = difference.nan_count;
   json["max_ulps"] = difference.most_ulps;
+  json["max_abs_error"] = difference.most_absolute;  // An infinity becomes null.
+  json["max_rel_error"] = difference.most_relative;
+  if (difference.tolerance) json["beyond_tolerance"] = difference.beyond_count;
   if (const auto& first = difference.first) {
     json["first"] = first->index.to_vector();
-    json["first_bits"] = {first->left, first->right};
+    const auto bits = [](auto value) { return Json(bits_of(value)); };
+    json["first_bits"] = {std::visit(bits, first->left), std::visit(bits, first->right)};
   }
   return json;
 }
@@ -47,13 +52,26 @@ Json json_of(const OperationReport& report, Comparison comparison) {
   return json;
 }
 
+Json default_of(const AttributeInfo& attribute) {
+  if (attribute.type == AttributeType::choice) return default_text(attribute);
+  return attribute.fallback.index() != 0 ? Json::parse(default_text(attribute)) : Json();
+}
+
+// A real is printed as the float64 that equals it.
+Json json_of(const AttributeInfo& attribute, const Value& value) {
+  if (const auto* list = std::get_if<Dims>(&value)) return list->to_vector();
+  if (const auto* size = std::get_if<Size2>(&value)) return {size->height, size->width};
+  if (const auto* sides = std::get_if<Padding>(&value)) return {sides->top, sides->left, sides->bottom, sides->right};
+  if (const auto* word = std::get_if<Word>(&value)) return attribute.words[word->index];
+  if (const auto* flag = std::get_if<bool>(&value)) return *flag;
+  if (const auto* integer = std::get_if<std::int64_t>(&value)) return *integer;
+  if (const auto* seed = std::get_if<std::uint64_t>(&value)) return *seed;
+  if (const auto* real = std::get_if<float>(&value)) return *real;
+  return default_of(attribute);
+}
+
 Json json_of(const AttributeInfo& attribute) {
-  Json fallback;
-  if (attribute.type == AttributeType::choice) {
-    fallback = default_text(attribute);
-  } else if (attribute.fallback.index() != 0) {
-    fallback = Json::parse(default_text(attribute));
-  }
+  const Json fallback = default_of(attribute);
   Json json{{"name", attribute.name}, {"type", name_of(attribute.type)}, {"required", attribute.required()},
             {"default", fallback},    {"flags", flags_of(attribute)},    {"help", attribute.help}};
   for (const std::string_view word : attribute.words) json["words"].push_back(word);
@@ -127,6 +145,24 @@ std::string to_json(const ShapeReport& report) {
             {"failed_rule", answer.failed_rule.empty() ? Json() : Json(answer.failed_rule)}};
   if (report.engines_agree) json["check"]["same"] = *report.engines_agree;
   return printed(json);
+}
+
+std::string to_json(const std::vector<VectorCase>& cases) {
+  Json list = Json::array();
+  for (const VectorCase& each : cases) {
+    const Operation& operation = each.call.operation();
+    Json attributes = Json::object();
+    for (std::size_t index = 0; index < operation.attributes.size(); ++index) {
+      const AttributeInfo& attribute = *operation.attributes[index];
+      attributes[std::string(attribute.name)] = json_of(attribute, each.call.attributes[index]);
+    }
+    list.push_back({{"name", each.name},
+                    {"operation", operation.name},
+                    {"attributes", attributes},
+                    {"inputs", each.inputs},
+                    {"outputs", each.outputs}});
+  }
+  return Json{{"version", 1}, {"samebits", version()}, {"cases", list}}.dump(1) + '\n';
 }
 
 std::string to_json(const Difference& difference) { return printed(json_of(difference)); }

@@ -1,6 +1,7 @@
 // What each subcommand has to say, as plain data, and its two forms.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,6 +23,13 @@ struct OutputReport {
 
 // One of those two comparisons.
 using Comparison = std::optional<Difference> OutputReport::*;
+
+// One conformance case. The maps lead from a parameter's name to its file.
+struct VectorCase {
+  std::string name;
+  operations::Call call;  // Only its attributes are read.
+  std::map<std::string, std::string> inputs = {}, outputs = {};
+};
 
 struct OperationReport {
   std::string title;
@@ -106,6 +114,7 @@ std::string table_foot(const VerifyReport& report);
 std::string summary(const Difference& difference);
 
 std::string to_json(const OperationReport& report);
+std::string to_json(const std::vector<VectorCase>& cases);
 std::string to_json(std::span<const operations::Operation> table);
 std::string to_json(const std::vector<FileDigest>& digests);
 std::string to_json(const ShapeReport& report);

@@ -33,9 +33,12 @@ std::string duration(double seconds) {
   return seconds >= 1e-3 ? fmt::format("{:.2f} ms", seconds * 1e3) : fmt::format("{:.1f} us", seconds * 1e6);
 }
 
-std::string element_text(ElementType type, std::int64_t bits) {
-  if (type != ElementType::float32) return std::to_string(bits);
-  return fmt::format("{} ({:#010x})", std::bit_cast<float>(static_cast<std::uint32_t>(bits)), bits);
+std::string element_text(const Difference::Element& element) {
+  const auto text = []<class Element>(Element value) {
+    if (std::integral<Element>) return std::to_string(bits_of(value));
+    return fmt::format("{} ({:#0{}x})", value, bits_of(value), 2 + 2 * sizeof value);
+  };
+  return std::visit(text, element);
 }
 
 // Nested like NumPy's output, with a line for each row.
@@ -165,17 +168,28 @@ std::string summary(const Difference& difference) {
     return fmt::format("the shapes are {} and {}", to_string(difference.left_shape), to_string(difference.right_shape));
   }
   const Difference::Place& first = *difference.first;
-  std::string text = fmt::format("{} of {} values; the first at {}: {} and {}", difference.count,
-                                 element_count(difference.left_shape), to_string(first.index),
-                                 element_text(difference.type, first.left), element_text(difference.type, first.right));
-  if (difference.type != ElementType::float32) return text;
-  if (difference.count > difference.nan_count) text += "; at most " + counted(difference.most_ulps, "ulp") + " apart";
+  std::string text =
+      fmt::format("{} of {} values; the first at {}: {} and {}", difference.count, element_count(difference.left_shape),
+                  to_string(first.index), element_text(first.left), element_text(first.right));
+  const bool has_ulps = std::holds_alternative<float>(first.left) || std::holds_alternative<double>(first.left);
+  if (difference.count > difference.nan_count) {
+    if (has_ulps)
+      text += fmt::format("; at most {} ulp{} apart", difference.most_ulps, difference.most_ulps == 1 ? "" : "s");
+    text +=
+        fmt::format("; largest error {:.3g}, or {:.3g} relative", difference.most_absolute, difference.most_relative);
+  }
   if (difference.nan_count > 0) text += fmt::format("; {} with a NaN", difference.nan_count);
   return text;
 }
 
 std::string to_text(const Difference& difference) {
-  if (!difference.same()) return "different: " + summary(difference) + '\n';
+  if (!difference.same() && difference.passes())
+    return "within the tolerance, but other bits: " + summary(difference) + '\n';
+  if (!difference.same()) {
+    const bool counts = difference.tolerance && difference.same_shape();
+    return "different: " + summary(difference) +
+           (counts ? fmt::format("; {} beyond the tolerance\n", difference.beyond_count) : "\n");
+  }
   return fmt::format("same bits: shape {}, {}\n", to_string(difference.left_shape),
                      counted(element_count(difference.left_shape), "value"));
 }

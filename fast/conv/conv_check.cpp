@@ -75,7 +75,7 @@ std::uint64_t checked_dimension(const char* name, std::uint64_t value) {
 }
 
 ShapeLimits checked_limits(const MachineLimits& limits) {
-  require_range("the capacity limit", limits.capacity, 16, kWidestLimits.capacity);
+  require_range("the capacity limit", limits.capacity, 8, kWidestLimits.capacity);
   require_range("the dimension limit", limits.dimension, 0, limits.capacity);
   require_range("the coordinate limit", limits.coordinate, std::int64_t{2} * limits.dimension,
                 kWidestLimits.coordinate);

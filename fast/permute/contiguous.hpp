@@ -24,7 +24,7 @@ class Contiguous {
 
  private:
   static_assert(sizeof(Element) % sizeof(float) == 0);
-  static constexpr std::int64_t kWords = sizeof(Element) / sizeof(float);
+  static constexpr std::int64_t kWords = sizeof(Element) / sizeof(float);  // NOLINT(bugprone-sizeof-expression)
 
   Contiguous(const Call& call, const BasicView<const Element>* view)
       : copy_(view == nullptr || view->is_contiguous() ? 0 : view->size() * kWords),

@@ -10,9 +10,11 @@
 SAMEBITS_TARGET_BEGIN
 
 using fast::add;
+using fast::bits_of;
 using fast::canonical;
 using fast::div;
 using fast::greater_of;
+using fast::greater_or_nan;
 using fast::is_equal;
 using fast::is_finite;
 using fast::is_greater;
@@ -58,9 +60,15 @@ SAMEBITS_INLINE Floats mul_from_memory(Floats factors, const float& value) {
   return factors * broadcast(value);
 }
 
+SAMEBITS_INLINE Ints bits_of(Floats value) { return Ints(value); }
+
 SAMEBITS_INLINE Ints is_nan(Floats value) { return value != value; }  // NOLINT(misc-redundant-expression)
 SAMEBITS_INLINE Ints is_finite(Floats value) { return (Ints(value) & 0x7fffffff) < bits_of(kInfinity); }
+
+// A branch on a mask goes through one of these. Bit `i` of `lane_bits` is lane `i`.
+SAMEBITS_INLINE unsigned lane_bits(Ints mask) { return sign_bits(mask); }
 SAMEBITS_INLINE bool any(Ints mask) { return lane_bits(mask) != 0; }
+SAMEBITS_INLINE bool all(Ints mask) { return lane_bits(mask) == (1U << kLanes) - 1; }
 
 // `if_set` in the lanes of `mask`, and `if_clear` in the others.
 SAMEBITS_INLINE Floats select(Ints mask, Floats if_set, Floats if_clear) { return mask ? if_set : if_clear; }
@@ -68,6 +76,10 @@ SAMEBITS_INLINE Ints select(Ints mask, Ints if_set, Ints if_clear) { return mask
 // Selects of a constant that take one cheap instruction: +0.0, or some NaN, in the lanes of `mask`.
 SAMEBITS_INLINE Floats zero_where(Ints mask, Floats value) { return Floats(Ints(value) & ~mask); }
 SAMEBITS_INLINE Floats nan_where(Ints mask, Floats value) { return Floats(Ints(value) | mask); }
+
+SAMEBITS_INLINE Floats greater_of(Floats a, Floats b) { return native_max(a, b); }
+SAMEBITS_INLINE Floats lesser_of(Floats a, Floats b) { return native_min(a, b); }
+SAMEBITS_INLINE Floats greater_or_nan(Floats a, Floats b) { return nan_where(is_nan(a), greater_of(a, b)); }
 
 SAMEBITS_INLINE Floats canonical(Floats value) {
   return value != value ? Floats(Ints{} + kCanonicalNanBits) : value;  // NOLINT(misc-redundant-expression)

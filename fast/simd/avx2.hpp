@@ -40,10 +40,10 @@ SAMEBITS_INLINE Floats load_quads(const Rows& rows, int row, std::int64_t offset
 SAMEBITS_INLINE void stream(float* target, Floats value) { _mm256_stream_ps(target, value); }
 SAMEBITS_INLINE void finish_streams() { _mm_sfence(); }
 
-SAMEBITS_INLINE unsigned lane_bits(Ints mask) { return static_cast<unsigned>(_mm256_movemask_ps(__m256(mask))); }
+SAMEBITS_INLINE unsigned sign_bits(Ints mask) { return static_cast<unsigned>(_mm256_movemask_ps(__m256(mask))); }
 
-SAMEBITS_INLINE Floats greater_of(Floats a, Floats b) { return _mm256_max_ps(a, b); }
-SAMEBITS_INLINE Floats lesser_of(Floats a, Floats b) { return _mm256_min_ps(a, b); }
+SAMEBITS_INLINE Floats native_max(Floats a, Floats b) { return _mm256_max_ps(a, b); }
+SAMEBITS_INLINE Floats native_min(Floats a, Floats b) { return _mm256_min_ps(a, b); }
 
 SAMEBITS_INLINE Floats evens(Floats a, Floats b) {
   return Floats(_mm256_permute4x64_pd(__m256d(_mm256_shuffle_ps(a, b, 0x88)), 0xd8));

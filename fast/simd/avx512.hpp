@@ -29,11 +29,11 @@ SAMEBITS_INLINE Floats load_quads(const Rows& rows, int row, std::int64_t offset
 SAMEBITS_INLINE void stream(float* target, Floats value) { _mm512_stream_ps(target, value); }
 SAMEBITS_INLINE void finish_streams() { _mm_sfence(); }
 
-SAMEBITS_INLINE unsigned lane_bits(Ints mask) { return _mm512_movepi32_mask(__m512i(mask)); }
+SAMEBITS_INLINE unsigned sign_bits(Ints mask) { return _mm512_movepi32_mask(__m512i(mask)); }
 
 // The masked forms, because GCC 12 warns of an uninitialised operand in the plain ones.
-SAMEBITS_INLINE Floats greater_of(Floats a, Floats b) { return _mm512_maskz_max_ps(first_lanes(kLanes), a, b); }
-SAMEBITS_INLINE Floats lesser_of(Floats a, Floats b) { return _mm512_maskz_min_ps(first_lanes(kLanes), a, b); }
+SAMEBITS_INLINE Floats native_max(Floats a, Floats b) { return _mm512_maskz_max_ps(first_lanes(kLanes), a, b); }
+SAMEBITS_INLINE Floats native_min(Floats a, Floats b) { return _mm512_maskz_min_ps(first_lanes(kLanes), a, b); }
 
 SAMEBITS_INLINE Floats evens(Floats a, Floats b) {
   return __builtin_shufflevector(a, b, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);

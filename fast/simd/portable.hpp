@@ -32,16 +32,16 @@ SAMEBITS_INLINE Floats load_quads(const Rows& rows, int row, std::int64_t offset
 SAMEBITS_INLINE void stream(float* target, Floats value) { store(target, value); }
 SAMEBITS_INLINE void finish_streams() {}
 
-// Bit `i` is set if lane `i` of the mask is.
-SAMEBITS_INLINE unsigned lane_bits(Ints mask) {
+// Bit `i` is set if lane `i` of the mask, which is 0 or -1, is.
+SAMEBITS_INLINE unsigned sign_bits(Ints mask) {
   Ints bits = mask & Ints{1, 2, 4, 8};
   bits |= __builtin_shufflevector(bits, bits, 2, 3, 0, 1);
   return static_cast<unsigned>(bits[0] | bits[1]);
 }
 
 // Each gives `b` where the two are equal or either is NaN.
-SAMEBITS_INLINE Floats greater_of(Floats a, Floats b) { return a > b ? a : b; }
-SAMEBITS_INLINE Floats lesser_of(Floats a, Floats b) { return a < b ? a : b; }
+SAMEBITS_INLINE Floats native_max(Floats a, Floats b) { return a > b ? a : b; }
+SAMEBITS_INLINE Floats native_min(Floats a, Floats b) { return a < b ? a : b; }
 
 // The even, or odd, lanes of `a` followed by those of `b`.
 SAMEBITS_INLINE Floats evens(Floats a, Floats b) { return __builtin_shufflevector(a, b, 0, 2, 4, 6); }

@@ -6,15 +6,11 @@
 #include <bit>
 #include <concepts>
 #include <cstdint>
-#include <limits>
 
+#include "fast/simd/constants.hpp"
 #include "fast/simd/inline.hpp"
 
 namespace samebits::fast {
-
-inline constexpr float kInfinity = std::numeric_limits<float>::infinity();
-inline constexpr float kMinusInfinity = -kInfinity;
-inline constexpr std::int32_t kCanonicalNanBits = 0x7fc00000;
 
 SAMEBITS_INLINE std::int32_t bits_of(float value) { return std::bit_cast<std::int32_t>(value); }
 SAMEBITS_INLINE float from_bits(std::int32_t bits) { return std::bit_cast<float>(bits); }
@@ -44,6 +40,8 @@ SAMEBITS_INLINE bool is_finite(float value) { return __builtin_isfinite(value); 
 // Each gives `b` if the two are equal or either is NaN.
 SAMEBITS_INLINE float greater_of(float a, float b) { return a > b ? a : b; }
 SAMEBITS_INLINE float lesser_of(float a, float b) { return a < b ? a : b; }
+// NaN if either is.
+SAMEBITS_INLINE float greater_or_nan(float a, float b) { return is_nan(a) ? a : greater_of(a, b); }
 
 // CPUs disagree on a NaN's sign and payload, so every computed result passes through this.
 SAMEBITS_INLINE float canonical(float value) { return is_nan(value) ? from_bits(kCanonicalNanBits) : value; }

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "fast/simd/native.hpp"
+#include "fast/simd/arithmetic.hpp"
 
 SAMEBITS_TARGET_BEGIN
 

@@ -37,14 +37,14 @@ inline void stream(float* target, Floats value) {
 }
 inline void finish_streams() {}
 
-inline unsigned lane_bits(Ints mask) {
+inline unsigned sign_bits(Ints mask) {
   unsigned bits = 0;
   for (int lane = 0; lane < kLanes; ++lane) bits |= mask[lane] < 0 ? 1U << lane : 0U;
   return bits;
 }
 
-inline Floats greater_of(Floats a, Floats b) { return a > b ? a : b; }
-inline Floats lesser_of(Floats a, Floats b) { return a < b ? a : b; }
+inline Floats native_max(Floats a, Floats b) { return a > b ? a : b; }
+inline Floats native_min(Floats a, Floats b) { return a < b ? a : b; }
 
 // Lanes `first`, `first + 2`, ... of `a` followed by `b`.
 inline Floats every_other(Floats a, Floats b, int first) {

@@ -61,10 +61,8 @@ SAMEBITS_INLINE Ints lane_numbers() {
   return numbers;
 }
 
-using fast::bits_of;
 using fast::from_bits;
 using fast::to_float;
-SAMEBITS_INLINE Ints bits_of(Floats value) { return Ints(value); }
 SAMEBITS_INLINE Floats from_bits(Ints bits) { return Floats(bits); }
 SAMEBITS_INLINE Floats to_float(Ints numbers) { return __builtin_convertvector(numbers, Floats); }
 

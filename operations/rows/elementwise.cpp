@@ -25,9 +25,9 @@ Operation unary_row(std::string_view name, std::string_view summary) {
 
 std::vector<Operation> elementwise_rows() {
   return {
-      unary_row<exp, reference::exp<float>>("exp", "e to the power of each element"),
-      unary_row<log, reference::log<float>>("log", "The natural logarithm of each element"),
-      unary_row<relu, reference::relu<float>>("relu", "Each element, or zero if it is below zero"),
+      unary_row<exp, reference::exp<reference::Real>>("exp", "e to the power of each element"),
+      unary_row<log, reference::log<reference::Real>>("log", "The natural logarithm of each element"),
+      unary_row<relu, reference::relu<reference::Real>>("relu", "Each element, or zero if it is below zero"),
   };
 }
 

@@ -56,7 +56,7 @@ std::vector<Operation> permute_rows() {
       .attributes = {&kDims},
       .outputs = {{&kOutput, [](const Call& c) { return permute_shape(c[kInput].shape(), axes_of(c)); }}},
       .fast = [](const Call& c, const Options& options) { permute(c[kInput], axes_of(c), c[kOutput], options); },
-      .reference = plain_permute<reference::permute<float>>,
+      .reference = plain_permute<reference::permute<reference::Real>>,
       .spec = {plain_permute<reference::mirrored::permute>, [](const Call& c) { return 2 * c[kInput].size(); }},
       .cases = {{permutes}},
   }};

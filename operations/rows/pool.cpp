@@ -125,9 +125,10 @@ void banded_poolings(Cases& cases) {
 }
 
 // Any other order of the folds gives other bits, and no platform's NaN rules come into it.
-float mix_bits(float accumulator, float value) {
+template <class Number>
+Number mix_bits(Number accumulator, Number value) {
   const std::uint32_t mixed = std::bit_cast<std::uint32_t>(accumulator) ^ std::bit_cast<std::uint32_t>(value) >> 1;
-  return std::bit_cast<float>(mixed * 31);
+  return std::bit_cast<Number>(mixed * 31);
 }
 
 // The generic pooling takes a C++ function, so no binding can offer it. It has a row only for these cases.
@@ -140,10 +141,14 @@ void generic_poolings(Cases& cases) {
       .attributes = {&kKernel, &kStride, &kPadding, &kDilation, &kCeil},
       .outputs = {{&kOutput, pooled_shape}},
       .fast = [](const Call& c,
-                 const Options& options) { pool2d(c[kX], window_of(c), &mix_bits, kPad, c[kOutput], options); },
-      .reference = [](const Plain& p) { p.put(kOutput, reference::pool2d(p[kX], plain_window(p), &mix_bits, kPad)); },
-      .spec = by_planes(
-          [](const Plain& p) { p.put(kOutput, reference::mirrored::pool2d(p[kX], plain_window(p), &mix_bits, kPad)); }),
+                 const Options& options) { pool2d(c[kX], window_of(c), &mix_bits<float>, kPad, c[kOutput], options); },
+      .reference =
+          [](const Plain& p) {
+            p.put(kOutput, reference::pool2d(p[kX], plain_window(p), &mix_bits<reference::Real>, kPad));
+          },
+      .spec = by_planes([](const Plain& p) {
+        p.put(kOutput, reference::mirrored::pool2d(p[kX], plain_window(p), &mix_bits<reference::Real>, kPad));
+      }),
   };
   cases.switch_to(row);
   poolings(cases);
@@ -171,7 +176,7 @@ Operation max_pool2d_row() {
       .outputs = {{&kMaxima, pooled_shape}, {&kIndices, pooled_shape}},
       .idle = {kIdleDilation, kIdleCeil},
       .fast = fast_max,
-      .reference = plain_max<reference::max_pool2d<float>>,
+      .reference = plain_max<reference::max_pool2d<reference::Real>>,
       .spec = by_planes(plain_max<reference::mirrored::max_pool2d>),
       .forms = {{"banded", banded_max}},
       .steps = pooling_steps,
@@ -199,7 +204,7 @@ Operation avg_pool2d_row() {
       .outputs = {{&kOutput, pooled_shape}},
       .idle = {kIdleDilation, kIdleCeil, kIdleDivisor},
       .fast = [](const Call& c, const Options& options) { avg_pool2d(c[kX], avg_spec(c), c[kOutput], options); },
-      .reference = plain_average<reference::avg_pool2d<float>>,
+      .reference = plain_average<reference::avg_pool2d<reference::Real>>,
       .spec = by_planes(plain_average<reference::mirrored::avg_pool2d>),
       .forms = {{"banded", banded_average}},
       .steps = pooling_steps,

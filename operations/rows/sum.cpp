@@ -72,7 +72,7 @@ std::vector<Operation> sum_rows() {
       .outputs = {{&kOutput, [](const Call& c) { return sum_shape(c[kInput].shape(), spec_of(c)); }}},
       .idle = {{&kGroup, is_strict, "unless the order is grouped"}},
       .fast = [](const Call& c, const Options& options) { sum(c[kInput], spec_of(c), c[kOutput], options); },
-      .reference = plain_sum<reference::sum<float>>,
+      .reference = plain_sum<reference::sum<reference::Real>>,
       .spec = {plain_sum<reference::mirrored::sum>, terms_of_an_output},
       .cases = {{sums<SumOrder::strict>, "sum_strict"}, {sums<SumOrder::grouped>, "sum_grouped"}},
   }};

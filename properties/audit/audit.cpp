@@ -3,7 +3,9 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <functional>
@@ -37,12 +39,12 @@ def run() -> Nat:
 )";
 
 const std::string kToyMirror = R"toy(// Mirrors toys 1.0, toy.bend: a test.
-#pragma once
+// Its imports, tokens 48489df4ccb3
 namespace toy {
 namespace Base = model::base;
 using Step = std::function<Nat(Nat)>;
 
-// toy.bend:3
+// toy.bend:3, tokens fb2dc7ce68c1
 // No fast code: it is only
 // a box.
 template <class Item>
@@ -51,10 +53,10 @@ struct Box {
   Nat size;
 };
 
-// toy.bend:6
+// toy.bend:6, tokens a328e6909af8
 inline Nat twice(const Nat& x) { return Nat::add(x, x); }  // not thrice(x)
 
-// toy.bend:9
+// toy.bend:9, tokens 62b1d47790b0
 // Departure [omits repeat]: a loop.
 template <class Item, class Step>
 Item repeat(const Step& step, Nat fuel, [[maybe_unused]] Equality<Nat> same, std::pair<Item, Item> pair) {
@@ -63,7 +65,7 @@ Item repeat(const Step& step, Nat fuel, [[maybe_unused]] Equality<Nat> same, std
   return pair.first;
 }
 
-// toy.bend:14
+// toy.bend:14, tokens d6c425b3c639
 inline Nat run() { return repeat<Nat>(&twice, Nat(3), {}, {}); }
 }
 )toy";
@@ -80,8 +82,16 @@ Messages messages(const std::vector<Problem>& problems) {
   return lines;
 }
 
+Messages all_drift(const std::string& bend, const std::string& mirror = kToyMirror) {
+  Map map = build_map({{"reference/spec/toy.hpp", 1, mirror}});
+  return messages(find_drift(map.documents.at(0), bend));
+}
+
+// Without the fingerprints' messages, which any edit of the document brings.
 Messages drift(const std::string& bend, const std::string& mirror = kToyMirror) {
-  return messages(find_drift(build_map({{"reference/spec/toy.hpp", 1, mirror}}).documents.at(0), bend));
+  Messages found = all_drift(bend, mirror);
+  std::erase_if(found, [](const std::string& message) { return message.find("other tokens") != std::string::npos; });
+  return found;
 }
 
 Messages drift_in_bend(const std::string& from, const std::string& to) { return drift(replaced(kToyBend, from, to)); }
@@ -90,7 +100,32 @@ Messages drift_in_mirror(const std::string& from, const std::string& to) {
   return drift(kToyBend, replaced(kToyMirror, from, to));
 }
 
-TEST(Drift, AFaithfulMirrorHasNone) { EXPECT_EQ(drift(kToyBend), Messages{}); }
+TEST(Drift, AFaithfulMirrorHasNone) { EXPECT_EQ(all_drift(kToyBend), Messages{}); }
+
+TEST(Drift, AChangeOfAnyCharacterButInCommentsAndSpacingIsReportedByDefinition) {
+  const std::size_t comment = kToyBend.find('#');
+  std::string subject = "toy ";
+  for (std::size_t place = 0; place < kToyBend.size(); ++place) {
+    for (const char* name : {"type Box", "def twice", "def repeat", "def run"}) {
+      if (kToyBend.compare(place, std::strlen(name), name) == 0)
+        subject = std::string("toy.") + (std::strchr(name, ' ') + 1) + ' ';
+    }
+    if (kToyBend[place] == ' ' || kToyBend[place] == '\n') continue;
+    std::string edited = kToyBend;
+    edited[place] = '7';
+    const Messages found = all_drift(edited);
+    const bool in_comment = comment < place && place < kToyBend.find('\n', comment);
+    const bool is_named =
+        std::ranges::any_of(found, [&](const std::string& message) { return message.starts_with(subject); });
+    EXPECT_TRUE(in_comment ? found.empty() : is_named) << "at " << place;
+  }
+}
+
+TEST(Drift, AStringCountsAndSpacingDoesNot) {
+  EXPECT_EQ(all_drift(replaced(kToyBend, "Nat.add(x,x)", "Nat.add( x ,\tx )  # twice")), Messages{});
+  const auto with_text = [](const char* text) { return all_drift(replaced(kToyBend, "3n", text)); };
+  EXPECT_NE(with_text("\"a # b\""), with_text("\"a # c\""));
+}
 
 TEST(Drift, ADocumentMayHaveANumberBeforeEachLine) {
   for (const char* separator : {"\t", " ", ": ", ":", " | ", ". ", "\u2192"}) {
@@ -98,7 +133,7 @@ TEST(Drift, ADocumentMayHaveANumberBeforeEachLine) {
     for (const Line& line : split_lines(kToyBend)) {
       listing += "   " + std::to_string(line.number) + separator + line.text + "\r\n";
     }
-    EXPECT_EQ(drift(listing), Messages{}) << separator;
+    EXPECT_EQ(all_drift(listing), Messages{}) << separator;
     EXPECT_EQ(drift(replaced(listing, "Nat.add", "Nat.mul")).size(), 2U) << separator;
   }
 }
@@ -114,7 +149,8 @@ TEST(Drift, MissingAndExtraDefinitionsAreFound) {
 }
 
 TEST(Drift, AnotherOrderOrLineIsFound) {
-  const std::string twice = "// toy.bend:6\ninline Nat twice(const Nat& x) { return Nat::add(x, x); }";
+  const std::string twice =
+      "// toy.bend:6, tokens a328e6909af8\ninline Nat twice(const Nat& x) { return Nat::add(x, x); }";
   EXPECT_EQ(drift(kToyBend, replaced(replaced(kToyMirror, twice, ""), "// toy.bend:14", twice + "\n// toy.bend:14")),
             Messages{"toy.repeat comes after twice, but its mirror comes before"});
   EXPECT_EQ(drift_in_bend("def run", "\ndef run"), Messages{"toy.run is at line 15, but its mirror cites line 14"});
@@ -146,8 +182,8 @@ TEST(Drift, ADepartureExcusesExactlyWhatItNames) {
   EXPECT_EQ(drift_in_mirror("[omits repeat]", "[omits repeat, Array.new] [adds run]"),
             (Messages{"toy.repeat has a mirror marked as omitting Array.new, which is not a difference",
                       "toy.repeat has a mirror marked as adding run, which is not a difference"}));
-  EXPECT_EQ(drift(kToyBend, replaced(replaced(kToyMirror, "Nat(3)", "helper(3)"), "toy.bend:14",
-                                     "toy.bend:14\n// Departure [adds helper]: why not.")),
+  EXPECT_EQ(drift(kToyBend, replaced(replaced(kToyMirror, "Nat(3)", "helper(3)"), "\ninline Nat run",
+                                     "\n// Departure [adds helper]: why not.\ninline Nat run")),
             Messages{});
 }
 
@@ -158,7 +194,7 @@ TEST(Drift, ADocumentThatIsCutShortNeverPasses) {
 }
 
 TEST(Markers, LinkADefinitionToWhatFollowsThemAndGapsAreProblems) {
-  const std::string mirror = replaced(kToyMirror, "// toy.bend:14\n", "");
+  const std::string mirror = replaced(kToyMirror, "// toy.bend:14, tokens d6c425b3c639\n", "");
   const Map map = build_map({
       {"reference/spec/toy.hpp", 1, mirror},
       {"fast/a.hpp", 7, "// Stands for: toy.twice,\n// toy.gone\ntemplate <class N>\nstd::array<N, 2> doubled(N n) {"},
@@ -192,42 +228,33 @@ TEST(Markers, AMapWithoutPropertiesSaysSoAndStillChecksTheRest) {
   EXPECT_NE(json_report(map, std::nullopt).find(R"("has_evidence":false)"), std::string::npos);
 }
 
-// Documents written back from the real mirror, in a directory of their own.
+const std::vector<Excerpt> kToySources{
+    {"reference/spec/toy.hpp", 1, kToyMirror},
+    {"fast/a.hpp", 7, "// Stands for: toy.twice, toy.repeat, toy.run\nvoid doubled() {"},
+    {"properties/laws/a.cpp", 20, "// Covers: toy.Box, toy.twice, toy.repeat, toy.run\nTEST(Toy, Doubles) {"}};
+
+// The toy document, in a directory of its own.
 class Audit : public testing::Test {
  protected:
   Audit() : directory_(testing::TempDir() + "samebits-audit-XXXXXX") {
     if (mkdtemp(directory_.data()) == nullptr) throw std::runtime_error("cannot make " + directory_);
-    for (const Document& document : map_.documents) std::ofstream(path_of(document.name)) << bend_for(document);
+    std::ofstream(path_of("toy")) << kToyBend;
   }
   ~Audit() override { std::filesystem::remove_all(directory_); }
-
-  static std::string bend_for(const Document& document) {
-    std::string text;
-    int line = 1;
-    for (const Entry& entry : document.entries) {
-      const Mirror& mirror = entry.mirror;
-      for (; line < mirror.cited_line; ++line) text += '\n';
-      text += mirror.is_type ? "type " + mirror.name + " is Data: Case{" : "def " + mirror.name + '(';
-      for (const std::string& parameter : mirror.parameters) text += parameter + ": Nat, ";
-      text += mirror.is_type ? "}" : ") -> Nat:";
-      for (const Names& names : {mirror.callees, mirror.omitted}) {
-        for (const std::string& callee : names) text += mirror.added.contains(callee) ? "" : ' ' + callee + "()";
-      }
-    }
-    return text;
-  }
 
   std::string path_of(const std::string& document) const { return directory_ + '/' + document + ".bend"; }
 
   // Runs the audit, and expects its status and a piece of what it prints. A bad request prints one line of error only.
-  static void expect_run(const AuditRequest& request, int status, const std::string& piece) {
+  static std::string expect_run(const AuditRequest& request, int status, const std::string& piece,
+                                const std::vector<Excerpt>& sources = kToySources) {
     std::ostringstream out;
     std::ostringstream err;
-    EXPECT_EQ(run_audit(request, out, err), status);
-    const std::string printed = (status == 2 ? err : out).str();
-    EXPECT_NE(printed.find(piece), std::string::npos) << piece;
+    EXPECT_EQ(run_audit(request, out, err, sources), status);
+    std::string printed = (status == 2 ? err : out).str();
+    EXPECT_NE(printed.find(piece), std::string::npos) << piece << " is not in\n" << printed;
     EXPECT_EQ((status == 2 ? out : err).str(), "");
     EXPECT_EQ(split_lines(err.str()).size(), status == 2 ? 1U : 0U);
+    return printed;
   }
 
   const Map map_ = build_map(embedded_sources());
@@ -238,35 +265,49 @@ TEST_F(Audit, EveryDefinitionHasAMirrorEvidenceAndFastCodeOrAReason) {
   EXPECT_TRUE(map_.has_evidence);
   EXPECT_EQ(text_report(map_, std::nullopt).find("built without"), std::string::npos);
   EXPECT_EQ(messages(map_.problems), Messages{});
-  expect_run({}, 0, "72 definitions and 7 types, not compared with the documents (see --spec): no problems\n");
+  const std::string report = expect_run({}, 0, "It runs no test", embedded_sources());
+  EXPECT_TRUE(
+      report.starts_with("72 definitions and 7 types, not compared with the documents (see --spec): no problems\n"));
+  EXPECT_LT(report.find("departures"), report.find("  definition "));
   expect_run({directory_, {}, true}, 0, R"({"version":1,"ok":true,)");
 }
 
-TEST_F(Audit, ShowsOneDefinitionByEitherName) {
-  expect_run({{}, "source", false}, 0, "src/tensor/permute_build.bend:111\n");
-  expect_run({{}, "reduction.Fact", false}, 0, "0 definitions and 1 type,");
-  expect_run({{}, "reduction.source", false}, 2, "NAME is 'reduction.source'");
+TEST_F(Audit, ShowsADefinitionOrADocumentByName) {
+  expect_run({{}, "source", false}, 0, "src/tensor/permute_build.bend:111\n", embedded_sources());
+  expect_run({{}, "reduction.Fact", false}, 0, "0 definitions and 1 type,", embedded_sources());
+  expect_run({{}, "kernel_shape", false}, 0, "6 definitions and 1 type,", embedded_sources());
+  expect_run({{}, "toy.bend", false}, 0, "3 definitions and 1 type,");
+  expect_run({{}, "reduction.source", false}, 2, "NAME is 'reduction.source'", embedded_sources());
 }
 
-TEST_F(Audit, ExitsWithOneOnDriftInAnyDocument) {
-  for (const Document& document : map_.documents) {
-    std::ofstream(path_of(document.name)) << bend_for(document) << " surprise()";
-    const std::string last = document.name + '.' + document.entries.back().mirror.name;
-    expect_run({directory_, {}, false}, 1, "PROBLEM: " + last + " calls surprise, but its mirror does not\n");
-    expect_run({directory_, last, true}, 1, R"("problems":[{"subject":")" + last);
-    expect_run({directory_, document.entries.front().mirror.name, false}, 0, "no problems");
-    std::filesystem::remove(path_of(document.name));
-    expect_run({directory_, {}, false}, 1, "there is no " + path_of(document.name));
-    std::ofstream(path_of(document.name)) << bend_for(document);
-  }
+TEST_F(Audit, PutsTheDocumentBesideTheMirror) {
+  const std::string report =
+      expect_run({directory_, "twice", false}, 0,
+                 "  def twice(+x: Nat) -> Nat:                                | inline Nat twice(const Nat& x) { "
+                 "return Nat::add(x, x); \n"
+                 "    Nat.add(x,x)                                            |       }  // not thrice(x)\n");
+  EXPECT_LT(report.find("Nat.add(x,x)"), report.find("Toy.Doubles"));
+  expect_run({directory_, "twice", true}, 0,
+             R"json("document_text":["def twice(+x: Nat) -> Nat:","  Nat.add(x,x)"])json");
+  expect_run({{}, "Box", false}, 0, "  struct Box {\n    List<Item> items;\n");
+}
+
+TEST_F(Audit, ExitsWithOneOnDrift) {
+  std::ofstream(path_of("toy")) << replaced(kToyBend, "3n", "2n") << "def more() -> Nat: 0n";
+  expect_run({directory_, {}, false}, 1, "PROBLEM: toy.run has other tokens than were mirrored");
+  expect_run({directory_, "run", true}, 1, R"("problems":[{"subject":"toy.run")");
+  expect_run({directory_, "toy", false}, 1, "PROBLEM: toy.more is at line 16");
+  expect_run({directory_, "twice", false}, 0, "no problems");
+  std::filesystem::remove(path_of("toy"));
+  expect_run({directory_, {}, false}, 1, "there is no " + path_of("toy"));
 }
 
 TEST_F(Audit, RefusesWhatItCannotRead) {
-  expect_run({path_of("reduction"), {}, false}, 2, "which is not a directory");
-  std::filesystem::resize_file(path_of("reduction"), 1 << 20);
+  expect_run({path_of("toy"), {}, false}, 2, "which is not a directory");
+  std::filesystem::resize_file(path_of("toy"), 1 << 20);
   expect_run({directory_, {}, false}, 2, "a document may have at most");
-  std::filesystem::remove(path_of("reduction"));
-  std::filesystem::create_directory(path_of("reduction"));
+  std::filesystem::remove(path_of("toy"));
+  std::filesystem::create_directory(path_of("toy"));
   expect_run({directory_, {}, false}, 2, "is not a regular file");
 }
 

@@ -83,7 +83,7 @@ TEST(PlantedFaults, CheckNoticesAValueOrAnIndex) {
   EXPECT_EQ(value.status, kDiffers);
   EXPECT_TRUE(value.says("1 of 6 values; the first at [1, 2]")) << value.text;
   EXPECT_EQ(index.status, kDiffers);
-  EXPECT_TRUE(index.says("in the indices: 1 of 6 values; the first at [1, 2]: 1 and 0\n")) << index.text;
+  EXPECT_TRUE(index.says("in the indices: 1 of 6 values; the first at [1, 2]: 1 and 0;")) << index.text;
 }
 
 TEST(PlantedFaults, CheckComparesWithTheEngineThatIsNamed) {

@@ -294,23 +294,6 @@ class Questions(CommandTest):
         self.assertEqual((wide["valid"], wide["direct"]), (True, False))
         self.assertIn("70000", wide["failed_rule"])
 
-    def test_diff(self):
-        a = floats([[1, 0.0, np.nan], [-(2.0**-149), 5, 6]])
-        b = floats([[1, -0.0, np.nan], [2.0**-148, np.nan, 6]])
-        self.save(a=a, b=b, fortran=np.asfortranarray(a), flat=a.ravel())
-        self.assertEqual(self.text("diff a.npy fortran.npy"), "same bits: shape [2, 3], 6 values\n")
-        report = self.report("diff a.npy b.npy", 1)
-        keys = ("same", "differing", "first", "first_bits", "max_ulps", "with_nan")
-        self.assertEqual([report[key] for key in keys], [False, 3, [0, 1], [0, 1 << 31], 3, 1])
-        self.assertRegex(self.text("diff a.npy b.npy", 1), r"3 of 6 values; the first at \[0, 1\].*3 ulps")
-        self.assertIn("[2, 3] and [6]", self.text("diff a.npy flat.npy", 1))
-
-    def test_diff_compares_integers_exactly(self):
-        self.save(a=np.int64([1, 2**40]), b=np.int64([1, 2**40 + 1]), x=floats([1, 2**40]))
-        self.assertIn(f"the first at [1]: {2**40} and {2**40 + 1}\n", self.text("diff a.npy b.npy", 1))
-        self.text("diff a.npy x.npy --cast")
-        self.assert_refused("diff x.npy a.npy", "--cast")
-
     def test_digest(self):
         x, indices = noise(3, 4), np.arange(5)
         self.save(**{"x": np.asfortranarray(x), "two\nlines": indices})

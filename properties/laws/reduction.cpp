@@ -56,10 +56,35 @@ struct Premises {
 
 std::int64_t draw_cursor() { return draw_from<std::int64_t>({0, kTwoTo32 - 20}) + draw(0, 40); }
 
+// A tree of mostly even depth, and the depth of each of its leaves.
+Array<F32> draw_tree(std::int64_t levels, std::vector<std::int64_t>& leaf_depths, std::int64_t depth = 0) {
+  if (levels == 0 || draw_one_in(25)) {
+    leaf_depths.push_back(depth);
+    return Array<F32>::leaf(F32(draw_one_in(25) ? 1.0F : 0.0F));
+  }
+  Array<F32> left = draw_tree(levels - 1, leaf_depths, depth + 1);
+  return Array<F32>::node(std::move(left), draw_tree(levels - 1, leaf_depths, depth + 1));
+}
+
+// The trees are drawn freely, and what is true of them is read from their leaves.
 // Covers: reduction.kept_balanced, reduction.Fact
-PROPERTY(ReductionLaws, AnArrayEqualToABalancedOneIsBalanced, 200) {
-  const Premises p;
-  kept_balanced(p.depth, p.original, p.balanced, p.array, p.same).proof.proves(p.depth, p.array);
+PROPERTY(ReductionLaws, BalanceIsShownOfExactlyTheArraysEqualToABalancedOne, 600) {
+  const std::int64_t levels = draw(0, 3), depth = levels + (draw_one_in(8) ? 1 : 0);
+  std::vector<std::int64_t> original_depths, kept_depths;
+  const Array<F32> original = draw_tree(levels, original_depths), kept = draw_tree(levels, kept_depths);
+  const bool is_perfect = std::ranges::all_of(kept_depths, [depth](std::int64_t leaf) { return leaf == depth; });
+  const bool is_copy =
+      kept_depths == original_depths && (!is_perfect || kept.cells(kept.size()) == original.cells(original.size()));
+  bool is_shown = true;
+  try {
+    kept_balanced(Nat(depth), original, {Nat(depth), original}, kept, {kept, original}).proof.proves(Nat(depth), kept);
+  } catch (const Disproved&) {
+    is_shown = false;
+  }
+  count_kind("shown", is_shown);
+  count_kind("equal, but not balanced", is_copy && !is_perfect);
+  count_kind("balanced, but not equal", is_perfect && !is_copy);
+  REQUIRE(is_shown == (is_perfect && is_copy));
 }
 
 // Covers: reduction.read_keeps, reduction.array_from

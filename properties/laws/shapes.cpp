@@ -34,7 +34,7 @@ ConvDimensions draw_dimensions(std::int64_t lowest, std::int64_t bits) {
 // Covers: kernel_shape.supports_packed, kernel_shape.supports_direct, kernel_shape.packed_bounds
 PROPERTY(ShapeLaws, PackedImpliesDirect, 2000) {
   const ConvDimensions dimensions = draw_dimensions(0, draw_from({3, 8, 17, 32}));
-  const std::int64_t capacity = 15 + draw_magnitude(1, 29);
+  const std::int64_t capacity = 7 + draw_magnitude(1, 29);
   const std::int64_t dimension = draw(0, capacity);
   const Limits limits = draw_bool() ? Limits{} : Limits{dimension, capacity, 2 * dimension + draw(0, 9)};
   const reference::mirrored::ConvVerdict verdict = check_conv_shape(dimensions, limits);
@@ -154,8 +154,8 @@ TEST(ShapeLaws, LimitsExistOnlyWithTheirFacts) {
   const auto exist = [](std::uint32_t dimension, std::uint32_t capacity, std::uint32_t coordinate, std::uint32_t half) {
     return Machine::make(U32(dimension), U32(capacity), U32(coordinate), U32(half)).has_value();
   };
-  EXPECT_TRUE(exist(16, 16, 32, 32) && exist(1U << 30, 1U << 30, 1U << 31, 1U << 31));
-  EXPECT_FALSE(exist(17, 16, 34, 32) || exist(15, 15, 32, 30) || exist(16, 16, 31, 32) || exist(16, 16, 32, 33));
+  EXPECT_TRUE(exist(8, 8, 16, 16) && exist(1U << 30, 1U << 30, 1U << 31, 1U << 31));
+  EXPECT_FALSE(exist(17, 16, 34, 32) || exist(7, 7, 16, 14) || exist(16, 16, 31, 32) || exist(16, 16, 32, 33));
   EXPECT_FALSE(exist(1, (1U << 30) + 1, 2, (1U << 31) + 2) || exist(1, 16, (1U << 31) + 1, 32));
   const Machine::Limits defaults = Machine::defaults();
   EXPECT_EQ(defaults.dimension.bits, Limits().dimension);

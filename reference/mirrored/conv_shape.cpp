@@ -30,7 +30,7 @@ doc::Dimensions<Nat> natural(const ConvDimensions& d) {
 }
 
 doc::Machine::Limits machine_limits(const Limits& limits) {
-  check_range("the capacity limit", limits.capacity, 16, kWidestLimits.capacity);
+  check_range("the capacity limit", limits.capacity, 8, kWidestLimits.capacity);
   check_range("the dimension limit", limits.dimension, 0, limits.capacity);
   check_range("the coordinate limit", limits.coordinate, 2 * limits.dimension, kWidestLimits.coordinate);
   const U32 half_word(2 * limits.capacity);

@@ -23,7 +23,7 @@ struct ConvLengths {
   std::int64_t bias = 0;
 };
 
-// Requires dimension <= capacity, 16 <= capacity <= 2^30 and 2 * dimension <= coordinate <= 2^31.
+// Requires dimension <= capacity, 8 <= capacity <= 2^30 and 2 * dimension <= coordinate <= 2^31.
 struct Limits {
   std::int64_t dimension = 65535;
   std::int64_t capacity = std::int64_t{1} << 30;

@@ -39,14 +39,14 @@ inline model::List<model::U32> to_words(const Extents& extents) {
 }
 
 // Of the least depth that fits, with +0.0 in the spare cells.
-inline model::Array<model::F32> to_array(const std::vector<float>& values) {
+inline model::Array<model::F32> to_array(const std::vector<Real>& values) {
   using Array = model::Array<model::F32>;
   return Array::overwrite(Array::new_(model::least_depth(values.size()), model::F32(0.0F)), values.size(),
                           [&values](std::uint64_t index) { return model::F32(values[index]); });
 }
 
-inline std::vector<float> to_floats(const std::vector<model::F32>& cells) {
-  std::vector<float> values;
+inline std::vector<Real> to_floats(const std::vector<model::F32>& cells) {
+  std::vector<Real> values;
   values.reserve(cells.size());
   for (const model::F32 cell : cells) values.push_back(cell.value);
   return values;

@@ -53,7 +53,7 @@ std::pair<WeightReader, F32> weight_at(WeightReader reader, const doc::Context<N
 
 Tensor to_tensor(const Extents& shape, const doc::Storage::Buffer<F32>& buffer) {
   Tensor tensor{shape, to_floats(buffer.cells())};
-  for (float& value : tensor.values) value = canonical(value);
+  for (Real& value : tensor.values) value = canonical(value);
   return tensor;
 }
 
@@ -70,7 +70,7 @@ Tensor conv2d_bias_grad(const Tensor& dy, std::int64_t group) {
   check_tensor("dy", dy);
   check_group(group);
   const Images images = Images::of("dy", dy.shape);
-  if (dy.values.empty()) return zeros<float>({images.channels});  // its other extents need not fit a word
+  if (dy.values.empty()) return zeros<Real>({images.channels});  // its other extents need not fit a word
   check_fits_mirror("dy", std::ssize(dy.values));
   const MirrorRun run(dy.values.size());
   const auto empty = doc::Storage::filled(F32(0.0F), U32(images.channels));
@@ -86,7 +86,7 @@ Tensor conv2d_weight_grad(const Tensor& x, const Tensor& dy, const Window& windo
   const ConvLayer layer = ConvLayer::of_weight_grad(x.shape, dy.shape, window, groups);
   const std::int64_t count = element_count(layer.weight_shape());
   check_fits_mirror("the weights", count);
-  if (dy.values.empty()) return zeros<float>(layer.weight_shape());
+  if (dy.values.empty()) return zeros<Real>(layer.weight_shape());
   const MirrorRun run(static_cast<double>(count) * dy.values.size() / layer.output.channels);
   const doc::Work<Nat> work = work_over(layer.output, group);
   const auto result = doc::written(&weight_at, Nat(count), Nat(0), U32(0), work,

@@ -54,18 +54,19 @@ void check_pooling_covered(const Extents& input_shape, const Window& window) {
 }
 
 Tensor max_pool2d(const Tensor& x, const Window& window, NanRule nans) {
-  const auto maximum = [nans](float kept, float value) {
-    return nans == NanRule::kPropagate && is_nan(value) ? value : F32::max(F32(kept), F32(value)).value;
+  const auto maximum = [nans](Real kept, Real value) {
+    const Real larger = F32::max(F32(kept), F32(value)).value;
+    return nans == NanRule::kPropagate ? select(is_nan(value), value, larger) : larger;
   };
   const DefaultFloatMode mode;
   Tensor y = mirrored::pool2d(x, window, maximum, -std::numeric_limits<float>::infinity());
-  for (float& value : y.values) value = canonical(value);
+  for (Real& value : y.values) value = canonical(value);
   return y;
 }
 
 // The documents have no division, so only the sums are the mirror's.
 Tensor avg_pool2d(const Tensor& x, const Window& window, Divisor divisor) {
-  const auto add = [](float total, float value) { return F32::add(F32(total), F32(value)).value; };
+  const auto add = [](Real total, Real value) { return F32::add(F32(total), F32(value)).value; };
   return averages_of(mirrored::pool2d(x, window, add, 0.0F), x.shape, window, divisor);
 }
 

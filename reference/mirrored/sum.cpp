@@ -21,13 +21,13 @@ namespace Grouped = model::stelliferous::traversal_grouped;
 // The strict sum reads each term once, and its proofs read it five times more.
 constexpr double kStrictReadsPerTerm = 6;
 
-float strict_sum(const std::vector<float>& terms) {
+Real strict_sum(const std::vector<Real>& terms) {
   namespace doc = spec::reduction;
   const auto [shape, tensor] = doc::Core::from_values({U32(terms.size())}, terms).value();
   return doc::sum_observation(shape, doc::sum(shape, tensor)).value().value;
 }
 
-float grouped_sum(const std::vector<float>& terms, std::int64_t group) {
+Real grouped_sum(const std::vector<Real>& terms, std::int64_t group) {
   const auto read = [](Array<F32> array, std::monostate, const Nat& position) {
     return Array<F32>::get(std::move(array), U32::from_nat(position));
   };
@@ -41,7 +41,7 @@ float grouped_sum(const std::vector<float>& terms, std::int64_t group) {
 Tensor sum(const Tensor& x, const SumOptions& options) {
   const bool strict = options.order == SumOrder::kStrict;
   const MirrorRun run((strict ? kStrictReadsPerTerm : 1) * static_cast<double>(x.values.size()));
-  return reduce_axes(x, options, [&](const std::vector<float>& terms) {
+  return reduce_axes(x, options, [&](const std::vector<Real>& terms) {
     check_fits_mirror("one sum", std::ssize(terms));
     return strict ? strict_sum(terms) : grouped_sum(terms, options.group);
   });

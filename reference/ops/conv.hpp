@@ -35,7 +35,7 @@ inline Extents conv2d_shape(const Extents& input_shape, const Extents& weight_sh
   return ConvLayer::of_weights(Images::of("x", input_shape), weight_shape, window, groups).output.shape();
 }
 
-template <class Scalar = float>
+template <class Scalar = Real>
 TensorOf<Scalar> conv2d(const TensorOf<Scalar>& x, const TensorOf<Scalar>& weight,
                         const OptionalTensor<Scalar>& bias = std::nullopt, const Window& window = {},
                         std::int64_t groups = 1) {
@@ -60,7 +60,7 @@ TensorOf<Scalar> conv2d(const TensorOf<Scalar>& x, const TensorOf<Scalar>& weigh
 SAMEBITS_PLAIN_OPERATION(conv2d);
 
 // `height` and `width` are the input's.
-template <class Scalar = float>
+template <class Scalar = Real>
 TensorOf<Scalar> conv2d_input_grad(const TensorOf<Scalar>& dy, const TensorOf<Scalar>& weight, std::int64_t height,
                                    std::int64_t width, const Window& window = {}, std::int64_t groups = 1) {
   check_tensor("dy", dy);
@@ -88,7 +88,7 @@ TensorOf<Scalar> conv2d_input_grad(const TensorOf<Scalar>& dy, const TensorOf<Sc
 }
 SAMEBITS_PLAIN_OPERATION(conv2d_input_grad);
 
-template <class Scalar = float>
+template <class Scalar = Real>
 TensorOf<Scalar> conv2d_weight_grad(const TensorOf<Scalar>& x, const TensorOf<Scalar>& dy, const Window& window,
                                     std::int64_t groups = 1, std::int64_t group = kDefaultGroup) {
   check_tensor("x", x);
@@ -107,7 +107,7 @@ TensorOf<Scalar> conv2d_weight_grad(const TensorOf<Scalar>& x, const TensorOf<Sc
 SAMEBITS_PLAIN_OPERATION(conv2d_weight_grad);
 
 // Any extent of dy may be 0. The result is [C].
-template <class Scalar = float>
+template <class Scalar = Real>
 TensorOf<Scalar> conv2d_bias_grad(const TensorOf<Scalar>& dy, std::int64_t group = kDefaultGroup) {
   check_tensor("dy", dy);
   check_group(group);

@@ -14,19 +14,19 @@ TensorOf<Scalar> each(TensorOf<Scalar> x, const Function& function) {
   return x;
 }
 
-template <class Scalar = float>
+template <class Scalar = Real>
 TensorOf<Scalar> exp(const TensorOf<Scalar>& x) {
   return each(x, [](const Scalar& value) { return exponential(value); });
 }
 SAMEBITS_PLAIN_OPERATION(exp);
 
-template <class Scalar = float>
+template <class Scalar = Real>
 TensorOf<Scalar> log(const TensorOf<Scalar>& x) {
   return each(x, [](const Scalar& value) { return logarithm(value); });
 }
 SAMEBITS_PLAIN_OPERATION(log);
 
-template <class Scalar = float>
+template <class Scalar = Real>
 TensorOf<Scalar> relu(const TensorOf<Scalar>& x) {
   return each(x, [](const Scalar& value) { return larger(value, Scalar(0.0F)); });
 }

@@ -45,7 +45,7 @@ inline void check_last_extent(const char* argument, const Extents& shape, std::i
   reject_shape(argument, shape, "its last extent must be the weight's " + std::to_string(count) + ' ' + noun);
 }
 
-template <class Scalar = float>
+template <class Scalar = Real>
 TensorOf<Scalar> linear(const TensorOf<Scalar>& x, const TensorOf<Scalar>& weight,
                         const OptionalTensor<Scalar>& bias = std::nullopt) {
   check_tensor("x", x);
@@ -72,7 +72,7 @@ TensorOf<Scalar> linear(const TensorOf<Scalar>& x, const TensorOf<Scalar>& weigh
 }
 SAMEBITS_PLAIN_OPERATION(linear);
 
-template <class Scalar = float>
+template <class Scalar = Real>
 TensorOf<Scalar> linear_input_grad(const TensorOf<Scalar>& dy, const TensorOf<Scalar>& weight) {
   check_tensor("dy", dy);
   check_tensor("weight", weight);
@@ -106,7 +106,7 @@ inline Extents linear_weight_grad_shape(const Extents& x_shape, const Extents& d
 }
 
 // Each row is an image of one cell, so no group size affects this gradient or the next.
-template <class Scalar = float>
+template <class Scalar = Real>
 TensorOf<Scalar> linear_weight_grad(const TensorOf<Scalar>& x, const TensorOf<Scalar>& dy) {
   check_tensor("x", x);
   check_tensor("dy", dy);
@@ -127,7 +127,7 @@ TensorOf<Scalar> linear_weight_grad(const TensorOf<Scalar>& x, const TensorOf<Sc
 SAMEBITS_PLAIN_OPERATION(linear_weight_grad);
 
 // Any extent of dy may be 0.
-template <class Scalar = float>
+template <class Scalar = Real>
 TensorOf<Scalar> linear_bias_grad(const TensorOf<Scalar>& dy) {
   check_tensor("dy", dy);
   const Rows rows("dy", dy.shape);

@@ -37,7 +37,7 @@ TensorOf<Scalar> with_scales(const char* argument, TensorOf<Scalar> tensor, cons
   return tensor;
 }
 
-template <class Scalar = float>
+template <class Scalar = Real>
 TensorOf<Scalar> batch_norm(const TensorOf<Scalar>& x, const TensorOf<Scalar>& mean, const TensorOf<Scalar>& variance,
                             const OptionalTensor<Scalar>& weight, const OptionalTensor<Scalar>& bias, float epsilon) {
   check_tensor("x", x);
@@ -52,7 +52,7 @@ TensorOf<Scalar> batch_norm(const TensorOf<Scalar>& x, const TensorOf<Scalar>& m
 }
 SAMEBITS_PLAIN_OPERATION(batch_norm);
 
-template <class Scalar = float>
+template <class Scalar = Real>
 TensorOf<Scalar> batch_norm_input_grad(const TensorOf<Scalar>& dy, const TensorOf<Scalar>& variance,
                                        const OptionalTensor<Scalar>& weight, float epsilon) {
   check_tensor("dy", dy);
@@ -62,7 +62,7 @@ TensorOf<Scalar> batch_norm_input_grad(const TensorOf<Scalar>& dy, const TensorO
 SAMEBITS_PLAIN_OPERATION(batch_norm_input_grad);
 
 // A convolution's bias gradient, over the planes that `channel_planes` gives.
-template <class Scalar = float>
+template <class Scalar = Real>
 TensorOf<Scalar> batch_norm_bias_grad(const TensorOf<Scalar>& dy, std::int64_t group = kDefaultGroup) {
   check_tensor("dy", dy);
   return conv2d_bias_grad<Scalar>({channel_planes("dy", dy.shape).shape(), dy.values}, group);
@@ -70,7 +70,7 @@ TensorOf<Scalar> batch_norm_bias_grad(const TensorOf<Scalar>& dy, std::int64_t g
 SAMEBITS_PLAIN_OPERATION(batch_norm_bias_grad);
 
 // The same sum, of dy times the input normalised with neither weight nor bias.
-template <class Scalar = float>
+template <class Scalar = Real>
 TensorOf<Scalar> batch_norm_weight_grad(const TensorOf<Scalar>& x, const TensorOf<Scalar>& dy,
                                         const TensorOf<Scalar>& mean, const TensorOf<Scalar>& variance, float epsilon,
                                         std::int64_t group = kDefaultGroup) {

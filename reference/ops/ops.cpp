@@ -1,3 +1,3 @@
-// Compiles every operation for float.
-#define SAMEBITS_PLAIN_OPERATION(operation) template decltype(operation<float>) operation<float>
+// Compiles every operation for Real.
+#define SAMEBITS_PLAIN_OPERATION(operation) template decltype(operation<Real>) operation<Real>
 #include "reference/ops/ops.hpp"

@@ -20,7 +20,7 @@ inline Extents permute_shape(const Extents& shape, const Axes& axes) {
 }
 
 // Output axis k is input axis axes[k]; a negative axis counts from the end. Bits are moved untouched.
-template <class Scalar = float>
+template <class Scalar = Real>
 TensorOf<Scalar> permute(const TensorOf<Scalar>& x, const Axes& axes) {
   check_tensor("x", x);
   TensorOf<Scalar> y{permute_shape(x.shape, axes), {}};

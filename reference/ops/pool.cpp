@@ -11,7 +11,7 @@ Indices max_pool2d_indices(const Tensor& x, const Window& window, NanRule nans) 
   planes.for_each_window([&](std::int64_t start, std::int64_t row, std::int64_t column, std::int64_t) {
     std::int64_t best = -1;
     for (const std::int64_t position : planes.cells(window, row, column)) {
-      const float value = x.values[start + position];
+      const Real value = x.values[start + position];
       if (is_nan(value) ? nans == NanRule::kPropagate : best < 0 || x.values[start + best] < value) best = position;
     }
     indices.values.push_back(best);

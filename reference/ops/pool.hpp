@@ -120,7 +120,7 @@ TensorOf<Element> pool2d(const TensorOf<Element>& x, const Window& window, Opera
   return y;
 }
 
-template <class Scalar = float>
+template <class Scalar = Real>
 TensorOf<Scalar> max_pool2d(const TensorOf<Scalar>& x, const Window& window, NanRule nans = NanRule::kPropagate) {
   const auto maximum = [nans](const Scalar& kept, const Scalar& value) {
     return nans == NanRule::kPropagate ? larger_or_nan(kept, value) : larger(kept, value);
@@ -147,7 +147,7 @@ TensorOf<Scalar> averages_of(TensorOf<Scalar> sums, const Extents& input_shape, 
   return sums;
 }
 
-template <class Scalar = float>
+template <class Scalar = Real>
 TensorOf<Scalar> avg_pool2d(const TensorOf<Scalar>& x, const Window& window,
                             Divisor divisor = Divisor::kIncludePadding) {
   return averages_of(pool2d(x, window, std::plus<Scalar>(), Scalar(0.0F)), x.shape, window, divisor);
@@ -155,7 +155,7 @@ TensorOf<Scalar> avg_pool2d(const TensorOf<Scalar>& x, const Window& window,
 SAMEBITS_PLAIN_OPERATION(avg_pool2d);
 
 // `indices` has dy's shape, whose leading extents are the input's. Each index is -1 or a position within the plane.
-template <class Scalar = float>
+template <class Scalar = Real>
 TensorOf<Scalar> max_pool2d_grad(const TensorOf<Scalar>& dy, const Indices& indices, const Extents& input_shape) {
   check_tensor("dy", dy);
   check_pooled_rank("dy", dy.shape);
@@ -183,7 +183,7 @@ TensorOf<Scalar> max_pool2d_grad(const TensorOf<Scalar>& dy, const Indices& indi
 }
 SAMEBITS_PLAIN_OPERATION(max_pool2d_grad);
 
-template <class Scalar = float>
+template <class Scalar = Real>
 TensorOf<Scalar> avg_pool2d_grad(const TensorOf<Scalar>& dy, const Extents& input_shape, const Window& window,
                                  Divisor divisor = Divisor::kIncludePadding) {
   check_tensor("dy", dy, pool2d_shape(input_shape, window));

@@ -11,18 +11,17 @@
 #include <cmath>
 
 #include "reference/ops/heartbeat.hpp"
+#include "reference/real.hpp"
 
 // Follows each operation. The float version is then compiled once, in ops.cpp, so its callers need no optimisation.
 // A file that defines this macro first can compile every operation for a scalar of its own.
 #ifndef SAMEBITS_PLAIN_OPERATION
-#define SAMEBITS_PLAIN_OPERATION(operation) extern template decltype(operation<float>) operation<float>
+#define SAMEBITS_PLAIN_OPERATION(operation) extern template decltype(operation<Real>) operation<Real>
 #endif
 
 namespace samebits::reference {
 
 inline bool is_nan(float value) { return std::isnan(value); }
-
-inline float select(bool condition, float if_true, float if_false) { return condition ? if_true : if_false; }
 
 // Processors disagree about which NaN an addition returns, so results hold only this one.
 inline float canonical(float value) {

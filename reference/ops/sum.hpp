@@ -64,7 +64,7 @@ TensorOf<Scalar> reduce_axes(const TensorOf<Scalar>& x, const SumOptions& option
 }
 
 // The order in which the axes are listed does not matter.
-template <class Scalar = float>
+template <class Scalar = Real>
 TensorOf<Scalar> sum(const TensorOf<Scalar>& x, const SumOptions& options = {}) {
   return reduce_axes(x, options, [&](const std::vector<Scalar>& terms) {
     if (options.order == SumOrder::kGrouped) {

@@ -6,6 +6,8 @@
 #include <type_traits>
 #include <vector>
 
+#include "reference/real.hpp"
+
 namespace samebits::reference {
 
 using Extents = std::vector<std::int64_t>;
@@ -18,7 +20,7 @@ struct TensorOf {
   std::vector<Element> values;
 };
 
-using Tensor = TensorOf<float>;
+using Tensor = TensorOf<Real>;
 using Indices = TensorOf<std::int64_t>;
 
 // The scalar is not deduced from this argument, so a caller may pass a tensor or `std::nullopt`.

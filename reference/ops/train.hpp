@@ -22,9 +22,9 @@ struct CrossEntropyOf {
   TensorOf<Scalar> gradient;  // [N, C], of the mean loss of all `batch` images
 };
 
-using CrossEntropy = CrossEntropyOf<float>;
+using CrossEntropy = CrossEntropyOf<Real>;
 
-template <class Scalar = float>
+template <class Scalar = Real>
 CrossEntropyOf<Scalar> cross_entropy(const TensorOf<Scalar>& logits, const Indices& labels, std::int64_t batch) {
   check_tensor("logits", logits);
   if (logits.shape.size() != 2 || logits.shape[1] == 0) {
@@ -57,7 +57,7 @@ CrossEntropyOf<Scalar> cross_entropy(const TensorOf<Scalar>& logits, const Indic
 SAMEBITS_PLAIN_OPERATION(cross_entropy);
 
 // A whole batch's losses [N], added as a gradient adds its images, then one division by N. No images give +0.0.
-template <class Scalar = float>
+template <class Scalar = Real>
 Scalar mean_loss(const TensorOf<Scalar>& losses) {
   const std::int64_t images = std::ssize(losses.values);
   check_tensor("losses", losses, {images});
@@ -82,9 +82,9 @@ struct SgdStateOf {
   TensorOf<Scalar> velocity;  // neither read nor changed without momentum
 };
 
-using SgdState = SgdStateOf<float>;
+using SgdState = SgdStateOf<Real>;
 
-template <class Scalar = float>
+template <class Scalar = Real>
 SgdStateOf<Scalar> sgd_step(SgdStateOf<Scalar> state, const TensorOf<Scalar>& gradient, const SgdOptions& options) {
   const DefaultFloatMode mode;
   check_not_negative("learning_rate", options.learning_rate);
@@ -132,7 +132,7 @@ inline std::uint64_t threefry(std::uint64_t key, std::uint64_t counter) {
 }
 
 // The generator works on words, so each draw from [0, 1) enters as a constant, which 24 bits make exact.
-template <class Scalar = float>
+template <class Scalar = Real>
 TensorOf<Scalar> random_uniform(std::uint64_t seed, std::uint64_t stream, float low, float high, const Extents& shape) {
   const DefaultFloatMode mode;
   check_not_negative("high - low", high - low);

@@ -11,11 +11,12 @@
 
 namespace samebits::reference::spec::kernel_parameter_gradient {
 
+// Its imports, tokens dc705b9effe6
 using namespace model;
 namespace Grouped = stelliferous::traversal_grouped;
 namespace Storage = stelliferous::storage_buffer;
 
-// kernel_parameter_gradient.bend:6
+// kernel_parameter_gradient.bend:6, tokens f038dc65b36a
 template <class Nat>
 struct Work {
   Nat images;
@@ -31,7 +32,7 @@ struct Work {
   Nat group;
 };
 
-// kernel_parameter_gradient.bend:9
+// kernel_parameter_gradient.bend:9, tokens 24faf52231b6
 template <class Nat>
 struct Context {
   Work<Nat> work;
@@ -39,7 +40,7 @@ struct Context {
   Nat element;
 };
 
-// kernel_parameter_gradient.bend:12
+// kernel_parameter_gradient.bend:12, tokens 85f094a09195
 template <class Nat, class U32 = typename Nat::Word>
 U32 bias_address(const Context<Nat>& context, const Nat& position) {
   const auto& [work, image, element] = context;
@@ -47,19 +48,19 @@ U32 bias_address(const Context<Nat>& context, const Nat& position) {
   return U32::from_nat(Nat::add(Nat::mul(Nat::mul(Nat::add(Nat::mul(image, o), element), rows), columns), position));
 }
 
-// kernel_parameter_gradient.bend:16
+// kernel_parameter_gradient.bend:16, tokens 57ff89987841
 inline std::pair<Array<F32>, F32> bias_at(Array<F32> reader, const Context<Nat>& context, const Nat& position) {
   return Array<F32>::get(std::move(reader), bias_address(context, position));
 }
 
-// kernel_parameter_gradient.bend:19
+// kernel_parameter_gradient.bend:19, tokens edbb4dc62c9d
 template <class Reader, class Tail>
 std::pair<Reader, List<F32>> image_tail(std::pair<Reader, F32> pair, const Tail& tail) {
   auto& [reader, value] = pair;
   return Grouped::prepend<Reader>(value, tail(std::move(reader)));
 }
 
-// kernel_parameter_gradient.bend:23
+// kernel_parameter_gradient.bend:23, tokens e9d6d7e8c0a3
 // Departure [omits image_values]: the recursion is as deep as the batch, so it is two loops. The first makes the reads
 // of the way down, and the second builds the list of the way back.
 template <class Reader, class Read>
@@ -79,14 +80,14 @@ std::pair<Reader, List<F32>> image_values(const Read& read, Nat remaining, Nat i
   return state;
 }
 
-// kernel_parameter_gradient.bend:31
+// kernel_parameter_gradient.bend:31, tokens a9dc0be52175
 template <class Reader, class Read>
 std::pair<Reader, F32> element(const Read& read, const Work<Nat>& work, const Nat& index,
                                const List<Grouped::Range>& ranges, Reader reader) {
   return Grouped::reduced(image_values(read, work.images, Nat(0), index, work, ranges, std::move(reader)));
 }
 
-// kernel_parameter_gradient.bend:36
+// kernel_parameter_gradient.bend:36, tokens d15a79b37d83
 template <class Reader, class Tail>
 std::pair<Reader, Storage::Buffer<F32>> stored(U32 position, const Storage::Buffer<F32>& result,
                                                std::pair<Reader, F32> pair, const Tail& tail) {
@@ -94,7 +95,7 @@ std::pair<Reader, Storage::Buffer<F32>> stored(U32 position, const Storage::Buff
   return tail(std::move(reader), Storage::write(position, value, result));
 }
 
-// kernel_parameter_gradient.bend:41
+// kernel_parameter_gradient.bend:41, tokens ea6e790dcc31
 // Departure [omits written]: the tail call is a loop, and the continuation hands its arguments to the next round.
 template <class Reader, class Read>
 std::pair<Reader, Storage::Buffer<F32>> written(const Read& read, Nat remaining, Nat index, U32 position,
@@ -111,7 +112,7 @@ std::pair<Reader, Storage::Buffer<F32>> written(const Read& read, Nat remaining,
   return {std::move(reader), result};
 }
 
-// kernel_parameter_gradient.bend:49
+// kernel_parameter_gradient.bend:49, tokens 0433f11a7f0c
 inline std::pair<Array<F32>, Storage::Buffer<F32>> bias(const Work<Nat>& work, const Array<F32>& d,
                                                         const Storage::Buffer<F32>& result) {
   const auto& [n, c, o, h, w, k, s, p, rows, columns, g] = work;

@@ -8,9 +8,10 @@
 
 namespace samebits::reference::spec::kernel_shape {
 
+// Its imports, tokens 50212cbe0034
 namespace Machine = model::stelliferous::machine_limits;
 
-// kernel_shape.bend:6
+// kernel_shape.bend:6, tokens 66e8c6154799
 template <class Nat>
 struct Dimensions {
   Nat input_channels;
@@ -22,13 +23,13 @@ struct Dimensions {
   Nat padding;
 };
 
-// kernel_shape.bend:9
+// kernel_shape.bend:9, tokens 181826559930
 template <class Nat>
 Nat axis_size(const Nat& size, const Nat& kernel, const Nat& stride, const Nat& padding) {
   return Nat::add(Nat(1), Nat::div(Nat::sub(Nat::add(size, Nat::mul(Nat(2), padding)), kernel), stride));
 }
 
-// kernel_shape.bend:12
+// kernel_shape.bend:12, tokens 6ce812d13470
 template <class Nat>
 typename Nat::Truth valid(const Dimensions<Nat>& shape, const Nat& input_length, const Nat& weight_length,
                           const Nat& bias_length) {
@@ -41,7 +42,7 @@ typename Nat::Truth valid(const Dimensions<Nat>& shape, const Nat& input_length,
          Nat::is_eq(weight_length, Nat::mul(co, Nat::mul(ci, Nat::mul(kernel, kernel)))) && Nat::is_eq(bias_length, co);
 }
 
-// kernel_shape.bend:19
+// kernel_shape.bend:19, tokens 20e3c206a420
 template <class Nat, class U32>
 typename Nat::Truth direct_bounds(const U32& dimension, const U32& capacity, const U32& coordinate,
                                   const Dimensions<Nat>& shape, const Nat& input_length, const Nat& weight_length) {
@@ -58,7 +59,7 @@ typename Nat::Truth direct_bounds(const U32& dimension, const U32& capacity, con
          Nat::is_le(Nat::add(Nat::mul(ow, stride), kernel), U32::to_nat(coordinate));
 }
 
-// kernel_shape.bend:31
+// kernel_shape.bend:31, tokens 4e0c89faf9d5
 template <class Nat, class U32>
 typename Nat::Truth packed_bounds(const U32& dimension, const U32& capacity, const U32& coordinate,
                                   const Dimensions<Nat>& shape, const Nat& input_length, const Nat& weight_length) {
@@ -71,7 +72,7 @@ typename Nat::Truth packed_bounds(const U32& dimension, const U32& capacity, con
          Nat::is_le(Nat::mul(padded, co), U32::to_nat(capacity));
 }
 
-// kernel_shape.bend:41
+// kernel_shape.bend:41, tokens 3cdb0e76b8ae
 template <class Nat, class Limits = Machine::Limits>
 typename Nat::Truth supports_direct(const Limits& limits, const Dimensions<Nat>& shape, const Nat& input_length,
                                     const Nat& weight_length) {
@@ -79,7 +80,7 @@ typename Nat::Truth supports_direct(const Limits& limits, const Dimensions<Nat>&
   return direct_bounds(dimension, capacity, coordinate, shape, input_length, weight_length);
 }
 
-// kernel_shape.bend:45
+// kernel_shape.bend:45, tokens da942eabb04b
 template <class Nat, class Limits = Machine::Limits>
 typename Nat::Truth supports_packed(const Limits& limits, const Dimensions<Nat>& shape, const Nat& input_length,
                                     const Nat& weight_length) {

@@ -16,6 +16,7 @@
 
 namespace samebits::reference::spec::reduction {
 
+// Its imports, tokens 60e156ad4571
 using namespace model;
 namespace Shape = bendtorch::shape;
 namespace Storage = bendtorch::storage;
@@ -31,17 +32,17 @@ using ScalarResult = Result<Core::Error, std::pair<Core::Tensor, Core::Tensor>>;
 using DynamicResult = Result<Core::Error, std::pair<Core::Dynamic, Core::Dynamic>>;
 using Continuation = std::function<ValueResult(const Core::Tensor&, F32)>;
 
-// reduction.bend:8
+// reduction.bend:8, tokens a165ef6a973d
 inline Shape::Shape scalar_shape() { return {{}, Nat(1)}; }
 
-// reduction.bend:11
+// reduction.bend:11, tokens 1637cfac1db5
 // Departure [omits sequential_sum]: the tail call is a loop.
 inline F32 sequential_sum(List<F32> values, F32 accumulator) {
   for (; !values.is_nil(); values = List<F32>(values.tail())) accumulator = F32::add(accumulator, values.head());
   return accumulator;
 }
 
-// reduction.bend:18
+// reduction.bend:18, tokens de0f72620f7b
 // No fast code: a view is checked once before the sum starts, so no single read can fail.
 inline ValueResult read_step([[maybe_unused]] const Shape::Shape& shape, const Continuation& rec, F32 accumulator,
                              const std::pair<Core::Tensor, Result<Core::Error, F32>>& pair) {
@@ -50,7 +51,7 @@ inline ValueResult read_step([[maybe_unused]] const Shape::Shape& shape, const C
   return rec(tensor, F32::add(accumulator, result.value()));
 }
 
-// reduction.bend:29
+// reduction.bend:29, tokens 0ad088780f81
 // No fast code: a view is checked once before the sum starts, so no single read can fail.
 inline ValueResult sum_decided(const Shape::Shape& shape, const Continuation& rec, const Core::Tensor& tensor,
                                const Nat& cursor, U32 index, F32 accumulator, Shape::BoolCase decision) {
@@ -59,7 +60,7 @@ inline ValueResult sum_decided(const Shape::Shape& shape, const Continuation& re
   return read_step(shape, rec, accumulator, Core::read_flat(shape, tensor, index));
 }
 
-// reduction.bend:39
+// reduction.bend:39, tokens b9fcab3203ba
 // Departure [omits natural_sum_loop]: the tail call is a loop, and the continuation hands its arguments to the next
 // round.
 inline ValueResult natural_sum_loop(Nat fuel, const Shape::Shape& shape, Core::Tensor tensor, Nat cursor,
@@ -75,27 +76,27 @@ inline ValueResult natural_sum_loop(Nat fuel, const Shape::Shape& shape, Core::T
   return Done(std::pair(tensor, accumulator));
 }
 
-// reduction.bend:49
+// reduction.bend:49, tokens e27d754696a9
 inline ValueResult sum_loop(const Nat& fuel, const Shape::Shape& shape, const Core::Tensor& tensor, U32 index,
                             F32 accumulator) {
   return natural_sum_loop(fuel, shape, tensor, U32::to_nat(index), accumulator);
 }
 
-// reduction.bend:53
+// reduction.bend:53, tokens 0820d0e29056
 inline ScalarResult scalar_result([[maybe_unused]] const Shape::Shape& input_shape, const Core::Tensor& tensor,
                                   const Result<Core::Error, Core::Tensor>& result) {
   if (result.failed()) return Fail(result.error());
   return Done(std::pair(tensor, result.value()));
 }
 
-// reduction.bend:62
+// reduction.bend:62, tokens 3ff14b4c188d
 inline ScalarResult sum_result(const Shape::Shape& shape, const ValueResult& result) {
   if (result.failed()) return Fail(result.error());
   const auto& [tensor, value] = result.value();
   return scalar_result(shape, tensor, Core::new_(scalar_shape(), value));
 }
 
-// reduction.bend:75
+// reduction.bend:75, tokens f026b77ec733
 // Departure [omits array_run]: the tail call is a loop.
 inline Run array_run(Nat fuel, Nat cursor, F32 accumulator, Read pair) {
   for (; !fuel.is_zero(); fuel = predecessor(fuel), cursor = successor(cursor)) {
@@ -107,17 +108,17 @@ inline Run array_run(Nat fuel, Nat cursor, F32 accumulator, Read pair) {
   return {F32::add(accumulator, word), array};
 }
 
-// reduction.bend:85
+// reduction.bend:85, tokens 460f0dbdec36
 inline Run array_sum(const Nat& fuel, const Nat& cursor, F32 accumulator, const Array<F32>& array) {
   if (fuel.is_zero()) return {accumulator, array};
   return array_run(predecessor(fuel), cursor, accumulator, Array<F32>::get(array, U32::from_nat(cursor)));
 }
 
-// reduction.bend:92
+// reduction.bend:92, tokens 19285f922c57
 // No fast code: a read through a pointer has no array to hand back.
 inline Array<F32> array_from(const Read& pair) { return Refinement::first(pair); }
 
-// reduction.bend:95
+// reduction.bend:95, tokens 0652665b3c4d
 // Only the four proof definitions below can make one.
 // No fast code: it only carries a proof.
 template <class P>
@@ -138,7 +139,7 @@ class Fact {
                                          F32, const Array<F32>&, const SameArray&);
 };
 
-// reduction.bend:98
+// reduction.bend:98, tokens ed0784e29c49
 // No fast code: fast storage is flat, so there is no tree to balance.
 inline Fact<Model::Balanced> kept_balanced(const Nat& depth, const Array<F32>& original,
                                            const Model::Balanced& balanced, const Array<F32>& kept,
@@ -147,7 +148,7 @@ inline Fact<Model::Balanced> kept_balanced(const Nat& depth, const Array<F32>& o
   return Fact(balanced.rewritten(Equal::sym(kept, original, same)).proves(depth, kept));
 }
 
-// reduction.bend:105
+// reduction.bend:105, tokens 6eb5af95eed7
 // No fast code: the input is a const view. The equivalence properties put it in read-only memory.
 inline Fact<SameArray> read_keeps(const Nat& depth, const Array<F32>& original, const Model::Balanced& balanced,
                                   const Array<F32>& array, U32 index, const Read& pair, const Equality<Read>& exact,
@@ -159,7 +160,7 @@ inline Fact<SameArray> read_keeps(const Nat& depth, const Array<F32>& original, 
                            Equal::trans(array_from(got), array, original, retained, same)));
 }
 
-// reduction.bend:117
+// reduction.bend:117, tokens 0ada7c022094
 // Departure [omits array_run_keeps]: the tail call is a loop. Every round has the same conclusion, so it is worked out
 // once.
 // No fast code: the input is a const view. The equivalence properties put it in read-only memory.
@@ -178,7 +179,7 @@ inline Fact<SameArray> array_run_keeps(const Nat& depth, const Array<F32>& origi
   return Fact(last.proof.proves(handed_back, original));
 }
 
-// reduction.bend:130
+// reduction.bend:130, tokens f95137750841
 // No fast code: the input is a const view. The equivalence properties put it in read-only memory.
 inline Fact<SameArray> array_sum_keeps(const Nat& depth, const Array<F32>& original, const Model::Balanced& balanced,
                                        const Nat& fuel, const Nat& cursor, F32 accumulator, const Array<F32>& array,
@@ -192,7 +193,7 @@ inline Fact<SameArray> array_sum_keeps(const Nat& depth, const Array<F32>& origi
   return Fact(run.proof.proves(handed_back, original));
 }
 
-// reduction.bend:139
+// reduction.bend:139, tokens 1536102fc4b2
 inline ValueResult owned_sum(const Shape::Shape& shape, const Nat& depth, const Nat& length, const Array<F32>& array,
                              const Model::Balanced& balanced, const Equality<bool>& valid, const Equality<Nat>& exact,
                              const Run& pair, const Fact<SameArray>& kept) {
@@ -203,7 +204,7 @@ inline ValueResult owned_sum(const Shape::Shape& shape, const Nat& depth, const 
   return Done(std::pair(Core::Tensor{Storage::Owned{depth, length, retained, still.proof, valid}, exact}, value));
 }
 
-// reduction.bend:153
+// reduction.bend:153, tokens 5bdb6e0fddec
 inline ValueResult tensor_sum(const Shape::Shape& shape, const Nat& count, const Core::Tensor& tensor) {
   const auto& [storage, exact] = tensor;
   if (std::holds_alternative<Storage::Empty>(storage)) {
@@ -214,12 +215,12 @@ inline ValueResult tensor_sum(const Shape::Shape& shape, const Nat& count, const
                    array_sum_keeps(depth, array, balanced, count, Nat(0), F32(0.0F), array, Equality(array, array)));
 }
 
-// reduction.bend:162
+// reduction.bend:162, tokens bfc6c350ff3e
 inline ScalarResult sum(const Shape::Shape& shape, const Core::Tensor& tensor) {
   return sum_result(shape, tensor_sum(shape, Shape::elements(shape), tensor));
 }
 
-// reduction.bend:166
+// reduction.bend:166, tokens 6be4f78d4fcb
 // No fast code: a view always carries its shape, so there is nothing to pack.
 inline DynamicResult pack_result(const Shape::Shape& shape, const ScalarResult& result) {
   if (result.failed()) return Fail(result.error());
@@ -227,13 +228,13 @@ inline DynamicResult pack_result(const Shape::Shape& shape, const ScalarResult& 
   return Done(std::pair(Core::pack(shape, tensor), Core::pack(scalar_shape(), scalar)));
 }
 
-// reduction.bend:176
+// reduction.bend:176, tokens d92e28bacf71
 inline DynamicResult sum_dynamic(const Core::Dynamic& dynamic) {
   const auto& [shape, tensor] = dynamic;
   return pack_result(shape, sum(shape, tensor));
 }
 
-// reduction.bend:180
+// reduction.bend:180, tokens 02ae6f6fe3e9
 // No fast code: the caller reads the sum from its own output.
 inline Maybe<F32> sum_observation([[maybe_unused]] const Shape::Shape& shape, const ScalarResult& result) {
   if (result.failed()) return kNone;

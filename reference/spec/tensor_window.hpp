@@ -1,5 +1,9 @@
 // Mirrors stelliferous 0.0.2.0, tensor_window.bend: pooling over the last two axes with a square window, for any
 // element type and operation. A dense tensor takes the pool_* route, and one held as row bands takes the band_* route.
+//
+// The order has two sweeps. The first makes a line of each row of a window: it starts from `pad` and takes in the row's
+// samples from left to right, as op(line, sample). The second starts from `pad` again and takes in those lines from top
+// to bottom. Where a window leaves the input its samples are `pad`, which is therefore meant to be op's identity.
 #pragma once
 
 #include <string>
@@ -14,6 +18,7 @@
 
 namespace samebits::reference::spec::tensor_window {
 
+// Its imports, tokens 03e7ad644572
 using namespace model;
 namespace Storage = stelliferous::storage_buffer;
 namespace Shapes = stelliferous::tensor_shape;
@@ -25,13 +30,13 @@ namespace Bands = stelliferous::tensor_band;
 namespace BandWindow = stelliferous::tensor_band_window;
 namespace BandPool = stelliferous::tensor_band_pool;
 
-// tensor_window.bend:17
+// tensor_window.bend:17, tokens bfe5c0fb3304
 template <class U32>
 U32 out_extent(const U32& extent, const U32& kernel, const U32& stride, const U32& padding) {
   return (extent + U32(2) * padding - kernel) / U32::max(stride, U32(1)) + U32(1);
 }
 
-// tensor_window.bend:20
+// tensor_window.bend:20, tokens f0c53c118e35
 inline Access::Pool geometry(const List<U32>& shape, U32 kernel, U32 stride, U32 padding) {
   const Nat rank = List<U32>::length(shape);
   const U32 height = Layout::extent_at(shape, Nat::sub(rank, Nat(2)));
@@ -41,18 +46,18 @@ inline Access::Pool geometry(const List<U32>& shape, U32 kernel, U32 stride, U32
   return {height, width, kernel, stride, padding, out_height, out_width};
 }
 
-// tensor_window.bend:26
+// tensor_window.bend:26, tokens 74dfa248cc1b
 inline Maybe<U32> leading(bool ranked, const List<U32>& shape) {
   if (!ranked) return kNone;
   return Shapes::product(List<U32>::take(shape, Nat::sub(List<U32>::length(shape), Nat(2))), U32(1));
 }
 
-// tensor_window.bend:32
+// tensor_window.bend:32, tokens b08b014eed7c
 inline Maybe<U32> planes(const List<U32>& shape) {
   return leading(Nat::is_le(Nat(2), List<U32>::length(shape)), shape);
 }
 
-// tensor_window.bend:35
+// tensor_window.bend:35, tokens 5ad8d22de3d0
 template <class Element>
 Tensors::Tensor<Element> pooled(
     const std::string& name, const List<U32>& shape, const List<U32>& out_shape, const Element& fill, U32 workers,
@@ -63,7 +68,7 @@ Tensors::Tensor<Element> pooled(
   return Tensors::Dense<Element>{output, out_shape, fill, Tensors::Failed{problem}, workers};
 }
 
-// tensor_window.bend:41
+// tensor_window.bend:41, tokens b2e4889a561f
 template <class Element, class Operation>
 Tensors::Tensor<Element> pool_middle(const Operation& operation, const std::string& name, const Element& pad,
                                      Maybe<U32> middle, U32 count, U32 channels, const Access::Pool& pool,
@@ -75,13 +80,13 @@ Tensors::Tensor<Element> pool_middle(const Operation& operation, const std::stri
                                  Tensors::buffer(fill, count)));
 }
 
-// tensor_window.bend:51
+// tensor_window.bend:51, tokens fd99ba4129c6
 inline List<U32> middle_shape(const List<U32>& shape, const Access::Pool& pool) {
   return List<U32>::append(List<U32>::take(shape, Nat::sub(List<U32>::length(shape), Nat(2))),
                            {pool.height, pool.out_width});
 }
 
-// tensor_window.bend:55
+// tensor_window.bend:55, tokens f90da188935f
 template <class Element, class Operation>
 Tensors::Tensor<Element> pool_counts(const Operation& operation, const std::string& name, const Element& pad,
                                      Maybe<U32> channels, Maybe<U32> count, const Access::Pool& pool,
@@ -92,7 +97,7 @@ Tensors::Tensor<Element> pool_counts(const Operation& operation, const std::stri
                      storage, shape, out_shape, fill, workers);
 }
 
-// tensor_window.bend:62
+// tensor_window.bend:62, tokens bc7e310d1b9d
 template <class Element, class Operation>
 Tensors::Tensor<Element> pool_planes(const Operation& operation, const std::string& name, const Element& pad,
                                      Maybe<U32> channels, const Access::Pool& pool,
@@ -104,7 +109,7 @@ Tensors::Tensor<Element> pool_planes(const Operation& operation, const std::stri
                      fill, workers);
 }
 
-// tensor_window.bend:68
+// tensor_window.bend:68, tokens 5bc3b89735f4
 template <class Element, class Operation>
 Tensors::Tensor<Element> pool_status(const Operation& operation, const std::string& name, const Tensors::Status& status,
                                      const Element& pad, U32 kernel, U32 stride, U32 padding,
@@ -117,7 +122,7 @@ Tensors::Tensor<Element> pool_status(const Operation& operation, const std::stri
   return Tensors::Dense<Element>{storage, shape, fill, status, workers};
 }
 
-// tensor_window.bend:76
+// tensor_window.bend:76, tokens baec6fd040fa
 inline bool band_shape(const List<U32>& shape, const Bands::Geometry& geometry) {
   const std::vector<U32> extents = shape.to_vector();
   const auto& [n, ci, hi, wi] = geometry;
@@ -132,7 +137,7 @@ inline bool band_shape(const List<U32>& shape, const Bands::Geometry& geometry) 
   return false;
 }
 
-// tensor_window.bend:82
+// tensor_window.bend:82, tokens 1b6ae874feb1
 template <class Element, class Operation>
 Tensors::Tensor<Element> band_execute(const Operation& operation, const Element& pad, const Access::Pool& pool,
                                       const Bands::Geometry& geometry, const Bands::Bands<Element>& bands,
@@ -144,7 +149,7 @@ Tensors::Tensor<Element> band_execute(const Operation& operation, const Element&
   return Tensors::Banded<Element>{leaves, layout, out_shape, fill, Tensors::Usable{}, workers};
 }
 
-// tensor_window.bend:91
+// tensor_window.bend:91, tokens 7fe4407860c1
 template <class Element, class Operation>
 Tensors::Tensor<Element> band_count(const Operation& operation, const std::string& name, bool valid, Maybe<U32> planes,
                                     Maybe<U32> count, const Element& pad, const Access::Pool& pool,
@@ -160,7 +165,7 @@ Tensors::Tensor<Element> band_count(const Operation& operation, const std::strin
       Tensors::Banded<Element>{bands, geometry, shape, fill, Tensors::Usable{}, workers}, densely);
 }
 
-// tensor_window.bend:99
+// tensor_window.bend:99, tokens 0071afa5fa16
 template <class Element, class Operation>
 Tensors::Tensor<Element> band_geometry(const Operation& operation, const std::string& name, const Element& pad,
                                        const Access::Pool& pool, const Bands::Geometry& geometry,
@@ -175,7 +180,7 @@ Tensors::Tensor<Element> band_geometry(const Operation& operation, const std::st
                     pad, pool, geometry, bands, shape, out_shape, fill, workers);
 }
 
-// tensor_window.bend:107
+// tensor_window.bend:107, tokens c393671cb419
 template <class Element, class Operation>
 Tensors::Tensor<Element> band_status(const Operation& operation, const std::string& name, const Tensors::Status& status,
                                      const Element& pad, U32 kernel, U32 stride, U32 padding,
@@ -192,7 +197,7 @@ Tensors::Tensor<Element> band_status(const Operation& operation, const std::stri
                        workers);
 }
 
-// tensor_window.bend:116
+// tensor_window.bend:116, tokens 767383b214ea
 template <class Element, class Operation>
 Tensors::Tensor<Element> pool2d(const Operation& operation, const std::string& name, const Element& pad,
                                 const Tensors::Tensor<Element>& tensor, U32 kernel, U32 stride, U32 padding) {

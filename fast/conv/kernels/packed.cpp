@@ -15,9 +15,10 @@ SAMEBITS_TARGET_BEGIN
 namespace {
 
 bool are_finite(const float* sums, std::int64_t channels) {
-  Ints others{};
-  for (std::int64_t i = 0; i < channels; i += kLanes) others |= ~is_finite(load(sums + i));
-  return !any(others);
+  for (std::int64_t i = 0; i < channels; i += kLanes) {
+    if (!all(is_finite(load(sums + i)))) return false;
+  }
+  return true;
 }
 
 class PackedRoute : public CellSums {

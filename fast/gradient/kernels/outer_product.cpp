@@ -16,8 +16,6 @@ namespace {
 
 using namespace gradient;
 using SAMEBITS_TARGET::add;
-using SAMEBITS_TARGET::add_to;
-using SAMEBITS_TARGET::put;
 
 // Images whose subtree is added up in registers.
 constexpr int kImagesAtOnce = 8;

@@ -64,9 +64,7 @@ struct QuickMaximum : Maximum {
 struct NanMaximum : OfValues {
   static SAMEBITS_INLINE Floats hide(Floats value, Mask mask) { return select(mask, padding(), value); }
   static SAMEBITS_INLINE State padding() { return Maximum::padding(); }
-  static SAMEBITS_INLINE State next(State best, State value) {
-    return nan_where(is_nan(value), greater_of(value, best));
-  }
+  static SAMEBITS_INLINE State next(State best, State value) { return greater_or_nan(value, best); }
   static SAMEBITS_INLINE Floats result(State best, Floats /*count*/) { return canonical(best); }
 };
 

@@ -159,13 +159,14 @@ struct WholePlanes {
   // The first cell of a plane that equals `value`, which one does, and its position.
   SAMEBITS_INLINE std::pair<float, std::int64_t> find_first(std::int64_t plane, float value) {
     rows.move_to(first + plane);
-    for (std::int64_t row = 0;; row = rows.band().end) {
+    for (std::int64_t row = 0; row < geometry.rows.extent; row = rows.band().end) {
       const float* const cells = rows[row];
       const std::int64_t length = rows.band().size() * geometry.columns.extent;
       if (const std::int64_t at = find_value(cells, length, value); at < length) {
         return {cells[at], row * geometry.columns.extent + at};
       }
     }
+    return {value, -1};  // Only a symbolic run, which also tries answers that no input gives, comes here.
   }
 
   // The maxima by the shorter way. False if there may be a NaN.

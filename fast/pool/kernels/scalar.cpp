@@ -48,11 +48,13 @@ struct Sweeps {
 
   Partial next(const Partial& total, const Partial& item) const {
     if constexpr (kAverage) return {add(total.value, item.value)};
+    const bool spreads = fold.nan == NanPolicy::propagate;
+    if constexpr (!kLocates)
+      return {spreads ? greater_or_nan(item.value, total.value) : greater_of(item.value, total.value)};
     if (is_nan(item.value)) [[unlikely]] {
-      return fold.nan == NanPolicy::propagate ? item : total;
+      return spreads ? item : total;
     }
-    if constexpr (kLocates) return total.position < 0 || is_greater(item.value, total.value) ? item : total;
-    return {greater_of(item.value, total.value)};
+    return total.position < 0 || is_greater(item.value, total.value) ? item : total;
   }
 
   template <class Item>

@@ -14,9 +14,9 @@ namespace {
 
 using Interval = index::Interval<std::int64_t>;
 
-constexpr int kRowVectors = kRowsAtOnce / kLanes;
+inline constexpr int kRowVectors = kRowsAtOnce / kLanes;
 // With this lead 1024 x 1024 rows take 130 us, and without it 470 (Zen 3).
-constexpr std::int64_t kLeadFloats = 64;
+inline constexpr std::int64_t kLeadFloats = 64;
 
 // Adds `count` floats of each of kVectors * kLanes rows to that row's lane of `sums`. Unless `ahead` is 0, it
 // fetches as much memory as it reads, from that far past the first row.

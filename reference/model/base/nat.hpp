@@ -10,7 +10,8 @@ namespace samebits::reference::model {
 
 struct U32;
 
-// Bend's unbounded natural number. Subtraction stops at 0, a / 0 is 0, and a mod 0 is a.
+// Bend's natural number, unbounded as in its checker and interpreter; a compiled Bend program stops at 2^48.
+// Subtraction stops at 0, a / 0 is 0, and a mod 0 is a.
 //
 // The mirror's templates run on any type that offers what this one does: a constructor from an integer literal, the
 // eight static functions below, `&&` on Truth, and `from_nat` and `to_nat` on Word.

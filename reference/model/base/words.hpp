@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "reference/model/base/nat.hpp"
+#include "reference/real.hpp"
 
 namespace samebits::reference::model {
 
@@ -33,17 +34,17 @@ struct U32 {
 
 // IEEE binary32. Two values are equal when their bits are.
 struct F32 {
-  float value = 0.0F;
+  Real value = 0.0F;
 
   F32() = default;
-  explicit F32(float number) : value(number) {}
+  explicit F32(Real number) : value(number) {}
 
   static F32 add(F32 a, F32 b) { return F32(a.value + b.value); }
-  static F32 max(F32 a, F32 b) { return a.value < b.value ? b : a; }
-  static F32 min(F32 a, F32 b) { return a.value < b.value ? a : b; }
+  static F32 max(F32 a, F32 b) { return F32(select(a.value < b.value, b.value, a.value)); }
+  static F32 min(F32 a, F32 b) { return F32(select(a.value < b.value, a.value, b.value)); }
 
   std::uint32_t bits() const { return std::bit_cast<std::uint32_t>(value); }
-  bool operator==(const F32& other) const { return bits() == other.bits(); }
+  bool operator==(const F32& other) const { return same_bits(value, other.value); }
 };
 
 struct Bool {

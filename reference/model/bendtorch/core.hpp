@@ -51,7 +51,7 @@ inline Result<Error, Tensor> new_(const shape::Shape& shape, F32 value) {
   return from_storage(shape, storage::tabulate(shape::elements(shape), constant, value));
 }
 
-inline Result<Error, Dynamic> from_values(const List<U32>& dims, const std::vector<float>& values) {
+inline Result<Error, Dynamic> from_values(const List<U32>& dims, const std::vector<Real>& values) {
   const Maybe<shape::Shape> shape = shape::make(dims);
   if (!shape) return Fail<Error>(ShapeError{});
   if (shape->elements != Nat(values.size())) return Fail<Error>(ValueCountMismatch{});

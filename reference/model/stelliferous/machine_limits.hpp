@@ -26,7 +26,7 @@ struct Limits {
 
 inline Maybe<Limits> make(U32 dimension, U32 capacity, U32 coordinate, U32 half_word) {
   // In this order, neither doubling can wrap.
-  const bool obeyed = U32(16) <= capacity && capacity <= U32(1U << 30) && dimension <= capacity &&
+  const bool obeyed = U32(8) <= capacity && capacity <= U32(1U << 30) && dimension <= capacity &&
                       U32(2) * dimension <= coordinate && coordinate <= U32(1U << 31) && half_word == U32(2) * capacity;
   if (!obeyed) return kNone;
   return Limits{dimension, capacity, coordinate, half_word, Facts()};

@@ -59,27 +59,34 @@ inline bool pool_geometry(const Pool& pool) {
 }
 
 // Sweeps the columns into `middle`, which is [planes, height, out_width], then its rows into `output`. Hands back the
-// input and the output either way. Each buffer must have exactly the length that the geometry calls for.
+// input and the output either way. A buffer may be longer than the geometry calls for, and the rest of it is left
+// alone.
 template <class Element, class Operation>
 Outcome<std::pair<Buffer<Element>, Buffer<Element>>> pool(const Operation& operation, const Element& pad,
                                                           const Buffer<Element>& input, const Pool& pool, U32 planes,
                                                           const Buffer<Element>& middle,
                                                           const Buffer<Element>& output) {
-  const auto holds = [planes](const Buffer<Element>& buffer, U32 rows, U32 columns) {
-    return U32::to_nat(buffer.length) ==
-           Nat::mul(U32::to_nat(planes), Nat::mul(U32::to_nat(rows), U32::to_nat(columns)));
+  const auto cells = [planes](U32 rows, U32 columns) {
+    return Nat::mul(U32::to_nat(planes), Nat::mul(U32::to_nat(rows), U32::to_nat(columns)));
+  };
+  const auto holds = [&cells](const Buffer<Element>& buffer, U32 rows, U32 columns) {
+    return cells(rows, columns) <= U32::to_nat(buffer.length) && buffer.length.bits <= buffer.array.size();
+  };
+  const auto write_rows = [&](const Buffer<Element>& buffer, U32 rows, const auto& value_at) {
+    return Buffer<Element>{Array<Element>::overwrite(buffer.array, cells(rows, pool.out_width).to_uint64(), value_at),
+                           buffer.length};
   };
   if (!pool_geometry(pool) || !holds(input, pool.height, pool.width) || !holds(middle, pool.height, pool.out_width) ||
       !holds(output, pool.out_height, pool.out_width)) {
     return {false, {input, output}};
   }
   const std::uint64_t out_width = pool.out_width.bits;
-  const Buffer<Element> lines = write_all(middle, [&](std::uint64_t cell) {
+  const Buffer<Element> lines = write_rows(middle, pool.height, [&](std::uint64_t cell) {
     const std::uint64_t row = cell / out_width;
     return fold_window(operation, pad, pool, cell % out_width, pool.width,
                        [&](std::uint64_t x) { return input.array.at(U32(row * pool.width.bits + x)); });
   });
-  const Buffer<Element> pooled = write_all(output, [&](std::uint64_t cell) {
+  const Buffer<Element> pooled = write_rows(output, pool.out_height, [&](std::uint64_t cell) {
     const std::uint64_t row = cell / out_width;
     const std::uint64_t plane = row / pool.out_height.bits;
     return fold_window(operation, pad, pool, row % pool.out_height.bits, pool.height, [&](std::uint64_t y) {

@@ -1,0 +1,146 @@
+// The rules by which the symbolic runs make two expressions equal, and what they infer about kinds of values, for all
+// binary32 values. Z3's floats have one NaN and two zeros, which is the runs' own notion of a value.
+
+#include <gtest/gtest.h>
+#include <z3++.h>
+
+#include "properties/symbolic/engine/kinds.hpp"
+#include "properties/symbolic/engine/rules.hpp"
+
+namespace samebits::proofs {
+namespace {
+
+using namespace symbolic;
+using z3::expr;
+
+class Floats : public testing::Test {
+ protected:
+  static constexpr unsigned kMilliseconds = 300'000;
+
+  // Z3's operators round to nearest even.
+  expr any(const char* name) { return context_.fpa_const(name, 8, 24); }
+  expr constant(float value) { return context_.fpa_val(value); }
+  expr minus_infinity() { return context_.fpa_inf(a.get_sort(), true); }
+  expr always() { return context_.bool_val(true); }
+  expr same(const expr& x, const expr& y) { return {context_, Z3_mk_eq(context_, x, y)}; }
+  static expr is_number(const expr& x) { return !x.mk_is_nan(); }
+  static expr max(const expr& kept, const expr& value) { return ite(value > kept, value, kept); }
+  static expr nan_or(const expr& x, const expr& y) { return ite(x.mk_is_nan(), x, y); }
+
+  expr is_of(Kinds kinds, const expr& x) {
+    const expr finite = is_number(x) && !x.mk_is_inf(), below = x<constant(0.0F), above = x> constant(0.0F);
+    const expr tests[] = {x.mk_is_inf() && below, finite && below,        x.mk_is_zero(),
+                          finite && above,        x.mk_is_inf() && above, x.mk_is_nan()};
+    expr any_holds = !always();
+    for (std::size_t kind = 0; kind < std::size(kEachKind); ++kind) {
+      if ((kinds & kEachKind[kind]) != 0) any_holds = any_holds || tests[kind];
+    }
+    return any_holds;
+  }
+
+  z3::check_result search_against(const expr& claim) {
+    z3::solver solver(context_, "QF_FP");
+    solver.set("timeout", kMilliseconds);
+    solver.add(!claim);
+    return solver.check();
+  }
+
+  // `wrong` is the rule without its premise, or a rule like it that does not hold.
+  void show(const expr& claim, const expr& wrong) {
+    EXPECT_EQ(search_against(claim), z3::unsat);
+    EXPECT_EQ(search_against(wrong), z3::sat);
+  }
+  void show(const expr& premise, const expr& left, const expr& right) {
+    show(implies(premise, same(left, right)), same(left, right));
+  }
+
+  // Whether `claim(kind of a, kind of b)` holds for all values of each two kinds.
+  template <class Claim>
+  expr for_all_kinds(const Claim& claim) {
+    expr all = always();
+    for (const Kinds first : kEachKind) {
+      for (const Kinds second : kEachKind)
+        all = all && implies(is_of(first, a) && is_of(second, b), claim(first, second));
+    }
+    return all;
+  }
+
+  z3::context context_;
+  const expr a = any("a"), b = any("b"), c = any("c"), zero = constant(0.0F), minus_zero = -zero;
+};
+
+class RewriteRules : public Floats, public testing::WithParamInterface<std::size_t> {};
+
+TEST_P(RewriteRules, HoldForBinary32) {
+  SCOPED_TRACE(kRuleTexts[GetParam()]);
+  switch (static_cast<Rule>(GetParam())) {
+    case Rule::commute_sum:
+      return show(same(a + b, b + a), same(a - b, b - a));
+    case Rule::commute_product:
+      return show(same(a * b, b * a), same(a * b, b * -a));
+    case Rule::zero_moves_out:
+      return show(same((a + zero) + b, (a + b) + zero), same((a + zero) + b, a + b));
+    case Rule::zero_twice:
+      return show(same((a + zero) + zero, a + zero), same(a + zero, a));
+    case Rule::zero_term:
+      return show(implies(b.mk_is_zero(), same((a + zero) + b, a + zero) && same(b + zero, zero)),
+                  implies(b.mk_is_zero(), same(a + b, a)));
+    case Rule::add_minus_zero:
+      return show(same(a + minus_zero, a), same(a + zero, a));
+    case Rule::subtract_zero:
+      return show(same(a - zero, a), same(a - minus_zero, a));
+    case Rule::sole_value: {
+      const auto is_one_value = [&](Kinds kind) { return implies(is_of(kind, a) && is_of(kind, b), same(a, b)); };
+      return show(is_one_value(kNan) && is_one_value(kMinusInfinite) && is_one_value(kPlusInfinite),
+                  is_one_value(kZero));
+    }
+    case Rule::settled_comparison:
+      return show(for_all_kinds([&](Kinds first, Kinds second) {
+                    const Truth truth = exceeds_of_kinds(first, second);
+                    return truth == Truth::sometimes ? always() : truth == Truth::always ? a > b : !(a > b);
+                  }),
+                  for_all_kinds([&](Kinds first, Kinds second) { return first > second ? a > b : always(); }));
+    case Rule::start_of_maximum:
+      return show(is_number(a), max(minus_infinity(), a), a);
+    case Rule::join_maxima:
+      return show(is_number(b), max(a, max(b, c)), max(max(a, b), c));
+    case Rule::reorder_maximum: {
+      // Up to the sign of a zero, a maximum of numbers is the greatest of them, and so depends on their set alone.
+      const expr greatest = max(a, b), numbers = is_number(a) && is_number(b);
+      return show(implies(numbers, greatest >= a && greatest >= b && (same(greatest, a) || same(greatest, b))) &&
+                      implies(a >= b && b >= a && !a.mk_is_zero(), same(a, b)),
+                  implies(numbers, same(max(a, b), max(b, a))));
+    }
+    case Rule::no_nan_to_spread:
+      return show(is_number(a), nan_or(a, b), b);
+    case Rule::start_of_spreading:
+      return show(same(nan_or(a, max(minus_infinity(), a)), a), same(nan_or(a, max(zero, a)), a));
+  }
+  FAIL() << "the rule has no proof";
+}
+
+INSTANTIATE_TEST_SUITE_P(Symbolic, RewriteRules, testing::Range<std::size_t>(0, std::size(kRuleTexts)));
+
+using KindsOfResults = Floats;
+
+TEST_F(KindsOfResults, HoldForBinary32) {
+  const std::pair<Op, expr> steps[] = {
+      {Op::add, a + b},           {Op::mul, a * b},  {Op::greater, ite(a > b, a, b)}, {Op::lesser, ite(a < b, a, b)},
+      {Op::nan_or, nan_or(a, b)}, {Op::canonical, a}};
+  for (int number = 0; number < static_cast<int>(Op::input); ++number) {
+    const auto op = static_cast<Op>(number);
+    const auto* const step =
+        std::find_if(std::begin(steps), std::end(steps), [&](auto& each) { return each.first == op; });
+    // Of any other step nothing may be claimed, so a value that has nothing to do with its operands stands for it.
+    const expr result = step == std::end(steps) ? c : step->second;
+    const auto within_table = [&](Kinds without) {
+      return for_all_kinds(
+          [&](Kinds first, Kinds second) { return is_of(result_of_kinds(op, first, second) & ~without, result); });
+    };
+    SCOPED_TRACE(number);
+    show(within_table(0), within_table(kPlusInfinite));
+  }
+}
+
+}  // namespace
+}  // namespace samebits::proofs

@@ -1,0 +1,65 @@
+// What a symbolic build calls in place of float arithmetic.
+//
+// While a tape records, a float that is a signalling NaN is a symbol: its payload is the number of an input or of a
+// recorded step. Every other float is a constant. Without a tape all floats are constants, so the code simply runs.
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+
+namespace samebits::symbolic {
+
+enum class Op : std::uint8_t {
+  add,
+  sub,
+  mul,
+  div,
+  greater,  // a > b ? a : b
+  lesser,   // a < b ? a : b
+  nan_or,   // NaN if `a` is, and otherwise `b`
+  fold,     // Any function of two bit patterns, for the generic pooling.
+  root,     // From here on, `b` is +0.0 and is not read.
+  exp,
+  log,
+  canonical,
+  input,
+  constant,
+};
+
+enum class Predicate : std::uint8_t { nan, finite, less, greater, equal };
+
+// The code did something with a symbol that no expression can follow. That says nothing about its result.
+class Unprovable : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// A symbol for memory that nobody wrote, and for inputs that this run leaves out. A result that depends on it is not
+// settled.
+float unknown();
+bool is_symbol(float value);
+
+float step(Op op, float a, float b = 0.0F);
+void step_lanes(Op op, const float* a, const float* b, float* results, int lanes);
+
+// One lane of a comparison. `b` is not read by `nan` or `finite`.
+struct Comparison {
+  Predicate predicate;
+  float a;
+  float b = 0.0F;
+};
+
+// A select. On symbols it must be one that Op has a name for.
+float choose(const Comparison& condition, float if_true, float if_false);
+
+// A branch: whether any of these lanes has this truth. On symbols the tape answers, and keeps the answer as a premise.
+bool any_is(bool truth, const Comparison* lanes, int count);
+inline bool holds(const Comparison& condition) { return any_is(true, &condition, 1); }
+
+// Throws Unprovable for a symbol. `use` completes "the code ...".
+float constant_for(const char* use, float value);
+
+// Whether the two are the same constant, or were made by the same steps.
+bool same_steps(float a, float b);
+
+}  // namespace samebits::symbolic

@@ -1,0 +1,145 @@
+#include "properties/symbolic/engine/terms.hpp"
+
+#include <algorithm>
+
+namespace samebits::symbolic {
+namespace {
+
+constexpr Word kMinusZero = 0x80000000, kInfinity = 0x7f800000, kMinusInfinity = 0xff800000;
+
+bool is_sole_value(Kinds kinds) { return kinds == kNan || kinds == kMinusInfinite || kinds == kPlusInfinite; }
+Word sole_value(Kinds kind) {
+  return kind == kNan ? kCanonicalNan : kind == kPlusInfinite ? kInfinity : kMinusInfinity;
+}
+
+}  // namespace
+
+void Terms::reset(Id inputs, std::size_t expected_nodes) {
+  nodes_.assign(kFirstInputId + inputs, {Op::input, kAny, 0, 0});
+  first_interned_ = nodes_.size();
+  slots_.assign(std::bit_ceil(2 * expected_nodes + 16), 0);
+}
+
+std::uint32_t& Terms::slot_of(Op op, Term a, Term b) {
+  const std::uint64_t key = (std::uint64_t{a} << 32 | b) + (static_cast<std::uint64_t>(op) << 59);
+  const std::size_t last = slots_.size() - 1;
+  for (std::size_t slot = key * 0x9e3779b97f4a7c15 >> std::countl_zero(last);; slot = (slot + 1) & last) {
+    const Node& node = nodes_[slots_[slot]];
+    if (slots_[slot] == 0 || (node.op == op && node.a == a && node.b == b)) return slots_[slot];
+  }
+}
+
+Term Terms::intern(Op op, Term a, Term b) {
+  if (2 * (nodes_.size() - first_interned_) >= slots_.size()) {
+    slots_.assign(2 * slots_.size(), 0);
+    for (std::size_t i = first_interned_; i < nodes_.size(); ++i) slot_of(nodes_[i].op, nodes_[i].a, nodes_[i].b) = i;
+  }
+  std::uint32_t& slot = slot_of(op, a, b);
+  if (slot == 0) {
+    slot = nodes_.size();
+    nodes_.push_back({op, op == Op::constant ? kind_of(a) : result_of(op, kinds(a), kinds(b)), a, b});
+  }
+  return 2 * slot;
+}
+
+Term Terms::constant(Word bits) { return intern(Op::constant, kind_of(bits) == kNan ? kCanonicalNan : bits, 0); }
+
+Term Terms::narrow(Term term, Kinds known) {
+  known &= kinds(term);
+  if (term != kUnknown) nodes_[term / 2].kinds = known;
+  return is_sole_value(known) && !is(Op::constant, term) ? by(Rule::sole_value, constant(sole_value(known))) : term;
+}
+
+Term Terms::apply(Op op, Term a, Term b, Kinds known) {
+  return narrow(rewrite(op, a, b), known & result_of(op, kinds(a), kinds(b)));
+}
+
+Term Terms::rewrite(Op op, Term a, Term b) {
+  if (op == Op::greater || op == Op::lesser) {
+    const Truth takes_a = op == Op::greater ? exceeds(kinds(a), kinds(b)) : exceeds(kinds(b), kinds(a));
+    if (takes_a != Truth::sometimes) return by(Rule::settled_comparison, takes_a == Truth::always ? a : b);
+  }
+  if (a == kUnknown || b == kUnknown) return kUnknown;
+  switch (op) {
+    case Op::add:
+      return sum(a, b);
+    case Op::sub:
+      return is_constant(b, 0) ? by(Rule::subtract_zero, a) : intern(op, a, b);
+    case Op::mul:
+      return commuted(Rule::commute_product, op, a, b);
+    case Op::greater:
+      return maximum(b, a);
+    case Op::nan_or:
+      return nan_or(a, b);
+    case Op::canonical:
+      return a;  // As values, all NaNs are one. Which NaN a cell holds is checked apart.
+    default:
+      return intern(op, a, b);
+  }
+}
+
+Term Terms::commuted(Rule rule, Op op, Term a, Term b) {
+  return a <= b ? intern(op, a, b) : by(rule, intern(op, b, a));
+}
+
+Term Terms::plus_zero(Term term) {
+  if (has_zero_added(term)) return by(Rule::zero_twice, term);
+  if (kinds(term) == kZero) return by(Rule::zero_term, constant(0));
+  return term | 1;
+}
+
+Term Terms::sum(Term a, Term b) {
+  if (is_constant(a, kMinusZero)) return by(Rule::add_minus_zero, b);
+  if (is_constant(b, kMinusZero)) return by(Rule::add_minus_zero, a);
+  if (is_constant(a, 0)) return plus_zero(b);
+  if (is_constant(b, 0)) return plus_zero(a);
+  if (!has_zero_added(a) && !has_zero_added(b)) return commuted(Rule::commute_sum, Op::add, a, b);
+  if (kinds(b) == kZero) return by(Rule::zero_term, a | 1);
+  if (kinds(a) == kZero) return by(Rule::zero_term, b | 1);
+  return by(Rule::zero_moves_out, commuted(Rule::commute_sum, Op::add, without_zero(a), without_zero(b)) | 1);
+}
+
+// In normal form a maximum meets its values one at a time.
+Term Terms::maximum(Term kept, Term value) {
+  if (is_constant(kept, kMinusInfinity) && within(kinds(value), kNumber)) return by(Rule::start_of_maximum, value);
+  if (!is(Op::greater, value) || !within(kinds(value), kNumber)) return intern(Op::greater, value, kept);
+  const std::vector<Term> values = values_met(value);
+  if (!within(kinds(values.back()), kNumber)) return intern(Op::greater, value, kept);
+  for (auto next = values.rbegin(); next != values.rend(); ++next) kept = apply(Op::greater, *next, kept, kAny);
+  return by(Rule::join_maxima, kept);
+}
+
+Term Terms::nan_or(Term tested, Term otherwise) {
+  if (within(kinds(tested), kNumber)) return by(Rule::no_nan_to_spread, otherwise);
+  const Node& node = (*this)[otherwise];
+  if (is(Op::greater, otherwise) && node.a == tested && is_constant(node.b, kMinusInfinity)) {
+    return by(Rule::start_of_spreading, tested);
+  }
+  return intern(Op::nan_or, tested, otherwise);
+}
+
+std::vector<Term> Terms::values_met(Term maximum) const {
+  std::vector<Term> values;
+  for (; is(Op::greater, maximum); maximum = (*this)[maximum].b) values.push_back((*this)[maximum].a);
+  values.push_back(maximum);
+  return values;
+}
+
+bool Terms::same_value(Term a, Term b) {
+  if (a == b) return true;
+  if (!within(kinds(a), kNumber & ~kZero)) return false;
+  const auto set_of = [this](Term maximum) {
+    std::vector<Term> values = values_met(maximum);
+    std::ranges::sort(values);
+    values.erase(std::unique(values.begin(), values.end()), values.end());
+    return values;
+  };
+  const std::vector<Term> values = set_of(a);
+  if (values != set_of(b) ||
+      !std::ranges::all_of(values, [this](Term value) { return within(kinds(value), kNumber); })) {
+    return false;
+  }
+  return by(Rule::reorder_maximum, a) == a;
+}
+
+}  // namespace samebits::symbolic

@@ -1,0 +1,71 @@
+// Expressions in normal form. Each is stored once, so two are equal exactly when their numbers are.
+#pragma once
+
+#include <vector>
+
+#include "properties/symbolic/engine/rules.hpp"
+#include "properties/symbolic/engine/tape.hpp"
+
+namespace samebits::symbolic {
+
+// Twice a node's number, and one more if +0.0 is added to that node. So a sum has one form wherever its +0.0 came in.
+using Term = std::uint32_t;
+
+constexpr bool has_zero_added(Term term) { return (term & 1) != 0; }
+constexpr Term without_zero(Term term) { return term & ~Term{1}; }
+
+struct Node {
+  Op op;
+  Kinds kinds;
+  Term a, b;  // Of a constant, `a` is its bits.
+};
+
+class Terms {
+ public:
+  static constexpr Term kUnknown = 2 * kUnknownId;
+  static constexpr Term input(Id id) { return 2 * id; }
+
+  // Forgets everything. The inputs are then as on a tape, and can be of any kind.
+  void reset(Id inputs, std::size_t expected_nodes);
+
+  Term constant(Word bits);
+  // The normal form of a step whose result is known to be of these kinds. They must include one that it can give.
+  Term apply(Op op, Term a, Term b, Kinds known);
+  // Records a premise.
+  Term narrow(Term term, Kinds known);
+
+  // Whether the two are the same value. This also tries the one rule that has no normal form.
+  bool same_value(Term a, Term b);
+
+  const Node& operator[](Term term) const { return nodes_[term / 2]; }
+  Kinds kinds(Term term) const { return (*this)[term].kinds; }
+  std::size_t size() const { return nodes_.size(); }
+  // Those that were used since the object was made.
+  Rules rules() const { return rules_; }
+
+ private:
+  Term rewrite(Op op, Term a, Term b);
+  Term sum(Term a, Term b);
+  Term plus_zero(Term term);
+  Term commuted(Rule rule, Op op, Term a, Term b);
+  Term maximum(Term kept, Term value);
+  Term nan_or(Term tested, Term otherwise);
+  bool is(Op op, Term term) const { return !has_zero_added(term) && (*this)[term].op == op; }
+  bool is_constant(Term term, Word bits) const { return is(Op::constant, term) && (*this)[term].a == bits; }
+  // The values that a maximum has met, from the last to the first.
+  std::vector<Term> values_met(Term maximum) const;
+
+  Term by(Rule rule, Term result) {
+    rules_[static_cast<std::size_t>(rule)] = true;
+    return result;
+  }
+  Term intern(Op op, Term a, Term b);
+  std::uint32_t& slot_of(Op op, Term a, Term b);
+
+  std::vector<Node> nodes_;
+  std::size_t first_interned_ = 0;
+  std::vector<std::uint32_t> slots_;  // Open addressing, at most half full. Each is a node's number, or 0.
+  Rules rules_;
+};
+
+}  // namespace samebits::symbolic

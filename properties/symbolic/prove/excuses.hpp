@@ -1,0 +1,16 @@
+// What the symbolic runs do not prove, and why. Anything else that they cannot follow fails the tests.
+#pragma once
+
+#include <string_view>
+
+#include "operations/call.hpp"
+
+namespace samebits::symbolic {
+
+// Why no run of this call is tried. Empty if one is.
+std::string_view excuse_for(const operations::Call& call);
+
+// Why a run that was tried could not be followed, given the kernels that it started. Empty if there is no excuse.
+std::string_view excuse_for(const operations::Call& call, const Trace& trace);
+
+}  // namespace samebits::symbolic

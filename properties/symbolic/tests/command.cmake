@@ -1,0 +1,17 @@
+# What `make prove` prints, and its status.
+function(expect status pattern)
+  execute_process(COMMAND ${PROVE} ${ARGN} RESULT_VARIABLE found OUTPUT_VARIABLE text ERROR_VARIABLE text)
+  if(NOT found EQUAL status OR NOT text MATCHES "${pattern}")
+    message(SEND_ERROR "'${ARGN}' must give the status ${status} and '${pattern}', but gave ${found} and:\n${text}")
+  endif()
+endfunction()
+
+expect(0 "^proved: .*plan: permute.*premises: none\n" "permute 70,90 axes=1,0")
+expect(0 "^proved: .*Each of 3200 output cells.*plan: conv_.*rule: " "conv 1,8,10,10 outputs=32 kernel=3 padding=1")
+expect(0 "premises: .*whether values are NaN" "max-pool 2,3,30,30 kernel=3 stride=2")
+expect(0 "the integer inputs are zeros" "max-pool2d-grad 2,3,3 input_size=2,6,6")
+expect(3 "^not proved: .*speculates" "sum 100000")
+expect(3 "^not proved: .*another order" "cross-entropy-with-grad 4,10 labels=4")
+expect(2 "'kernel' is not a key" "exp 4 kernel=2")
+expect(2 "the limits are" "conv 64,512,56,56 kernel=3")
+expect(2 "^usage")
