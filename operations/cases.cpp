@@ -111,7 +111,7 @@ void for_each_vector(const std::function<void(const Case&)>& visit) {
         if (each.form != nullptr || find_operation(row.name) != &row) continue;
         visit(each);
         if (!seen.insert(&row).second || row.inputs.empty()) continue;
-        visit(refilled(each, cases, Fill::positive, Fill::positive));
+        visit(refilled(each, cases, Fill::ordinary, Fill::positive));
         visit(refilled(each, cases, Fill::tiny, Fill::positive));
         visit(refilled(each, cases, Fill::tiny, Fill::tiny));
       }

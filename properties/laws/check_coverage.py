@@ -13,7 +13,7 @@ from pathlib import Path
 def gaps(mirror: Path, counts: dict[int, int]) -> list[str]:
     lines = mirror.read_text().splitlines()
     found = [f"{mirror}:{line}: never executed" for line, count in sorted(counts.items()) if count == 0]
-    citations = [number for number, text in enumerate(lines, 1) if re.fullmatch(r"// \w+\.bend:\d+", text)]
+    citations = [number for number, text in enumerate(lines, 1) if re.match(r"// \w+\.bend:\d+,", text)]
     for first, end in zip(citations, [*citations[1:], len(lines)], strict=True):
         is_type = any(text.startswith(("struct ", "class ")) for text in lines[first:end])
         if not is_type and not any(first < line < end for line in counts):

@@ -8,7 +8,7 @@ from pathlib import Path
 CATALOG = Path(__file__).resolve().parent
 CHECKOUT = CATALOG.parents[1]
 REQUIRED_KEYS = {"name", "file", "find", "replace", "suite"}
-OPTIONAL_KEYS = {"tests"}
+OPTIONAL_KEYS = {"tests", "symbolic"}
 
 
 class MutantError(Exception):
@@ -55,20 +55,28 @@ def read_area(path: Path) -> list[Mutant]:
             )
         if not all(isinstance(value, str) for value in table.values()):
             raise MutantError(f"{path.name}: mutant {number} has a value that is not a string")
-    return [Mutant(area=path.stem, **table) for table in tables]
+    mutants = []
+    for table in tables:
+        symbolic_tests = table.pop("symbolic", None)
+        mutants.append(Mutant(area=path.stem, **table))
+        if symbolic_tests:  # The same fault again, for the symbolic runs alone.
+            again = {"name": table["name"] + " (symbolic)", "suite": "symbolic", "tests": symbolic_tests}
+            mutants.append(Mutant(area=path.stem, **table | again))
+    return mutants
 
 
 def read_mutants(selectors: list[str], catalog: Path = CATALOG) -> list[Mutant]:
-    """The mutants that match any `AREA` or `AREA:WORD`, or all of them."""
+    """The mutants that match any `AREA`, `AREA:WORD` or `:WORD`, or all of them."""
     areas = {path.stem: path for path in sorted(catalog.glob("*.toml"))}
     chosen: list[Mutant] = []
     for selector in selectors or areas:
         area, _, word = selector.partition(":")
-        if area not in areas:
+        if area and area not in areas:
             raise MutantError(f"there is no area '{area}'; the areas are {', '.join(areas)}")
-        matches = [mutant for mutant in read_area(areas[area]) if word in mutant.name]
+        paths = [areas[area]] if area else areas.values()
+        matches = [mutant for path in paths for mutant in read_area(path) if word in mutant.name]
         if not matches:
-            raise MutantError(f"no mutant of {area} has '{word}' in its name")
+            raise MutantError(f"no mutant of {area or 'any area'} has '{word}' in its name")
         chosen += matches
     if not chosen:
         raise MutantError(f"{catalog} holds no mutants")

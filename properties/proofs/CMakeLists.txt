@@ -5,4 +5,4 @@ target_include_directories(proofs_test PRIVATE ${PROJECT_SOURCE_DIR}/fast/includ
 set_tests_properties(proofs PROPERTIES TIMEOUT 900 COST 60)
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
-add_test(NAME proofs_reach COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/check_reach.py)
+add_test(NAME proofs_reach COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/check_reach.py $<TARGET_FILE:proofs_test>)

@@ -1,17 +1,20 @@
-"""Fails unless each function of fast/index is used both by the library and by a proof, directly or through another.
+"""check_reach.py PROOFS: fails unless each function of fast/index is named by the library, and is compiled for a
+symbolic number in the program PROOFS. That shows that no function escapes the proofs, and not what they claim of it.
 
-It reads names, so it also refuses a name that two headers define. They share a namespace, where the linker would
-silently keep one of the two.
+It also refuses a name that two headers define. They share a namespace, where the linker would silently keep one.
 """
 
 import re
+import subprocess
 import sys
-from collections.abc import Iterable
 from pathlib import Path
 
-CHECKOUT = Path(__file__).resolve().parents[2]
-INDEX = CHECKOUT / "fast" / "index"
+FAST = Path(__file__).resolve().parents[2] / "fast"
+INDEX = FAST / "index"
 FUNCTION = re.compile(r"^constexpr [^(=;]*?(\w+)\((.*?)(?=^template |\Z)", re.MULTILINE | re.DOTALL)
+ON_SYMBOLS = re.compile(r"samebits::fast::index::(\w+)<samebits::proofs::")
+# A symbolic number brings a choice of its own, so this one is only for plain integers.
+PLAIN_ONLY = {"select"}
 
 
 def code_of(path: Path) -> str:
@@ -22,8 +25,9 @@ def called_in(code: str) -> set[str]:
     return set(re.findall(r"(?<![.\w])(\w+)[(<]", code))
 
 
-def reached_from(paths: Iterable[Path], callees: dict[str, set[str]]) -> set[str]:
-    waiting = {name for path in paths if path.suffix in {".cpp", ".hpp", ".inc"} for name in called_in(code_of(path))}
+def named_by_library(callees: dict[str, set[str]]) -> set[str]:
+    sources = (path for path in FAST.rglob("*.[ch]pp") if path.parent != INDEX)
+    waiting = {name for path in sources for name in called_in(code_of(path))}
     reached: set[str] = set()
     while waiting:
         reached |= waiting
@@ -31,7 +35,13 @@ def reached_from(paths: Iterable[Path], callees: dict[str, set[str]]) -> set[str
     return reached
 
 
-def main() -> int:
+def compiled_for_symbols(program: str) -> set[str]:
+    """The proofs are built without the optimiser, so each instance of a template keeps its name."""
+    listing = subprocess.run(["nm", "--demangle", "--defined-only", program], capture_output=True, text=True, check=True)
+    return set(ON_SYMBOLS.findall(listing.stdout))
+
+
+def main(program: str) -> int:
     problems = []
     callees: dict[str, set[str]] = {}
     for header in sorted(INDEX.glob("*.hpp")):
@@ -41,16 +51,13 @@ def main() -> int:
             callees[name] = called_in(body)
     if not callees:
         problems.append(f"{INDEX} holds no functions")
-    users = {
-        "the library": (path for path in (CHECKOUT / "fast").rglob("*") if path.parent != INDEX),
-        "any proof": (CHECKOUT / "properties" / "proofs").iterdir(),
-    }
-    for user, paths in users.items():
-        unused = callees.keys() - reached_from(paths, callees)
-        problems += [f"index::{name} is not used by {user}" for name in sorted(unused)]
-    print("\n".join(problems) or f"All {len(callees)} functions of fast/index are both run and proved.")
+    unnamed = callees.keys() - named_by_library(callees)
+    unproved = callees.keys() - compiled_for_symbols(program) - PLAIN_ONLY
+    problems += [f"index::{name} is not named by the library" for name in sorted(unnamed)]
+    problems += [f"index::{name} is compiled for symbols by no proof" for name in sorted(unproved)]
+    print("\n".join(problems) or f"The {len(callees)} functions of fast/index are named by the library, and reached by the proofs.")
     return 1 if problems else 0
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(main(sys.argv[1]))

@@ -28,7 +28,7 @@ struct ConvLengths {
 /// The envelope that the shape checks hold a convolution to. The defaults are the specification's.
 struct MachineLimits {
   std::uint32_t dimension = 65535;            ///< The largest single dimension.
-  std::uint32_t capacity = 1U << 30;          ///< The most elements in one buffer.
+  std::uint32_t capacity = 1U << 30;          ///< The most elements in one buffer; at least 8.
   std::uint32_t coordinate = (1U << 31) - 1;  ///< The largest coordinate in a padded plane.
 };
 

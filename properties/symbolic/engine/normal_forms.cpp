@@ -1,5 +1,7 @@
 #include "properties/symbolic/engine/normal_forms.hpp"
 
+#include <algorithm>
+
 namespace samebits::symbolic {
 namespace {
 
@@ -68,7 +70,7 @@ bool has_exact_operands(const Tape& tape, const Step& step) {
 
 std::optional<std::vector<Cell>> normal_forms(const Tape& tape, std::span<const Word> words, Terms& terms) {
   const Needs needs(tape, words);
-  std::vector<Term> forms(tape.end(), Terms::kUnknown);
+  Large<Term> forms(tape.end(), Terms::kUnknown);
   const auto form_of = [&](Word word) { return is_symbol_word(word) ? forms[id_of(word)] : terms.constant(word); };
   for (Id id = kFirstInputId; id < tape.end(); ++id) {
     if (!needs.is_needed(id)) continue;
@@ -77,6 +79,9 @@ std::optional<std::vector<Cell>> normal_forms(const Tape& tape, std::span<const 
       if (known == 0) return std::nullopt;
       forms[id] = terms.narrow(Terms::input(id), known);
       continue;
+    }
+    if (const Step& coming = tape[std::min(id + 32, tape.end() - 1)]; coming.op == Op::mul) {
+      terms.expect_product(Terms::input(id_of(coming.a)), Terms::input(id_of(coming.b)));
     }
     const Step& step = tape[id];
     const Term a = form_of(step.a), b = form_of(step.b);

@@ -15,31 +15,50 @@ Word sole_value(Kinds kind) {
 }  // namespace
 
 void Terms::reset(Id inputs, std::size_t expected_nodes) {
-  nodes_.assign(kFirstInputId + inputs, {Op::input, kAny, 0, 0});
-  first_interned_ = nodes_.size();
-  slots_.assign(std::bit_ceil(2 * expected_nodes + 16), 0);
+  nodes_.clear();
+  nodes_.reserve(kFirstInputId + inputs + 2 * expected_nodes);
+  nodes_.resize(kFirstInputId + inputs, {Op::input, kAny, 0, 0});
+  last_sorted_ = {};
+  slots_.assign(std::bit_ceil(expected_nodes + 16), 0);
+  slots_used_ = 0;
+}
+
+std::size_t Terms::first_slot(Op op, Term a, Term b) const {
+  const std::uint64_t key = (std::uint64_t{a} << 32 | b) + (static_cast<std::uint64_t>(op) << 59);
+  return key * 0x9e3779b97f4a7c15 >> std::countl_zero(slots_.size() - 1);
+}
+
+void Terms::expect_product(Term a, Term b) const {
+  __builtin_prefetch(&slots_[first_slot(Op::mul, std::min(a, b), std::max(a, b))]);
 }
 
 std::uint32_t& Terms::slot_of(Op op, Term a, Term b) {
-  const std::uint64_t key = (std::uint64_t{a} << 32 | b) + (static_cast<std::uint64_t>(op) << 59);
-  const std::size_t last = slots_.size() - 1;
-  for (std::size_t slot = key * 0x9e3779b97f4a7c15 >> std::countl_zero(last);; slot = (slot + 1) & last) {
-    const Node& node = nodes_[slots_[slot]];
-    if (slots_[slot] == 0 || (node.op == op && node.a == a && node.b == b)) return slots_[slot];
+  std::size_t slot = first_slot(op, a, b);
+  while (slots_[slot] != 0 && !nodes_[slots_[slot]].is(op, a, b)) slot = (slot + 1) & (slots_.size() - 1);
+  return slots_[slot];
+}
+
+std::uint32_t& Terms::place_of(Op op, Term a, Term b) {
+  // Most nodes are used once. Looking there first spares a sum the cache misses of the hash table.
+  if (Node& newer = nodes_[op == Op::constant ? 0 : std::max(a, b) / 2]; newer.op < Op::input) {
+    if (newer.first_user == 0 || nodes_[newer.first_user].is(op, a, b)) return newer.first_user;
   }
+  if (2 * slots_used_ >= slots_.size()) {
+    for (const std::uint32_t number : std::exchange(slots_, Large<std::uint32_t>(2 * slots_.size()))) {
+      if (number != 0) slot_of(nodes_[number].op, nodes_[number].a, nodes_[number].b) = number;
+    }
+  }
+  std::uint32_t& slot = slot_of(op, a, b);
+  if (slot == 0) ++slots_used_;
+  return slot;
 }
 
 Term Terms::intern(Op op, Term a, Term b) {
-  if (2 * (nodes_.size() - first_interned_) >= slots_.size()) {
-    slots_.assign(2 * slots_.size(), 0);
-    for (std::size_t i = first_interned_; i < nodes_.size(); ++i) slot_of(nodes_[i].op, nodes_[i].a, nodes_[i].b) = i;
-  }
-  std::uint32_t& slot = slot_of(op, a, b);
-  if (slot == 0) {
-    slot = nodes_.size();
-    nodes_.push_back({op, op == Op::constant ? kind_of(a) : result_of(op, kinds(a), kinds(b)), a, b});
-  }
-  return 2 * slot;
+  std::uint32_t& place = place_of(op, a, b);
+  if (place != 0) return 2 * place;
+  place = nodes_.size();
+  nodes_.push_back({op, op == Op::constant ? kind_of(a) : result_of(op, kinds(a), kinds(b)), a, b});
+  return 2 * (nodes_.size() - 1);
 }
 
 Term Terms::constant(Word bits) { return intern(Op::constant, kind_of(bits) == kNan ? kCanonicalNan : bits, 0); }
@@ -60,6 +79,7 @@ Term Terms::rewrite(Op op, Term a, Term b) {
     if (takes_a != Truth::sometimes) return by(Rule::settled_comparison, takes_a == Truth::always ? a : b);
   }
   if (a == kUnknown || b == kUnknown) return kUnknown;
+  if (op == Op::sub) b = as_operand(b);
   switch (op) {
     case Op::add:
       return sum(a, b);
@@ -125,21 +145,29 @@ std::vector<Term> Terms::values_met(Term maximum) const {
   return values;
 }
 
+std::optional<Term> Terms::sorted_maximum(Term term) {
+  if (term == last_sorted_.first) return last_sorted_.second;
+  std::vector<Term> values = values_met(term);
+  if (!std::ranges::all_of(values, [this](Term value) { return within(kinds(value), kNumber); })) return std::nullopt;
+  std::ranges::sort(values);
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+  Term sorted = values.front();
+  for (const Term value : std::span(values).subspan(1)) sorted = intern(Op::greater, value, sorted);
+  last_sorted_ = {term, sorted};
+  return sorted;
+}
+
+Term Terms::as_operand(Term term) {
+  if (!is(Op::greater, term) || !within(kinds(term), kNumber & ~kZero)) return term;
+  const Term sorted = sorted_maximum(term).value_or(term);
+  return sorted == term ? term : by(Rule::reorder_maximum, sorted);
+}
+
 bool Terms::same_value(Term a, Term b) {
   if (a == b) return true;
   if (!within(kinds(a), kNumber & ~kZero)) return false;
-  const auto set_of = [this](Term maximum) {
-    std::vector<Term> values = values_met(maximum);
-    std::ranges::sort(values);
-    values.erase(std::unique(values.begin(), values.end()), values.end());
-    return values;
-  };
-  const std::vector<Term> values = set_of(a);
-  if (values != set_of(b) ||
-      !std::ranges::all_of(values, [this](Term value) { return within(kinds(value), kNumber); })) {
-    return false;
-  }
-  return by(Rule::reorder_maximum, a) == a;
+  const std::optional<Term> sorted = sorted_maximum(a);
+  return sorted && sorted == sorted_maximum(b) && by(Rule::reorder_maximum, a) == a;
 }
 
 }  // namespace samebits::symbolic

@@ -6,6 +6,7 @@
 
 #include "fast/runtime/thread_pool.hpp"
 #include "properties/symbolic/engine/explain.hpp"
+#include "properties/symbolic/prove/excuses.hpp"
 
 namespace samebits::symbolic {
 namespace {
@@ -85,6 +86,9 @@ Claim::Claim(const operations::Case& subject, Engine standard, const Slice& slic
 bool Claim::follow(Engine engine, const Options& options, const Answers& answers, Findings& findings) {
   const std::vector<Word> words = record_run(case_, operands_, inputs_, engine, options, answers, tape_);
   terms_.reset(inputs_, standard_tape_.end() - standard_tape_.first_step());
+  const Kinds assumed = premise_for(case_.call).kinds;
+  for (Id id = kFirstInputId; assumed != kAny && id < tape_.first_step(); ++id)
+    terms_.narrow(Terms::input(id), assumed);
   const auto cells = normal_forms(tape_, words, terms_);
   if (!cells) return false;
   const auto expected = normal_forms(standard_tape_, expected_, terms_);

@@ -4,14 +4,17 @@
 
 namespace samebits::symbolic {
 
+// The kernel takes a row's maximum in another order, which can change a zero's sign or a NaN on the way. That no result
+// shows this is tested.
+InputPremise premise_for(const operations::Call& call) {
+  if (call.operation().name == "cross_entropy_with_grad") return {kNumber & ~kZero, "no logit is NaN or a zero"};
+  return {};
+}
+
 std::string_view excuse_for(const operations::Call& call) {
   const operations::Operation& row = call.operation();
   if (row.name == "random_uniform" || row.name == "random_permutation") {
     return "it has no input values to range over; its generator is tested against published answers";
-  }
-  if (row.name == "cross_entropy_with_grad") {
-    return "its kernel takes a row's maximum in another order, which can change a zero's sign or a NaN on the way; "
-           "that no result shows this is tested";
   }
   if (row.name == "max_pool2d" && call.requested.any()) {
     return "an index is a branch on every cell of its window, so indices, and the maxima beside them, are tested";

@@ -4,8 +4,16 @@
 #include <string_view>
 
 #include "operations/call.hpp"
+#include "properties/symbolic/engine/kinds.hpp"
 
 namespace samebits::symbolic {
+
+// What a proof of this call assumes of every float of its inputs.
+struct InputPremise {
+  Kinds kinds = kAny;
+  std::string_view text = {};
+};
+InputPremise premise_for(const operations::Call& call);
 
 // Why no run of this call is tried. Empty if one is.
 std::string_view excuse_for(const operations::Call& call);

@@ -20,12 +20,11 @@ constexpr std::int64_t kMostBytes = std::int64_t{1} << 28;
 
 enum Status { proved = 0, refuted = 1, bad_case = 2, beyond = 3 };
 
-void print_premises(const SlicedFindings& findings) {
+void print_premises(std::string_view on_inputs, const SlicedFindings& findings) {
   constexpr const char* kAsked[] = {"NaN", "finite", "less", "greater", "equal"};
-  if (findings.questions == 0) {
-    std::cout << "  premises: none\n";
-    return;
-  }
+  if (findings.questions == 0 || !on_inputs.empty())
+    std::cout << "  premises: " << (on_inputs.empty() ? "none" : on_inputs) << "\n";
+  if (findings.questions == 0) return;
   std::string asked;
   for (std::size_t predicate = 0; predicate < std::size(kAsked); ++predicate) {
     if ((findings.predicates >> predicate & 1) != 0)
@@ -53,7 +52,7 @@ void print_proof(const std::string& line, const operations::Call& call, const Sl
   for (auto plan = trace.plans.begin(); plan != trace.plans.end(); ++plan) {
     if (std::find(trace.plans.begin(), plan, *plan) == plan) std::cout << "  plan: " << *plan << "\n";
   }
-  print_premises(findings);
+  print_premises(premise_for(call).text, findings);
   for (std::size_t rule = 0; rule < findings.rules.size(); ++rule) {
     if (findings.rules[rule]) std::cout << "  rule: " << kRuleTexts[rule] << "\n";
   }
@@ -96,7 +95,6 @@ Status prove(const std::string& line) {
 
 int main(int count, char** arguments) {
   using namespace samebits::symbolic;
-  std::cout << std::unitbuf;
   if (count < 2) {
     std::cerr << "usage: samebits_prove 'conv 1,64,56,56 outputs=64 kernel=3 padding=1'...\n";
     return bad_case;
@@ -105,6 +103,7 @@ int main(int count, char** arguments) {
   for (const std::string line : std::span(arguments + 1, count - 1)) {
     try {
       const Status verdict = prove(line);
+      std::cout.flush();
       if (status == proved || verdict == refuted) status = verdict;
     } catch (const std::exception& error) {
       std::cerr << "samebits_prove: the case is '" << line << "'; " << error.what() << "\n";

@@ -5,7 +5,7 @@ set_tests_properties(symbolic PROPERTIES COST 100)
 
 # A whole run must reach every build of every kernel, but those that prove/excuses.cpp names.
 get_property(operations GLOBAL PROPERTY samebits_checked_operations)
-list(REMOVE_ITEM operations cross_entropy random_uniform)
+list(REMOVE_ITEM operations random_uniform)
 list(JOIN operations "," operations)
 set_tests_properties(symbolic PROPERTIES ENVIRONMENT "SAMEBITS_MUST_REACH=${operations},-sum_segments")
 

@@ -242,6 +242,16 @@ PROPERTY(DrawnShapes, FunctionsOfOneElement, 60) {
   prove_in_some_layout(draw_from<std::string>({"exp ", "log ", "relu "}) + commas(draw_shape(draw(1, 3), 70, 1000)));
 }
 
+// The labels are part of the case.
+PROPERTY(DrawnShapes, CrossEntropy, 40) {
+  const std::int64_t images = draw_extent(40), classes = draw_extent(70);
+  NamedCase named("cross_entropy_with_grad " + commas({images, classes}) + " labels=" + to_string(images));
+  IndexTensor labels({images});
+  for (std::int64_t& label : labels.values()) label = draw(0, classes - 1);
+  named.subject.call.inputs[1] = std::as_const(labels).view();
+  prove_in_some_layout(named.subject);
+}
+
 // A step updates its tensors in place, so they have one layout.
 PROPERTY(DrawnShapes, Update, 40) {
   const std::string shape = commas(draw_shape(2, 70, 1000));

@@ -1,0 +1,24 @@
+// Shapes that drawn ones do not come to: long chains, and the conditions of rarer paths.
+
+#include "properties/symbolic/tests/support.hpp"
+
+namespace samebits::symbolic {
+namespace {
+
+void prove_all(std::initializer_list<const char*> lines) {
+  for (const char* line : lines) EXPECT_EQ(require_proved(line).excused_variants, 0) << line;
+}
+
+TEST(ChosenShapes, LongChains) {
+  prove_all({"linear 1,10100 weight=16,10100", "conv 1,1100,3,3 outputs=3 kernel=3", "weight-grad 2,1,90,90 kernel=3",
+             "bias-grad 3,2,130,130", "sum 70000,2 axes=0", "sum 150000 order=grouped", "max-pool 1,2,56,56 kernel=56",
+             "avg-pool 1,1,150,150 kernel=150"});
+}
+
+TEST(ChosenShapes, RarerPaths) {
+  prove_all({"max_pool2d 2,16,3 kernel_size=6,50 stride=1,9 padding=2,55",
+             "avg_pool2d 2,16,3 kernel_size=6,50 stride=1,9 padding=2,55"});
+}
+
+}  // namespace
+}  // namespace samebits::symbolic
