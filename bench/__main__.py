@@ -13,6 +13,7 @@ from pathlib import Path
 
 from bench import tables
 from bench.cases import Case, listed_cases
+from bench.drawn import drawn_cases
 from bench.measure import ROOT, BenchError, Plan, core_count, measure
 from bench.results import CONTENDERS, FORMAT_VERSION, Run
 from bench.targets import Verdict, judge
@@ -44,6 +45,8 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("--filter", metavar="REGEX", help="run the cases of cases.txt in whose 'SECTION LINE' this is found")
     add("--case", action="append", default=[], metavar="LINE", help="run a case of your own, such as 'sum 99,7 axes=0'")
+    add("--random", type=int, metavar="SEED", help="run drawn cases, and list the ten that are furthest behind a peer")
+    add("--count", type=count, default=160, metavar="N", help="how many cases to draw")
     add("--only", type=contenders, default=list(CONTENDERS), metavar="A,B", help=f"of {', '.join(CONTENDERS)}")
     add("--threads", type=counts, default=sorted({1, min(2, core_count()), core_count()}), metavar="N,M")
     add("--repetitions", type=count, default=7, metavar="N")
@@ -62,7 +65,11 @@ def choose_cases(pattern: str | None, own_lines: list[str]) -> list[Case]:
         regex = re.compile(pattern or "")
     except re.error as error:
         raise BenchError(f"the filter '{pattern}' is not a regular expression: {error}") from error
-    listed = [case for case in listed_cases() if case.section != "smoke"]
+    listed = [
+        case
+        for case in listed_cases()
+        if case.section != "smoke" and (case.section != "hptt" or "hptt" in regex.pattern)
+    ]
     chosen = [case for case in listed if regex.search(f"{case.section} {case.line}")]
     if not chosen:
         raise BenchError(f"the filter '{pattern}' matches no case of bench/cases.txt")
@@ -128,12 +135,13 @@ def main() -> None:
         return write_docs(options.output / "report.json")
     if options.smoke:
         return smoke(options)
-    cases = choose_cases(options.filter, options.case)
+    is_drawn = options.random is not None
+    cases = drawn_cases(options.random, options.count) if is_drawn else choose_cases(options.filter, options.case)
     plan = Plan(cases, options.threads, options.repetitions, options.only, options.harness.resolve())
     options.output.mkdir(parents=True, exist_ok=True)
     run = measure(plan, f"python3 -m bench {shlex.join(sys.argv[1:])}" if sys.argv[1:] else "make bench")
     # A quick look at one operation must not overwrite the whole run that the docs are made from.
-    whole = not options.filter and not options.case and options.only == list(CONTENDERS)
+    whole = not is_drawn and not options.filter and not options.case and options.only == list(CONTENDERS)
     return write_report(run, options.output / ("report" if whole else "partial"))
 
 

@@ -18,7 +18,23 @@ FAMILIES = {
     "conv": "Convolution and linear, forward",
     "weight-grad": "Weight gradient",
     "input-grad": "Input gradient",
+    "matmul": "Matrix products",
+    "max-pool-grad": "Max pooling's gradient",
+    "avg-pool-grad": "Average pooling's gradient",
     "other": "Operations that are timed without peers",
+}
+# Sections that are timed beside the peers and the machine's limit alone.
+KINDS = {
+    "linear": "Linear layers",
+    "few-rows": "Products of few rows",
+    "batched": "Batched products",
+    "fused": "Fused convolution and gradients",
+    "small-planes": "Pooling of small planes",
+    "cached-sums": "Grouped sums in the cache",
+    "bias-grads": "Bias gradients of awkward shapes",
+    "pool-grads": "Pooling gradients",
+    "hptt": "HPTT's transpositions",
+    "random": "Drawn shapes",
 }
 LAYERS = ("conv", "weight-grad", "input-grad")
 
@@ -40,6 +56,10 @@ class Case:
 
     def setting(self, key: str) -> str | None:
         return dict(word.partition("=")[::2] for word in self.line.split()).get(key)
+
+    @property
+    def is_fused(self) -> bool:
+        return self.setting("fused") == "true"
 
     @property
     def family(self) -> str:

@@ -13,7 +13,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from bench.cases import LAYERS, PEAK, Case
+from bench.cases import KINDS, LAYERS, PEAK, Case
 from bench.results import CONTENDERS, OURS, PEERS, Result, Run
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -49,6 +49,8 @@ class Plan:
         repetitions, contenders = self.repetitions, [OURS, *self.contenders]
         if case.section in ("growth", "grown"):
             repetitions, contenders = min(repetitions, GROWTH_REPETITIONS), [OURS]
+        elif case.section in KINDS:
+            contenders = [name for name in contenders if name in (OURS, *PEERS, "limit")]
         elif case == PEAK:
             repetitions *= 2
         return f"{repetitions} {','.join(map(str, self.threads))} {','.join(contenders)} {case.line}"

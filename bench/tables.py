@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from bench.cases import FAMILIES, GROWTH, LAYERS
-from bench.results import CONTENDERS, OURS, Figure, Result, Run
-from bench.targets import Verdict, peak_scale, scaling, scratch_mib
+from bench.cases import FAMILIES, GROWTH, KINDS, LAYERS
+from bench.results import CONTENDERS, OURS, PEERS, Figure, Result, Run
+from bench.targets import SHORTEST_DRAWN_SECONDS, Verdict, peak_scale, scaling, scratch_mib
 
 
 def table(rows: Sequence[Sequence[str]]) -> str:
@@ -101,8 +101,9 @@ def peak_table(run: Run) -> str:
 
 
 def share_of_peak(run: Run, result: Result, threads: int) -> str:
-    time, peak = result.time([OURS], threads), run.peak_gflops("unfused", threads)
-    return f"{result.gflops(time.value) / peak:.0%}" if time and peak and result.case.family in LAYERS else ""
+    time, peak = result.time([OURS], threads), run.peak_gflops("fused" if result.case.is_fused else "unfused", threads)
+    multiplies = result.case.family in (*LAYERS, "matmul")
+    return f"{result.gflops(time.value) / peak:.0%}" if time and peak and multiplies else ""
 
 
 def builds(result: Result, threads: int) -> str:
@@ -140,8 +141,23 @@ def growth_table(run: Run) -> str:
     return table(rows) if len(rows) > 1 else ""
 
 
+def worst_drawn_table(run: Run) -> str:
+    found = [
+        (speed, time, threads, result.case.line)
+        for result in run.section("random")
+        for threads in run.threads
+        if (time := result.time([OURS], threads)) and (speed := result.speedup(PEERS, threads))
+        if time.value > SHORTEST_DRAWN_SECONDS
+    ]
+    worst: dict[str, list[str]] = {}
+    for speed, time, threads, line in sorted(found, key=lambda each: each[0].value):
+        worst.setdefault(line, [f"`{line}`", str(threads), duration(time), with_spread(speed)])
+    return table([["Case", "Threads", "Time", "Over the best peer"], *list(worst.values())[:10]]) if worst else ""
+
+
 def case_sections(run: Run) -> Iterator[tuple[str, str]]:
     groups = {title: run.section("main", family) for family, title in FAMILIES.items()}
+    groups |= {title: run.section(name) for name, title in KINDS.items()}
     for title, results in {**groups, "Tiny calls": run.section("tiny")}.items():
         yield title, case_table(run, results) if results else ""
     yield "Ten times the size", growth_table(run)
@@ -151,6 +167,7 @@ def case_sections(run: Run) -> Iterator[tuple[str, str]]:
 def target_sections(run: Run, verdicts: Sequence[Verdict]) -> Iterator[tuple[str, str]]:
     yield "Targets", target_table(run, verdicts) if verdicts else ""
     yield "Cases past a worst-case bound", miss_table(verdicts)
+    yield "The ten drawn shapes that are furthest behind", worst_drawn_table(run)
 
 
 LEGEND = (

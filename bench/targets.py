@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bench.cases import GROWTH, LAYERS, Case, listed_cases
 from bench.results import OURS, PEERS, Figure, Result, Run, geometric_mean, ratio
@@ -12,6 +12,7 @@ MOST_SCRATCH_MIB = 4.0
 # Ten times the batch is 3.3 more levels of the pair tree; a batch of 16 already has 5.
 MOST_SCRATCH_GROWTH = 2.0
 SCRATCH_FLOOR_BYTES = 64 << 10
+SHORTEST_DRAWN_SECONDS = 50e-6
 
 Selector = Callable[[Case], bool]
 Measure = Callable[[Result, int], Figure | None]
@@ -75,7 +76,7 @@ class Target:
 
 
 def peak_scale(run: Run) -> float:
-    """The library may not fuse, so where the CPU is slower unfused, the layers' targets fall by as much.
+    """Where the CPU is slower unfused, the rounded order's targets fall by as much.
 
     That is a fact about a core, so the highest ratio at any thread count is taken: noise must not lower a bound.
     """
@@ -161,6 +162,44 @@ def operation_targets(run: Run) -> Iterator[Target]:
     yield Target("Convolution / oneDNN, blocked", 0.6, main("conv"), ["onednn"], every_case=True, scaled=True)
 
 
+def kind_targets() -> Iterator[Target]:
+    def with_floor(mean: Target, least: float) -> Iterator[Target]:
+        yield mean
+        yield replace(mean, bound=least, every_case=True)
+
+    def linear(is_fused: bool) -> Selector:
+        return lambda case: case.section == "linear" and case.is_fused == is_fused
+
+    def over_peer_or_reading(result: Result, threads: int) -> Figure | None:
+        reading = ratio(result.speedup(["limit"], threads), Figure(0.9))
+        figures = [figure for figure in (result.speedup(PEERS, threads), reading) if figure]
+        return max(figures, key=lambda figure: figure.value, default=None)
+
+    def over_best_peer_if_long(result: Result, threads: int) -> Figure | None:
+        time = result.time([OURS], threads)
+        return result.speedup(PEERS, threads) if time and time.value > SHORTEST_DRAWN_SECONDS else None
+
+    torch, libraries = ["pytorch"], ["eigen", "onednn", "pytorch"]
+    yield Target("Linear, fused / PyTorch", 1.1, linear(True), torch)
+    yield from with_floor(Target("Linear, fused / best peer", 1, linear(True), libraries), 0.8)
+    yield from with_floor(Target("Linear, rounded / PyTorch", 1, linear(False), torch, scaled=True), 0.8)
+    few_rows = Target("Few rows / best peer, or 0.9 of reading", 1, section("few-rows"), measure=over_peer_or_reading)
+    yield from with_floor(few_rows, 0.8)
+    yield from with_floor(Target("Batched products, fused / best peer", 1, section("batched"), libraries), 0.8)
+    yield from with_floor(
+        Target("Convolution and gradients, fused / PyTorch, best layout", 1.05, section("fused"), torch), 0.8
+    )
+    yield from with_floor(
+        Target("Convolution and gradients, fused / oneDNN, blocked", 1, section("fused"), ["onednn"]), 0.8
+    )
+    yield from with_floor(Target("Pooling of small planes / PyTorch", 1.3, section("small-planes"), torch), 0.7)
+    yield Target("Grouped sum in the cache / PyTorch", 0.8, section("cached-sums"), torch)
+    yield from with_floor(Target("Bias gradient, awkward shapes / PyTorch", 1, section("bias-grads"), torch), 0.6)
+    yield Target("Pooling gradients / PyTorch", 1, section("pool-grads"), torch)
+    yield from with_floor(Target("HPTT's transpositions / memcpy", 0.9, section("hptt"), ["limit"]), 0.6)
+    yield Target("Drawn shapes / best peer", 0.5, section("random"), measure=over_best_peer_if_long, every_case=True)
+
+
 def common_rules(run: Run) -> Iterator[Target]:
     grown = {small.case: large for small, large in run.growth_pairs()}
 
@@ -187,5 +226,5 @@ def common_rules(run: Run) -> Iterator[Target]:
 
 def judge(run: Run) -> list[Verdict]:
     """Leaves out the targets on which the run measured nothing."""
-    targets = [*operation_targets(run), *common_rules(run)]
+    targets = [*operation_targets(run), *kind_targets(), *common_rules(run)]
     return [verdict for target in targets for threads in run.threads if (verdict := target.judge(run, threads))]

@@ -16,17 +16,18 @@ target_compile_options(samebits PRIVATE -fno-semantic-interposition)
 target_compile_definitions(samebits PRIVATE
   SAMEBITS_VERSION="${PROJECT_VERSION}" SAMEBITS_USE_TBB=$<BOOL:${SAMEBITS_USE_TBB}>)
 
-# The targets of runtime/targets.hpp, from narrowest to widest, with the instructions that each may use.
+# The targets of runtime/targets.hpp, from narrowest to widest, with the instructions that each may use. No
+# compiler fuses on its own here, so only the fused order needs FMA, and runtime/call.cpp checks for it.
 include(${PROJECT_SOURCE_DIR}/tools/cmake/Kernels.cmake)
 samebits_add_target(portable)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64|amd64")
-  samebits_add_target(avx2 FEATURES avx2)
+  samebits_add_target(avx2 FEATURES avx2,fma)
   if(SAMEBITS_SIMULATE_AVX512)
     target_compile_definitions(samebits PRIVATE SAMEBITS_SIMULATE_AVX512)
     target_compile_options(samebits PRIVATE -Wno-psabi)
     samebits_add_target(avx512 HEADER simulated)
   else()
-    samebits_add_target(avx512 FEATURES avx512f,avx512dq,avx512vl)
+    samebits_add_target(avx512 FEATURES avx512f,avx512dq,avx512vl,fma)
   endif()
 endif()
 

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "operations/operation.hpp"
+#include "samebits/fused.hpp"
 
 namespace samebits::operations {
 
@@ -40,6 +41,8 @@ class Call {
   std::array<Value, kMaxAttributes> attributes;  // An absent one has its default.
   std::array<AnyView, kMaxOutputs> outputs;
   std::bitset<kMaxOutputs> requested;  // The optional outputs that are wanted.
+  // For the fast engine: the floats of the input that is `packable`, whose view then only gives its shape.
+  const PackedWeights* packed = nullptr;
 
   // Whether this call has that output.
   bool produces(std::size_t output) const;
@@ -133,6 +136,8 @@ class Call {
 
   const Operation* operation_;
 };
+
+inline Fused fused_of(const Call& call) { return call[kFused] ? Fused::yes : Fused::no; }
 
 // A shape rule: that of an input.
 template <const auto& kParameter>

@@ -57,17 +57,19 @@ void read_layer(CaseLine& line, Settings& settings, bool pools) {
                      {"stride", std::to_string(stride)},
                      {"padding", std::to_string(padding)},
                      {"groups", std::to_string(groups)}};
-  if (pools) return;
-
-  const std::int64_t channels = line.shape[1], outputs = settings.number("outputs", channels);
+  line.attributes.emplace("input_size", to_string(line.shape));
+  const std::int64_t channels = line.shape[1], outputs = pools ? channels : settings.number("outputs", channels);
   require(channels % groups == 0 && outputs % groups == 0, "groups must divide the channels");
   Shape weight{outputs, channels / groups}, result{line.shape[0], outputs};
   for (std::size_t axis = 2; axis < line.shape.size(); ++axis) {
     weight.push_back(kernel);
     result.push_back((line.shape[axis] + slack) / stride + 1);
   }
-  line.inputs.insert({{"weight", weight}, {"grad_output", result}});
-  line.attributes.insert({{"input_size", to_string(line.shape)}, {"weight_size", to_string(weight)}});
+  if (!pools || line.name.ends_with("-grad")) line.inputs.emplace("grad_output", result);
+  if (line.name == "max-pool-grad") line.inputs.emplace("indices", result);
+  if (pools) return;
+  line.inputs.emplace("weight", weight);
+  line.attributes.insert({{"weight_size", to_string(weight)}, {"fused", settings.text("fused", "false")}});
   if (is_linear)
     line.operation = find_operation("linear" + std::string(line.operation->name.substr(sizeof "conv2d" - 1)));
 }
@@ -108,16 +110,21 @@ CaseLine::CaseLine(const std::string& line) {
   std::istringstream words(line);
   std::string extents;
   words >> name >> extents;
-  operation = find_operation(name);
+  const bool pools = name == "max-pool" || name == "avg-pool" || name == "max-pool-grad" || name == "avg-pool-grad";
+  operation = find_operation(pools ? std::string(name).insert(sizeof "max-pool" - 1, "2d") : name);
   require(operation != nullptr, "'" + name + "' is not an operation");
   shape = parse_extents(extents);
   Settings settings(words);
   data = settings.text("data", "signed");
-  const bool pools = name == "max-pool" || name == "avg-pool";
   if (pools || name == "conv" || name == "weight-grad" || name == "input-grad") {
     read_layer(*this, settings, pools);
   } else {
     read_arguments(*this, settings);
+  }
+  std::istringstream names(settings.text("transposed"));
+  for (std::string input; std::getline(names, input, ',');) {
+    require(inputs.contains(input) && inputs.at(input).size() >= 2, "transposed must name inputs of two axes or more");
+    transposed.insert(input);
   }
   settings.require_all_taken();
 }
@@ -127,7 +134,14 @@ Call CaseLine::call(const std::function<const void*(const InputInfo&, const Shap
   for (std::size_t index = 0; index < operation->inputs.size(); ++index) {
     const InputInfo& input = *operation->inputs[index];
     const auto found = inputs.find(input.name);
-    if (found != inputs.end()) made.inputs[index].assign(input.type, data_of(input, found->second), found->second);
+    if (found == inputs.end()) continue;
+    const Shape& extents = found->second;
+    Strides strides = ConstView(nullptr, extents).strides();
+    if (transposed.contains(input.name)) {
+      strides[strides.size() - 2] = 1;
+      strides[strides.size() - 1] = extents.end()[-2];
+    }
+    made.inputs[index].assign(input.type, data_of(input, extents), extents, strides);
   }
   for (std::size_t index = 0; index < operation->attributes.size(); ++index) {
     const auto found = attributes.find(operation->attributes[index]->name);

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <string>
 
 #include "operations/call.hpp"
@@ -26,6 +27,7 @@ struct CaseLine {
   // By the names of the rows. A layer's line has those of the layer and of all its gradients.
   std::map<std::string, Shape, std::less<>> inputs;
   std::map<std::string, std::string, std::less<>> attributes;  // As the command reads them.
+  std::set<std::string, std::less<>> transposed;  // The inputs whose last two axes lie the other way round in memory.
 };
 
 }  // namespace samebits::operations

@@ -112,6 +112,7 @@ void for_each_vector(const std::function<void(const Case&)>& visit) {
         visit(each);
         if (!seen.insert(&row).second || row.inputs.empty()) continue;
         visit(refilled(each, cases, Fill::ordinary, Fill::positive));
+        visit(refilled(each, cases, Fill::positive, Fill::ordinary));
         visit(refilled(each, cases, Fill::tiny, Fill::positive));
         visit(refilled(each, cases, Fill::tiny, Fill::tiny));
       }

@@ -88,6 +88,13 @@ class Cases {
 // first again on values that show an order, or show subnormals being flushed.
 void for_each_vector(const std::function<void(const Case&)>& visit);
 
+// A suite's cases in the fused order.
+template <void (*kAdd)(Cases&)>
+void in_fused_order(Cases& cases) {
+  kAdd(cases);
+  for (Case& each : cases.all()) each.with(kFused, true);
+}
+
 // A suite for an operation that needs only `kInput`: each of those matrices.
 void each_matrix(Cases& cases);
 

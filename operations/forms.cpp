@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "samebits/conv.hpp"
 #include "samebits/error.hpp"
 #include "samebits/partial.hpp"
 
@@ -72,6 +73,22 @@ Prepared in_parts(const Call& call, std::int64_t part_images, const Options& /*o
     }
     finish_partials(parts, call[kOutput], options);
   }};
+}
+
+Prepared with_packed_weights(const Call& call, std::int64_t /*piece*/, const Options& options) {
+  const Operation& row = call.operation();
+  const auto input =
+      std::ranges::find_if(row.inputs, [](auto* each) { return each->packable != InputInfo::Packable::no; });
+  ConstView weights = *call.inputs[call.slot(**input)].get_if<float>();
+  if ((*input)->packable == InputInfo::Packable::transposed) weights = weights.transposed();
+  // The channels of a convolution's input are its weights', once for each group.
+  const Shape& images = call.inputs[0].shape();
+  const bool has_groups = weights.shape().size() == 4 && weights.shape()[1] > 0 && images.size() >= 3;
+  const auto packed =
+      std::make_shared<PackedWeights>(weights, has_groups ? images.end()[-3] / weights.shape()[1] : 1, options);
+  const auto whole = std::make_shared<Call>(call);
+  whole->packed = packed.get();
+  return {[packed, whole, fast = row.fast](const Options& running) { fast(*whole, running); }};
 }
 
 Prepared in_bands(const ConstView& input, std::int64_t rows, const PoolWindow& window, const View& output,

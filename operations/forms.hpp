@@ -16,4 +16,8 @@ using BandedPooling = std::function<void(const ConstBandedView&, const BandedVie
 Prepared in_bands(const ConstView& input, std::int64_t rows, const PoolWindow& window, const View& output,
                   const BandedPooling& pool);
 
+// The form of an operation that has a packable input.
+Prepared with_packed_weights(const Call& call, std::int64_t piece, const Options& options);
+inline constexpr Form kPacked{"packed", with_packed_weights};
+
 }  // namespace samebits::operations

@@ -14,6 +14,7 @@
 
 namespace samebits {
 struct ImageRange;
+class PackedWeights;
 class PartialGradient;
 }  // namespace samebits
 

@@ -21,7 +21,8 @@ struct InputInfo {
   std::string_view help;
   std::string_view symbol = {};  // Its name in a synopsis, such as X. By default, the name in capitals.
   bool optional = false;
-  ElementType type = ElementType::float32;  // Set by Input.
+  enum class Packable { no, as_it_is, transposed } packable = Packable::no;  // What PackedWeights is made from.
+  ElementType type = ElementType::float32;                                   // Set by Input.
 };
 
 template <class Element = float>
@@ -103,5 +104,6 @@ inline constexpr Attribute<std::int64_t> kGroup{
      .fallback = kDefaultGroup,
      .least = 1,
      .most = kMaxGroup}};
+inline constexpr Attribute<bool> kFused{{"fused", "Add each product with one rounding; changes the bits", false}};
 
 }  // namespace samebits::operations

@@ -15,7 +15,7 @@ namespace {
 
 // The reference takes some nanoseconds for a step.
 constexpr std::int64_t kMostTimedSteps = std::int64_t{1} << 20;
-constexpr std::int64_t kMostCheckedSteps = std::int64_t{1} << 30;
+constexpr std::int64_t kMostCheckedSteps = std::int64_t{1} << 27;
 
 Contender on_reference(const Problem& problem) {
   return {timer([&call = problem.table->call] { call.run(samebits::operations::Engine::reference); })};
@@ -58,11 +58,11 @@ Checker::Checker(const Problem& problem) : problem_(problem) {
   const Entry loop = problem.has_peers() ? plain_loop(problem, 1) : Entry();
   if (loop && loop->agreement == Agreement::same_bits && !problem.is_convolution()) {
     run_and_check("the plain loop", *loop);
-  } else if (!loop || problem.steps() <= kMostCheckedSteps) {
+  } else if (!problem.has_peers() || problem.steps() <= kMostCheckedSteps) {
     run_and_check("the reference", on_reference(problem));
   } else {
     const Entry peer = problem.is_convolution() ? onednn(problem, 1) : eigen(problem, 1);
-    run_and_check(peer ? "a peer" : "the plain loop", peer ? *peer : *loop);
+    run_and_check(peer ? "a peer" : "a plain loop", peer ? *peer : loop ? *loop : on_reference(problem));
   }
 }
 

@@ -133,6 +133,20 @@ Contender convolve(const Problem& problem, const ThreadPoolDevice& device) {
   return {timer(call), Agreement::other_order, [&problem, result] { from_channels_last(result, problem.output); }};
 }
 
+Contender multiply(const Problem& problem, const ThreadPoolDevice& device) {
+  const auto call = [&problem, device] {
+    using Matrix = Eigen::TensorMap<Eigen::Tensor<float, 2, Eigen::RowMajor>>;
+    const auto [batches, m, k, n, left_turned, right_turned] = problem.product;
+    for (Index batch = 0; batch < batches; ++batch) {
+      const Matrix left(problem.x.data() + batch * m * k, left_turned ? k : m, left_turned ? m : k);
+      const Matrix right(problem.weight.data() + batch * k * n, right_turned ? n : k, right_turned ? k : n);
+      Matrix(problem.output.data() + batch * m * n, m, n).device(device) =
+          left.contract(right, std::array{Eigen::IndexPair<Index>(left_turned ? 0 : 1, right_turned ? 1 : 0)});
+    }
+  };
+  return {timer(call), Agreement::other_order};
+}
+
 }  // namespace
 
 Entry eigen(const Problem& problem, int threads) {
@@ -150,6 +164,8 @@ Entry eigen(const Problem& problem, int threads) {
     return add<Over<0, 2>>(Map<3>(problem.x.data(), layer.images, layer.channels, layer.height * layer.width),
                            Map<1>(problem.output.data(), layer.channels), device);
   }
+  if (problem.operation == Operation::matmul) return multiply(problem, device);
+  if (problem.is_pooling_gradient()) return std::nullopt;
   if (problem.is_pooling()) return pool(problem, device);
   return layer.groups == 1 ? Entry(convolve(problem, device)) : std::nullopt;
 }

@@ -60,9 +60,11 @@ Candidate peak(const char* name, const char* width, void (*loop)(std::int64_t, s
 }  // namespace
 
 Entry memory_limit(const Problem& problem, int threads) {
-  if (problem.is_convolution() || problem.operation == Operation::peak) return std::nullopt;
-  return split(problem.x.size(), threads, [&problem](std::int64_t first, std::int64_t count) {
-    if (problem.operation != Operation::permute) return read(problem.x.data() + first, count);
+  if (problem.is_convolution() || problem.is_pooling_gradient() || problem.operation == Operation::peak)
+    return std::nullopt;
+  const Array& input = problem.weight.size() > problem.x.size() ? problem.weight : problem.x;
+  return split(input.size(), threads, [&problem, &input](std::int64_t first, std::int64_t count) {
+    if (problem.operation != Operation::permute) return read(input.data() + first, count);
     std::memcpy(problem.output.data() + first, problem.x.data() + first, count * sizeof(float));
   });
 }

@@ -137,6 +137,19 @@ Contender inner_product(const Problem& problem, int threads) {
       problem, threads, Tag::any, [](const auto& use, const auto&... layouts) { return use(layouts...); });
 }
 
+Contender multiply(const Problem& problem, int threads) {
+  const auto [batches, m, k, n, left_is_transposed, right_is_transposed] = problem.product;
+  const auto matrices = [count = batches](const Array& array, std::int64_t rows, std::int64_t columns,
+                                          bool transposed) {
+    return memory({{count, rows, columns}, kFloat, transposed ? Tag::acb : Tag::abc}, cpu(), array.data());
+  };
+  const memory a = matrices(problem.x, m, k, left_is_transposed),
+               b = matrices(problem.weight, k, n, right_is_transposed);
+  const memory c = matrices(problem.output, m, n, false);
+  return prepare(problem, threads, describe<dnnl::matmul>(a.get_desc(), b.get_desc(), c.get_desc()),
+                 {{DNNL_ARG_SRC, a}, {DNNL_ARG_WEIGHTS, b}, {DNNL_ARG_DST, c}});
+}
+
 }  // namespace
 
 Entry onednn(const Problem& problem, int threads) {
@@ -147,6 +160,8 @@ Entry onednn(const Problem& problem, int threads) {
   if (problem.operation == Operation::bias_grad) {
     return sum(problem, threads, problem.x.shape(), {1, problem.layer.channels, 1, 1});
   }
+  if (problem.operation == Operation::matmul) return multiply(problem, threads);
+  if (problem.is_pooling_gradient()) return std::nullopt;
   if (problem.is_pooling()) {
     return pool(problem, threads, __builtin_cpu_supports("avx512f") ? Tag::nChw16c : Tag::nChw8c);
   }

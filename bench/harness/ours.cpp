@@ -22,9 +22,11 @@ Entry in_form(const Problem& problem, std::string_view name, std::int64_t piece,
   return Contender{timer([run = prepared.run, options] { run(options); }), Agreement::same_bits, prepared.finish};
 }
 
-// Weights are packed beforehand where they can be, as the peers' are.
+// A layer's weights are packed beforehand, as the peers' are. No side packs an operand of matmul.
 Entry solve(const Problem& problem, const Options& options) {
-  if (Entry packed = in_form(problem, "packed", 0, options)) return packed;
+  if (problem.operation != Operation::matmul) {
+    if (Entry packed = in_form(problem, "packed", 0, options)) return packed;
+  }
   const operations::Call& call = problem.table->call;
   return Contender{timer([&call, fast = call.operation().fast, options] { fast(call, options); })};
 }

@@ -175,9 +175,14 @@ Entry plain_loop(const Problem& problem, int) {
       return Contender{timer([&problem, count] { pool(problem, 0, count, std::plus()); }), Agreement::other_order};
     case Operation::bias_grad:
       return Contender{timer([&] { bias_gradient(problem); }), Agreement::other_order};
+    case Operation::matmul:
+    case Operation::max_pool_grad:
+    case Operation::avg_pool_grad:
+      return std::nullopt;
     default:
-      return Contender{timer([&] { convolve(problem); }),
-                       problem.operation == Operation::conv ? Agreement::same_bits : Agreement::other_order};
+      return Contender{timer([&] { convolve(problem); }), problem.operation == Operation::conv && !problem.fused
+                                                              ? Agreement::same_bits
+                                                              : Agreement::other_order};
   }
 }
 

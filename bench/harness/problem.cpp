@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "bench/harness/table_call.hpp"
+#include "samebits/pool.hpp"
 
 namespace bench {
 namespace {
@@ -14,8 +15,9 @@ using samebits::operations::CaseLine;
 constexpr std::int64_t kPeakProducts = 100'000'000;
 
 // The rows that the peers have, in the order of Operation.
-constexpr std::string_view kPeerNames[] = {"permute",   "sum",  "max-pool",    "avg-pool",
-                                           "bias-grad", "conv", "weight-grad", "input-grad"};
+constexpr std::string_view kPeerNames[] = {"permute",   "sum",           "max-pool",     "avg-pool",
+                                           "bias-grad", "conv",          "weight-grad",  "input-grad",
+                                           "matmul",    "max-pool-grad", "avg-pool-grad"};
 
 void require(bool holds, const std::string& rule) {
   if (!holds) throw std::invalid_argument(rule);
@@ -63,6 +65,28 @@ void describe_layer(Problem& problem, const CaseLine& line) {
   if (problem.is_convolution()) layer.outputs = line.inputs.at("weight")[0];
 }
 
+void describe_product(Problem& problem, const CaseLine& line) {
+  const Extents left = line.shape.to_vector(), right = line.inputs.at("other").to_vector();
+  require(left.size() >= 2 && left.size() == right.size() && std::equal(left.begin(), left.end() - 2, right.begin()),
+          "the peers take only matrices with the same leading axes");
+  problem.product = {std::reduce(left.begin(), left.end() - 2, std::int64_t{1}, std::multiplies()),
+                     left.end()[-2],
+                     left.back(),
+                     right.back(),
+                     line.transposed.contains("input"),
+                     line.transposed.contains("other")};
+}
+
+// The gradient goes to the maxima of `x`.
+void find_indices(const Problem& problem) {
+  const Layer& layer = problem.layer;
+  const samebits::Shape shape = problem.dy.shape();
+  auto* const indices = reinterpret_cast<std::int64_t*>(problem.table->inputs.at("indices").data());
+  samebits::max_pool2d_with_indices(
+      samebits::ConstView(problem.x.data(), problem.x.shape()), {{layer.kernel, layer.stride, layer.padding}},
+      samebits::View(problem.dy.copy().data(), shape), samebits::IndexView(indices, shape));
+}
+
 }  // namespace
 
 Extents parse_list(const std::string& text) { return samebits::operations::parse_extents(text).to_vector(); }
@@ -81,16 +105,21 @@ Problem::Problem(const std::string& text) {
     describe_permute(*this, line);
   } else if (operation == Operation::sum) {
     describe_sum(*this, line);
+  } else if (operation == Operation::matmul) {
+    describe_product(*this, line);
   } else if (has_peers()) {
     describe_layer(*this, line);
   }
+  require(line.transposed.empty() || !has_peers() || operation == Operation::matmul,
+          "only matmul's peers take transposed");
+  fused = line.attributes.contains("fused") && line.attributes.at("fused") == "true";
   table = std::make_shared<TableCall>(line);
   output = table->outputs.front();
   if (has_peers()) x = table->inputs.at(operation == Operation::bias_grad ? "grad_output" : "input");
-  if (is_convolution()) {
-    weight = table->inputs.at("weight");
-    dy = table->inputs.at("grad_output");
-  }
+  if (is_convolution() || operation == Operation::matmul)
+    weight = table->inputs.at(is_convolution() ? "weight" : "other");
+  if (is_convolution() || is_pooling_gradient()) dy = table->inputs.at("grad_output");
+  if (operation == Operation::max_pool_grad) find_indices(*this);
 }
 
 std::int64_t Problem::steps() const { return table ? table->call.cost().steps : kPeakProducts; }

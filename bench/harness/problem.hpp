@@ -42,7 +42,21 @@ Array to_channels_last(const Array& channels_first);
 void from_channels_last(const Array& channels_last, const Array& channels_first);
 
 // What the peers are asked for. `other` is any further row of the table of operations, which is timed without them.
-enum class Operation { permute, sum, max_pool, avg_pool, bias_grad, conv, weight_grad, input_grad, peak, other };
+enum class Operation {
+  permute,
+  sum,
+  max_pool,
+  avg_pool,
+  bias_grad,
+  conv,
+  weight_grad,
+  input_grad,
+  matmul,
+  max_pool_grad,
+  avg_pool_grad,
+  peak,
+  other
+};
 
 struct TableCall;
 
@@ -60,6 +74,13 @@ struct Layer {
   std::int64_t kernel = 1, stride = 1, padding = 0, groups = 1;
 };
 
+// `[..., M, K]` times `[..., K, N]`, with the same leading axes. A transposed operand has K and the other axis
+// exchanged in memory.
+struct Product {
+  std::int64_t batches = 1, m = 1, k = 1, n = 1;
+  bool left_is_transposed = false, right_is_transposed = false;
+};
+
 struct Problem {
   // Parses a line such as `conv 8,64,56,56 outputs=64 kernel=3 padding=1`, as docs/benchmark.md describes.
   explicit Problem(const std::string& text);
@@ -67,6 +88,9 @@ struct Problem {
   bool has_peers() const { return operation < Operation::peak; }
   bool is_pooling() const { return operation == Operation::max_pool || operation == Operation::avg_pool; }
   bool is_convolution() const { return operation >= Operation::conv && operation <= Operation::input_grad; }
+  bool is_pooling_gradient() const {
+    return operation == Operation::max_pool_grad || operation == Operation::avg_pool_grad;
+  }
   bool is_linear() const { return is_convolution() && x.shape().size() == 2; }
   // The elements that a plain loop moves, adds or compares, or the products that it forms.
   std::int64_t steps() const;
@@ -81,7 +105,9 @@ struct Problem {
   bool grouped = false;
   SumLayout sum;
   Layer layer;
-  Array x, weight, dy;  // The last two only for convolutions. A bias gradient reads `x`.
+  Product product;
+  bool fused = false;
+  Array x, weight, dy;  // A bias gradient reads `x`, and a product's right side is `weight`. What is unused is empty.
   Array output;         // Every contender writes here, so none is favoured by where its memory lies.
 };
 

@@ -25,7 +25,8 @@ std::string describe(const Problem& problem) {
        << R"(,"weight":)" << json_list(problem.weight.shape()) << R"(,"dy":)" << json_list(problem.dy.shape())
        << R"(,"output":)" << json_list(problem.output.shape()) << R"(,"axes":)" << json_list(problem.axes)
        << R"(,"kernel":)" << layer.kernel << R"(,"stride":)" << layer.stride << R"(,"padding":)" << layer.padding
-       << R"(,"groups":)" << layer.groups << "}";
+       << R"(,"groups":)" << layer.groups << std::boolalpha << R"(,"fused":)" << problem.fused << R"(,"transposed":[)"
+       << problem.product.left_is_transposed << "," << problem.product.right_is_transposed << "]}";
   return text.str();
 }
 
@@ -62,7 +63,9 @@ PythonPeers::~PythonPeers() {
 std::string PythonPeers::ask(const std::string& request, const std::vector<Array>& inputs, const Array& result) {
   kill(process_, SIGCONT);
   std::fprintf(requests_, "%s\n", request.c_str());
-  for (const Array& input : inputs) std::fwrite(input.data(), sizeof(float), input.size(), requests_);
+  for (const Array& input : inputs) {
+    if (input.size() > 0) std::fwrite(input.data(), sizeof(float), input.size(), requests_);
+  }
   std::fflush(requests_);
   bool complete =
       result.size() == 0 || std::fread(result.data(), sizeof(float), result.size(), replies_) == result.values().size();
@@ -78,9 +81,7 @@ std::string PythonPeers::ask(const std::string& request, const std::vector<Array
 
 std::vector<Candidate> PythonPeers::candidates(const Problem& problem) {
   if (ask("versions") == "{}") return {};  // Without NumPy the other side could not even take the tensors.
-  std::vector<Array> inputs{problem.x};
-  if (problem.is_convolution()) inputs.insert(inputs.end(), {problem.weight, problem.dy});
-  std::istringstream offers(ask("load " + describe(problem), inputs));
+  std::istringstream offers(ask("load " + describe(problem), {problem.x, problem.weight, problem.dy}));
   std::vector<Candidate> found;
   for (Candidate next; offers >> next.name >> next.variant >> next.threaded; found.push_back(next)) {
     next.prepare = [this, number = std::to_string(found.size())](const Problem& loaded, int threads) {

@@ -34,6 +34,15 @@ class Problem:
     stride: int
     padding: int
     groups: int
+    fused: bool
+    transposed: list[bool]  # For each side of a product, whether its last two axes lie the other way round.
+
+    @property
+    def factors(self) -> list[Floats]:
+        return [
+            side.reshape(*side.shape[:-2], side.shape[-1], side.shape[-2]).swapaxes(-1, -2) if turned else side
+            for side, turned in zip((self.x, self.weight), self.transposed, strict=True)
+        ]
 
     @property
     def is_pooling(self) -> bool:

@@ -7,7 +7,7 @@
 // are, and a sum may be stored and loaded again between two K blocks.
 //
 // The caller says where the operands of one k lie, with a type that has these members:
-//   a(row, vector)  a `const float&` that the lanes share, or Floats if each lane has its own
+//   a(row, vector)  a `const float&` or a SharedFactor that the lanes share, or Floats if each lane has its own
 //   b(vector)       Floats
 // For `run`, the type is also a cursor over K, with a `position` and an `advance()` that moves to the next k.
 
@@ -15,14 +15,52 @@
 
 #include "fast/blocks/rows.hpp"
 #include "fast/simd/simd.hpp"
+#include "samebits/fused.hpp"
 
 SAMEBITS_TARGET_BEGIN
 
-// The multiply-add that rounds the product, and then the sum.
-struct Unfused {
+// The multiply-adds. tools/check-instructions allows a fused instruction only in a function whose name holds the
+// second's, so a function that takes it as a parameter must not be inlined into one that does not.
+struct RoundedMultiplyAdd {
   static SAMEBITS_INLINE Floats apply(Floats a, Floats b, Floats sum) { return mul_add(a, b, sum); }
   static SAMEBITS_INLINE Floats apply(const float& a, Floats b, Floats sum) { return add(sum, mul_from_memory(b, a)); }
 };
+
+// Its sums can be -0.0 where the reference has +0.0. That changes no later result but a zero's sign, so a kernel adds
+// +0.0 once, when it writes its results.
+struct FusedMultiplyAdd {
+  static SAMEBITS_INLINE Floats apply(Floats a, Floats b, Floats sum) { return fused_mul_add(a, b, sum); }
+  static SAMEBITS_INLINE Floats apply(const float& a, Floats b, Floats sum) {
+    return fused_mul_add_from_memory(b, a, sum);
+  }
+};
+
+// The same, where the products of a row share one broadcast. See Call::shares_broadcasts.
+struct SharingFusedMultiplyAdd {
+  static SAMEBITS_INLINE Floats apply(Floats a, Floats b, Floats sum) { return fused_mul_add(a, b, sum); }
+  static SAMEBITS_INLINE Floats apply(const float& a, Floats b, Floats sum) { return apply(broadcast(a), b, sum); }
+};
+
+// A float of A that the lanes share, and whether it is broadcast once for its row, or read again for each product.
+struct SharedFactor {
+  const float* at;
+  bool in_register;
+};
+
+// Calls `body` with the multiply-add of an order.
+template <class Body>
+SAMEBITS_INLINE void with_multiply_add(Fused fused, const Body& body) {
+  fused == Fused::yes ? body(FusedMultiplyAdd{}) : body(RoundedMultiplyAdd{});
+}
+
+// The same for a kernel whose rows are several vectors wide.
+template <class Body>
+SAMEBITS_INLINE void with_multiply_add(Fused fused, bool shares_broadcasts, const Body& body) {
+  if constexpr (kLanes == 16) {
+    if (shares_broadcasts) return body(SharingFusedMultiplyAdd{});
+  }
+  with_multiply_add(fused, body);
+}
 
 // Operands that are in registers already: a vector of A for each row, and the vectors of B.
 struct RegisterOperands {
@@ -34,7 +72,7 @@ struct RegisterOperands {
 };
 
 // NR is kVectors * kLanes. Arguments named `c` say where the block's rows lie in memory, as in rows.hpp.
-template <int kMr, int kVectors, class MultiplyAdd = Unfused>
+template <int kMr, int kVectors, class MultiplyAdd>
 struct MicroKernel {
   static constexpr int kNr = kVectors * kLanes;
 
@@ -50,14 +88,8 @@ struct MicroKernel {
     Floats b[kVectors];
     SAMEBITS_UNROLL for (int vector = 0; vector < kVectors; ++vector) b[vector] = k.b(vector);
     for_each([&](int row, int vector) SAMEBITS_INLINED {
-      sums[row][vector] = MultiplyAdd::apply(k.a(row, vector), b[vector], sums[row][vector]);
+      sums[row][vector] = multiply_add(k.a(row, vector), b[vector], sums[row][vector]);
     });
-  }
-
-  // `clear` and one `step`, without the addition to +0.0. Only the sign of a zero can differ.
-  template <class Operands>
-  SAMEBITS_INLINE void start(const Operands& k) {
-    for_each([&](int row, int vector) SAMEBITS_INLINED { sums[row][vector] = mul(k.a(row, vector), k.b(vector)); });
   }
 
   // A K block of `depth` steps. The loop tests the cursor's own position, since a counter would take a register.
@@ -98,6 +130,16 @@ struct MicroKernel {
   }
 
  private:
+  static SAMEBITS_INLINE Floats multiply_add(Floats a, Floats b, Floats sum) { return MultiplyAdd::apply(a, b, sum); }
+  static SAMEBITS_INLINE Floats multiply_add(const float& a, Floats b, Floats sum) {
+    return MultiplyAdd::apply(a, b, sum);
+  }
+  static SAMEBITS_INLINE Floats multiply_add(SharedFactor a, Floats b, Floats sum) {
+    sum = a.in_register ? MultiplyAdd::apply(broadcast(*a.at), b, sum) : MultiplyAdd::apply(*a.at, b, sum);
+    value_barrier(sum);  // Or GCC forms the products of several k first, and spills them.
+    return sum;
+  }
+
   template <class Rows, class Body>
   static SAMEBITS_INLINE void for_each_in(const Rows& c, const Body& body) {
     SAMEBITS_UNROLL for (int row = 0; row < kMr; ++row) {

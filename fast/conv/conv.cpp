@@ -4,22 +4,12 @@
 #include <optional>
 #include <utility>
 
-#include "fast/conv/linear_shapes.hpp"
 #include "fast/conv/plan.hpp"
+#include "fast/matmul/linear_shapes.hpp"
 #include "fast/permute/contiguous.hpp"
 #include "fast/simd/cache.hpp"
 
 namespace samebits::fast {
-
-using conv::WeightMatrix;
-
-struct WeightStore {
-  Shape shape;
-  WeightMatrix matrix;  // Its data are `panels`.
-  Tensor panels;
-
-  static const WeightStore& of(const PackedWeights& weights) { return *weights.store_; }
-};
 
 namespace {
 
@@ -58,9 +48,6 @@ class ReadableWeights {
   std::optional<Contiguous<float>> copy_;
 };
 
-Region checked_weight(const ConstView& weight) { return checked_input("weight", weight); }
-Region checked_weight(const PackedWeights& /*weight*/) { return {}; }
-
 void require_packed_for(const PackedWeights& weight, std::int64_t groups) {
   if (groups == weight.groups()) return;
   refuse(ErrorCode::shape_mismatch, "groups is ", groups, "; the weights were packed for ", weight.groups());
@@ -68,43 +55,16 @@ void require_packed_for(const PackedWeights& weight, std::int64_t groups) {
 
 // `Weight` is a view or PackedWeights.
 template <class Weight>
-void forward(const ConvGeometry& geometry, const Shape& output_shape, const ConstView& input, const Weight& weight,
-             const OptionalBias& bias, const View& output, const Options& options) {
-  with_call(options, [&](const Call& call) {
-    if (bias && bias->shape() != Shape{geometry.output_channels()}) {
-      refuse(ErrorCode::shape_mismatch, "bias has shape ", bias->shape(), "; weight of shape ", weight.shape(),
-             " needs ", Shape{geometry.output_channels()});
-    }
-    checked_output(
-        "output", output, output_shape,
-        {checked_input("input", input), checked_weight(weight), bias ? checked_input("bias", *bias) : Region{}});
+void convolve(const ConstView& input, const Weight& weight, const OptionalBias& bias, const ConvWindow& window,
+              Fused fused, const View& output, const Options& options) {
+  const ConvGeometry geometry = conv_geometry(input.shape(), weight.shape(), window);
+  with_call(options, fused, [&](const Call& call) {
+    const Region bias_region = checked_bias(bias, weight.shape());
+    checked_output("output", output, geometry.output_shape(),
+                   {checked_input("input", input), checked_weight(weight), bias_region});
     if (geometry.images == 0) return;
     conv::run(call, geometry, ReadableWeights(call, weight, geometry.groups).matrix,
               {Contiguous(call, input).data(), Contiguous(call, bias).data(), output.data()});
-  });
-}
-
-template <class Weight>
-void convolve(const ConstView& input, const Weight& weight, const OptionalBias& bias, const ConvWindow& window,
-              const View& output, const Options& options) {
-  const ConvGeometry geometry = conv_geometry(input.shape(), weight.shape(), window);
-  forward(geometry, geometry.output_shape(), input, weight, bias, output, options);
-}
-
-template <class Weight>
-void multiply(const ConstView& input, const Weight& weight, const OptionalBias& bias, const View& output,
-              const Options& options) {
-  const ConvGeometry geometry = linear_geometry(input.shape(), weight.shape());
-  forward(geometry, with_columns(input.shape(), geometry.group_outputs), input, weight, bias, output, options);
-}
-
-void backward(const ConvGeometry& geometry, const Shape& dx_shape, const ConstView& dy, const ConstView& weight,
-              const View& dx, const Options& options) {
-  with_call(options, [&](const Call& call) {
-    checked_output("dx", dx, dx_shape, {checked_input("dy", dy), checked_weight(weight)});
-    if (geometry.images == 0) return;
-    conv::run(call, geometry, transposed(ReadableWeights(call, weight, geometry.groups).matrix),
-              {Contiguous(call, dy).data(), nullptr, dx.data()});
   });
 }
 
@@ -149,92 +109,86 @@ Shape conv2d_shape(const Shape& input, const Shape& weight, const ConvWindow& wi
 }
 
 void conv2d(const ConstView& input, const ConstView& weight, const OptionalBias& bias, const ConvWindow& window,
+            Fused fused, const View& output, const Options& options) {
+  convolve(input, weight, bias, window, fused, output, options);
+}
+
+Tensor conv2d(const ConstView& input, const ConstView& weight, const OptionalBias& bias, const ConvWindow& window,
+              Fused fused, const Options& options) {
+  Tensor output = Tensor::uninitialized(conv2d_shape(input.shape(), weight.shape(), window));
+  conv2d(input, weight, bias, window, fused, output, options);
+  return output;
+}
+
+void conv2d(const ConstView& input, const ConstView& weight, const OptionalBias& bias, const ConvWindow& window,
             const View& output, const Options& options) {
-  convolve(input, weight, bias, window, output, options);
+  conv2d(input, weight, bias, window, Fused::no, output, options);
 }
 
 Tensor conv2d(const ConstView& input, const ConstView& weight, const OptionalBias& bias, const ConvWindow& window,
               const Options& options) {
+  return conv2d(input, weight, bias, window, Fused::no, options);
+}
+
+void conv2d(const ConstView& input, const PackedWeights& weight, const OptionalBias& bias, const ConvWindow& window,
+            Fused fused, const View& output, const Options& options) {
+  require_packed_for(weight, window.groups);
+  convolve(input, weight, bias, window, fused, output, options);
+}
+
+Tensor conv2d(const ConstView& input, const PackedWeights& weight, const OptionalBias& bias, const ConvWindow& window,
+              Fused fused, const Options& options) {
+  require_packed_for(weight, window.groups);
   Tensor output = Tensor::uninitialized(conv2d_shape(input.shape(), weight.shape(), window));
-  conv2d(input, weight, bias, window, output, options);
+  conv2d(input, weight, bias, window, fused, output, options);
   return output;
 }
 
 void conv2d(const ConstView& input, const PackedWeights& weight, const OptionalBias& bias, const ConvWindow& window,
             const View& output, const Options& options) {
-  require_packed_for(weight, window.groups);
-  convolve(input, weight, bias, window, output, options);
+  conv2d(input, weight, bias, window, Fused::no, output, options);
 }
 
 Tensor conv2d(const ConstView& input, const PackedWeights& weight, const OptionalBias& bias, const ConvWindow& window,
               const Options& options) {
-  require_packed_for(weight, window.groups);
-  Tensor output = Tensor::uninitialized(conv2d_shape(input.shape(), weight.shape(), window));
-  convolve(input, weight, bias, window, output, options);
-  return output;
+  return conv2d(input, weight, bias, window, Fused::no, options);
 }
 
 Shape conv2d_input_grad_shape(const Shape& dy, const Shape& weight, Size2 input_size, const ConvWindow& window) {
   return input_grad_geometry(dy, weight, input_size, window).input_shape();
 }
 
-void conv2d_input_grad(const ConstView& dy, const ConstView& weight, const ConvWindow& window, const View& dx,
-                       const Options& options) {
+void conv2d_input_grad(const ConstView& dy, const ConstView& weight, const ConvWindow& window, Fused fused,
+                       const View& dx, const Options& options) {
   const Shape& shape = dx.shape();
   if (shape.size() != 3 && shape.size() != 4) {
     refuse(ErrorCode::invalid_argument, "dx has shape ", shape, "; it must be [N, C, H, W] or [C, H, W]");
   }
   const Size2 plane{shape[shape.size() - 2], shape[shape.size() - 1]};
   const ConvGeometry geometry = input_grad_geometry(dy.shape(), weight.shape(), plane, window);
-  backward(geometry, geometry.input_shape(), dy, weight, dx, options);
+  with_call(options, fused, [&](const Call& call) {
+    checked_output("dx", dx, geometry.input_shape(), {checked_input("dy", dy), checked_weight(weight)});
+    if (geometry.images == 0) return;
+    conv::run(call, geometry, transposed(ReadableWeights(call, weight, geometry.groups).matrix),
+              {Contiguous(call, dy).data(), nullptr, dx.data()});
+  });
+}
+
+Tensor conv2d_input_grad(const ConstView& dy, const ConstView& weight, Size2 input_size, const ConvWindow& window,
+                         Fused fused, const Options& options) {
+  Tensor dx = Tensor::uninitialized(conv2d_input_grad_shape(dy.shape(), weight.shape(), input_size, window));
+  conv2d_input_grad(dy, weight, window, fused, dx, options);
+  return dx;
+}
+
+void conv2d_input_grad(const ConstView& dy, const ConstView& weight, const ConvWindow& window, const View& dx,
+                       const Options& options) {
+  conv2d_input_grad(dy, weight, window, Fused::no, dx, options);
 }
 
 Tensor conv2d_input_grad(const ConstView& dy, const ConstView& weight, Size2 input_size, const ConvWindow& window,
                          const Options& options) {
-  Tensor dx = Tensor::uninitialized(conv2d_input_grad_shape(dy.shape(), weight.shape(), input_size, window));
-  conv2d_input_grad(dy, weight, window, dx, options);
-  return dx;
-}
-
-Shape linear_shape(const Shape& input, const Shape& weight) {
-  return with_columns(input, linear_geometry(input, weight).group_outputs);
-}
-
-void linear(const ConstView& input, const ConstView& weight, const OptionalBias& bias, const View& output,
-            const Options& options) {
-  multiply(input, weight, bias, output, options);
-}
-
-Tensor linear(const ConstView& input, const ConstView& weight, const OptionalBias& bias, const Options& options) {
-  Tensor output = Tensor::uninitialized(linear_shape(input.shape(), weight.shape()));
-  linear(input, weight, bias, output, options);
-  return output;
-}
-
-void linear(const ConstView& input, const PackedWeights& weight, const OptionalBias& bias, const View& output,
-            const Options& options) {
-  multiply(input, weight, bias, output, options);
-}
-
-Tensor linear(const ConstView& input, const PackedWeights& weight, const OptionalBias& bias, const Options& options) {
-  Tensor output = Tensor::uninitialized(linear_shape(input.shape(), weight.shape()));
-  linear(input, weight, bias, output, options);
-  return output;
-}
-
-Shape linear_input_grad_shape(const Shape& dy, const Shape& weight) {
-  return with_columns(dy, linear_input_grad_geometry(dy, weight).group_inputs);
-}
-
-void linear_input_grad(const ConstView& dy, const ConstView& weight, const View& dx, const Options& options) {
-  const ConvGeometry geometry = linear_input_grad_geometry(dy.shape(), weight.shape());
-  backward(geometry, with_columns(dy.shape(), geometry.group_inputs), dy, weight, dx, options);
-}
-
-Tensor linear_input_grad(const ConstView& dy, const ConstView& weight, const Options& options) {
-  Tensor dx = Tensor::uninitialized(linear_input_grad_shape(dy.shape(), weight.shape()));
-  linear_input_grad(dy, weight, dx, options);
-  return dx;
+  return conv2d_input_grad(dy, weight, input_size, window, Fused::no, options);
 }
 
 }  // namespace samebits

@@ -17,6 +17,10 @@ struct ConvAxis {
   std::int64_t pad_before = 0;
   std::int64_t pad_after = 0;
   std::int64_t output = 1;
+
+  bool is_covered() const {
+    return output == 1 && kernel == input && pad_before == 0 && (dilation == 1 || kernel == 1);
+  }
 };
 
 // A convolution that has been admitted: one group of one image passes `valid` and `supports_direct` under the widest
@@ -36,6 +40,9 @@ struct ConvGeometry {
   std::int64_t input_plane() const { return rows.input * columns.input; }
   std::int64_t output_plane() const { return rows.output * columns.output; }
   std::int64_t taps() const { return rows.kernel * columns.kernel; }
+
+  // Whether each image is one window that covers it exactly, which makes the layer a linear one.
+  bool is_linear() const { return groups == 1 && rows.is_covered() && columns.is_covered(); }
 
   Shape input_shape() const;
   Shape weight_shape() const;

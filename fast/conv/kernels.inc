@@ -2,5 +2,5 @@
 SAMEBITS_KERNEL(conv2d, conv_packed, ConvPlan, avx512)
 SAMEBITS_KERNEL(conv2d, conv_direct, ConvPlan, avx512)
 SAMEBITS_KERNEL(conv2d, conv_depthwise, ConvPlan, avx512)
-SAMEBITS_KERNEL(conv2d, conv_few_rows, FewRowsPlan, avx2)
+SAMEBITS_KERNEL(conv2d, conv_exchange, ExchangePlan, avx2)
 SAMEBITS_KERNEL(conv2d, conv_pack_weights, PackWeightsPlan, avx512)

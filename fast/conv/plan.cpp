@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "fast/conv/exchange.hpp"
 #include "fast/conv/indirection.hpp"
 #include "fast/conv/route.hpp"
+#include "fast/matmul/plan.hpp"
 #include "fast/runtime/call.hpp"
 #include "fast/simd/cache.hpp"
 
@@ -52,14 +54,6 @@ constexpr double kLargestCutCost = 0.02;  // As a share of the time.
 constexpr double kShortestTaskCycles = 100'000;
 constexpr double kLongestTaskCycles = 300'000'000;
 
-void limit(Cut& cut, std::int64_t largest) { cut.pieces = ceil_div(cut.count, std::max<std::int64_t>(largest, 1)); }
-
-bool halve(Cut& cut) {
-  if (cut.largest() == 1) return false;
-  cut.pieces = std::min(cut.count, 2 * cut.pieces);
-  return true;
-}
-
 // At 3.3 GHz. Four lanes are half as fast as eight, and sixteen little faster.
 int workers_for(const Call& call, double cycles) {
   const std::int64_t lanes = std::min<std::int64_t>(call.lanes(kernels::conv_packed), 8);
@@ -88,7 +82,8 @@ class Planner {
 
   Work cut(double cycles, int workers) {
     fit_caches();
-    while (cycles > kLongestTaskCycles * double(tasks()) && (halve(plan_.panels) || halve_cells())) continue;
+    choose_bundle();
+    while (cycles > kLongestTaskCycles * double(tasks()) && (plan_.panels.halve() || halve_cells())) continue;
     merge_groups(cycles, workers);
     if (workers > 1) feed(workers);
     lay_out_indirection(rows_, columns_, plan_);
@@ -136,29 +131,36 @@ class Planner {
 
   // Images first, then rows, which keeps a task's inputs and outputs in long stretches.
   bool halve_cells() {
-    if (halve(plan_.images)) return true;
-    if (plan_.rows.cells.largest() * 32 > plan_.columns.cells.largest() && halve(plan_.rows.cells)) return true;
-    return halve(plan_.columns.cells) || halve(plan_.rows.cells);
+    if (plan_.images.halve()) return true;
+    if (plan_.rows.cells.largest() * 32 > plan_.columns.cells.largest() && plan_.rows.cells.halve()) return true;
+    return plan_.columns.cells.halve() || plan_.rows.cells.halve();
   }
 
   void fit_caches() {
     const std::int64_t cells = call_.size(route_ == Route::direct ? kDirectTaskCells : kTaskCells);
     const std::int64_t sum_floats = call_.size(kSumFloats);
-    limit(plan_.columns.cells, cells / std::min<std::int64_t>(plan_.rows.cells.count, 4));
-    limit(plan_.rows.cells, cells / plan_.columns.cells.largest());
-    limit(plan_.images, cells / plane_cells());
+    plan_.columns.cells.limit(cells / std::min<std::int64_t>(plan_.rows.cells.count, 4));
+    plan_.rows.cells.limit(cells / plan_.columns.cells.largest());
+    plan_.images.limit(cells / plane_cells());
     choose_k_block();
     const auto sums_fit = [&] { return panel_sums_floats() <= sum_floats / 2; };
     const std::int64_t entries = call_.size(kPackedInputFloats) / (plan_.k_block_channels * plan_.entry_floats);
     while (!(sums_fit() && plan_.images.largest() * channel_entries() <= entries) && halve_cells()) continue;
-    while (!sums_fit() && (halve(plan_.rows.phases) || halve(plan_.columns.phases))) continue;
-    if (!one_k_block()) limit(plan_.panels, sum_floats / panel_sums_floats());
+    while (!sums_fit() && (plan_.rows.phases.halve() || plan_.columns.phases.halve())) continue;
+    if (!one_k_block()) plan_.panels.limit(sum_floats / panel_sums_floats());
+  }
+
+  void choose_bundle() {
+    if (route_ != Route::packed || !call_.shares_broadcasts()) return;
+    const std::int64_t most = std::min(
+        {plan_.panels.largest(), weights().outputs / kPanelChannels, call_.size(kSumFloats) / panel_sums_floats()});
+    plan_.bundle = most >= 4 ? 4 : most >= 2 ? 2 : 1;
   }
 
   // Groups that are quickly done share a task's set-up.
   void merge_groups(double cycles, int workers) {
     const auto by_time = static_cast<std::int64_t>(kShortestTaskCycles * double(tasks()) / cycles);
-    limit(plan_.groups, workers == 1 ? by_time : std::min(by_time, tasks() / (workers * kTasksPerWorker)));
+    plan_.groups.limit(workers == 1 ? by_time : std::min(by_time, tasks() / (workers * kTasksPerWorker)));
   }
 
   // A task packs its input once for all its panels, and packs or fetches a panel once for all its cells. So each
@@ -168,9 +170,9 @@ class Planner {
       const double copied = route_ == Route::depthwise ? 0 : double(channel_entries()) / double(plane_cells());
       const double copy_share = 0.3 * copied / double(weights().taps * plan_.panels.largest());
       const double fetch_share = (weights().packed ? 3.0 : 8.0) / double(task_cells());
-      const bool by_panels = plan_.panels.largest() > 1 && copy_share < fetch_share;
+      const bool by_panels = plan_.panels.largest() >= 2 * plan_.bundle && copy_share < fetch_share;
       if (tasks() % workers == 0 && (by_panels ? copy_share : fetch_share) > kLargestCutCost) return;
-      if (!(by_panels ? halve(plan_.panels) : halve_cells() || halve(plan_.panels))) return;
+      if (!(by_panels ? plan_.panels.halve() : halve_cells() || plan_.panels.halve())) return;
     }
   }
 
@@ -178,12 +180,12 @@ class Planner {
     const auto room = [](std::int64_t floats) { return round_up(floats + kCacheLineFloats, kCacheLineFloats); };
     const std::int64_t depth = std::ssize(plan_.indirection);
     plan_.panel_at = room(std::ssize(plan_.rows.origins) * std::ssize(plan_.columns.origins) * plan_.subplane_floats);
-    plan_.cell_offsets_at = plan_.panel_at + room(weights().packed ? 0 : depth * weights().panel_width());
+    plan_.panel_floats = weights().packed ? weights().packed_address(0, 1, 0) : room(depth * weights().panel_width());
+    plan_.cell_offsets_at = plan_.panel_at + (weights().packed ? 0 : plan_.bundle * plan_.panel_floats);
     plan_.sums_at = plan_.cell_offsets_at + room(route_ == Route::direct ? 0 : 2 * task_cells());
     // A short row of outputs is transposed as a whole vector of cells.
-    const std::int64_t sums = room(panel_sums_floats() + kCacheLineFloats * kPanelChannels);
-    plan_.panel_sums_floats = one_k_block() ? 0 : sums;
-    return plan_.sums_at + (one_k_block() ? sums : sums * plan_.panels.largest());
+    plan_.panel_sums_floats = room(panel_sums_floats() + kCacheLineFloats * kPanelChannels);
+    return plan_.sums_at + plan_.panel_sums_floats * (one_k_block() ? plan_.bundle : plan_.panels.largest());
   }
 
   const Call& call_;
@@ -193,25 +195,14 @@ class Planner {
   ConvPlan& plan_;
 };
 
-void run_few_rows(const Call& call, std::int64_t rows, const WeightMatrix& weights, const Buffers& buffers,
-                  int workers) {
-  FewRowsPlan plan{buffers, weights, rows, {weights.outputs / kPanelChannels}};
-  // Transposed, a task's sums stay in the first-level cache, and its stretches of weights should be long.
-  limit(plan.panels, weights.transposed ? std::min(256 / rows, ceil_div<std::int64_t>(plan.panels.count, workers))
-                                        : plan.panels.count / (workers * kTasksPerWorker));
-  const std::int64_t sums = weights.transposed ? rows * (plan.panels.largest() + 1) * kPanelChannels : 0;
-  call.run(kernels::conv_few_rows, plan, Work{plan.panels.pieces, workers, sums});
-}
-
-}  // namespace
-
-void run(const Call& call, const ConvGeometry& geometry, const WeightMatrix& weights, const Buffers& buffers) {
-  const auto [route, cycles] = choose_route(geometry, weights);
+void run_route(const Call& call, const ConvGeometry& geometry, const WeightMatrix& weights, const Buffers& buffers,
+               const RouteChoice& choice) {
+  const auto [route, cycles] = choice;
   const int workers = workers_for(call, cycles);
-  if (route == Route::few_rows) return run_few_rows(call, geometry.images, weights, buffers, workers);
   ConvPlan plan;
   static_cast<Buffers&>(plan) = buffers;
   plan.weights = weights;
+  plan.fused = call.fused();
   if (route == Route::depthwise) {
     // Packing leaves depthwise weights as they were.
     plan.weights = {
@@ -224,31 +215,42 @@ void run(const Call& call, const ConvGeometry& geometry, const WeightMatrix& wei
            plan, work);
 }
 
+}  // namespace
+
+void run_as_gemm(const Call& call, const ConvGeometry& geometry, const WeightMatrix& weights, const Buffers& buffers) {
+  run_route(call, geometry, weights, buffers, choose_route(geometry, weights));
+}
+
+void run(const Call& call, const ConvGeometry& geometry, const WeightMatrix& weights, const Buffers& buffers) {
+  if (geometry.is_linear() && (!weights.transposed || weights.taps == 1)) {
+    const ConstView rows(buffers.input, {geometry.images, weights.inputs * weights.taps});
+    return matmul::run(call, rows, matmul::Right::of(weights), buffers.bias, buffers.output);
+  }
+  const RouteChoice choice = choose_route(geometry, weights);
+  if (try_exchanged(call, geometry, weights, buffers, choice.cycles)) return;
+  run_route(call, geometry, weights, buffers, choice);
+}
+
 }  // namespace samebits::fast::conv
 
 namespace samebits::fast {
-
-namespace conv {
-
-std::string text_of(const Cut& cut) { return fast::text_of(cut.count) + "/" + fast::text_of(cut.pieces); }
 
 std::string text_of(const WeightMatrix& weights) {
   const char* layout = weights.packed ? "packed" : weights.transposed ? "transposed" : "plain";
   return layout + to_string({weights.groups, weights.outputs, weights.inputs, weights.taps});
 }
 
-}  // namespace conv
-
 std::string describe(const ConvPlan& plan) {
   return fields("weights", plan.weights, "images", plan.images, "groups", plan.groups, "panels", plan.panels, "rows",
                 plan.rows.cells, "row_phases", plan.rows.phases, "columns", plan.columns.cells, "column_phases",
-                plan.columns.phases, "k_block_channels", plan.k_block_channels, "subplanes",
+                plan.columns.phases, "k_block_channels", plan.k_block_channels, "bundle", plan.bundle, "subplanes",
                 plan.rows.origins.size() * plan.columns.origins.size(), "border_regions", plan.regions.size(),
-                "prefetches_tensors", plan.prefetches_tensors, "prefetches_weights", plan.prefetches_weights);
+                "prefetches_tensors", plan.prefetches_tensors, "prefetches_weights", plan.prefetches_weights, "fused",
+                plan.fused == Fused::yes);
 }
 
-std::string describe(const FewRowsPlan& plan) {
-  return fields("weights", plan.weights, "rows", plan.rows, "panels", plan.panels);
+std::string describe(const ExchangePlan& plan) {
+  return fields("planes", plan.planes, "plane", Dims{plan.plane.height, plan.plane.width}, "reverses", plan.reverses);
 }
 
 std::string describe(const PackWeightsPlan& plan) { return fields("weights", plan.weights); }

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <string>
 #include <vector>
 
 #include "fast/conv/geometry.hpp"
-#include "fast/index/conv_address.hpp"
+#include "fast/index/conv_shape.hpp"
+#include "fast/matmul/weights.hpp"
+#include "fast/runtime/cut.hpp"
 #include "fast/runtime/kernel.hpp"
 
 namespace samebits::fast {
@@ -19,49 +22,10 @@ namespace samebits::fast::conv {
 
 using Range = index::Interval<std::int64_t>;
 
-// Output channels whose weights lie side by side. The same on every instruction set, so packed weights serve all.
-inline constexpr std::int64_t kPanelChannels = 16;
-
-// The weights, as the GEMM's K x N operand.
-struct WeightMatrix {
-  const float* data = nullptr;
-  bool packed = false;      // `data` holds panels already.
-  bool transposed = false;  // `data` is `[inputs, outputs, taps]`, as for the input gradient.
-  std::int64_t groups = 1;
-  std::int64_t outputs = 1;  // Channels in a group.
-  std::int64_t inputs = 1;
-  std::int64_t taps = 1;
-  std::int64_t row_gap = 0;  // What a strided view adds to the pitch of the first axis of `data`.
-
-  std::int64_t row_pitch() const { return (transposed ? outputs : inputs) * taps + row_gap; }
-  std::int64_t panels() const { return index::ceil_div(outputs, kPanelChannels); }
-  std::int64_t panel_width() const { return outputs <= 4 ? outputs : kPanelChannels; }
-  std::int64_t packed_floats() const { return packed_address(groups, 0, 0); }
-  Range panel_channels(std::int64_t panel) const { return index::tile_of(outputs, kPanelChannels, panel); }
-  std::int64_t packed_address(std::int64_t group, std::int64_t panel, std::int64_t input) const {
-    return index::panel_address(group, panel, input * taps, panels(), inputs * taps, panel_width());
-  }
-};
-
 struct Buffers {
   const float* input = nullptr;
   const float* bias = nullptr;  // May be null.
   float* output = nullptr;
-};
-
-// `count` things in `pieces` of nearly equal size.
-struct Cut {
-  std::int64_t count = 1;
-  std::int64_t pieces = 1;
-
-  std::int64_t largest() const { return pieces == 1 ? count : index::ceil_div(count, pieces); }
-  // Takes this cut's digit off a task number.
-  Range take(std::int64_t& task) const {
-    if (pieces == 1) return {0, count};
-    const std::int64_t piece = task % pieces;
-    task /= pieces;
-    return index::share_of(count, pieces, piece);
-  }
 };
 
 // Neighbouring cells of an axis that have the same taps inside the input. Segments of kind 0 have all.
@@ -118,19 +82,25 @@ struct BorderStep {
 // Plans and runs a convolution, or with transposed weights its input gradient. There is at least one image.
 void run(const Call& call, const ConvGeometry& geometry, const WeightMatrix& weights, const Buffers& buffers);
 
+// The same as a GEMM over every tap, whatever else might be quicker.
+void run_as_gemm(const Call& call, const ConvGeometry& geometry, const WeightMatrix& weights, const Buffers& buffers);
+
 }  // namespace samebits::fast::conv
 
 namespace samebits::fast {
 
 // A task is a piece of each cut. It walks the input channels a K block at a time, and keeps its sums in between.
 struct ConvPlan : conv::Buffers {
-  conv::WeightMatrix weights;
+  WeightMatrix weights;
   conv::AxisPlan rows;
   conv::AxisPlan columns;
-  conv::Cut images;
-  conv::Cut groups;
-  conv::Cut panels;
+  Cut images;
+  Cut groups;
+  Cut panels;
   std::int64_t k_block_channels = 1;
+  Fused fused = Fused::no;
+  std::int64_t bundle =
+      1;  // The most panels that one micro-kernel takes, so that they share its broadcasts: 1, 2 or 4.
   // Whether they are so large that the prefetcher pays.
   bool prefetches_tensors = false;
   bool prefetches_weights = false;
@@ -155,28 +125,45 @@ struct ConvPlan : conv::Buffers {
 
   // A worker's scratch: the packed input, then these. A cache line follows each, so its last vector can be whole.
   std::int64_t panel_at = 0;
+  std::int64_t panel_floats = 0;  // From one panel of a bundle to the next, there or in packed weights.
   std::int64_t cell_offsets_at = 0;
   std::int64_t sums_at = 0;
-  std::int64_t panel_sums_floats = 0;  // From one panel's sums to the next's; 0 if there is one K block.
+  std::int64_t panel_sums_floats = 0;  // From one panel's sums to the next's. With one K block, only a bundle has any.
 };
 
-// `[rows, inputs]` times plain weights gives `[rows, outputs]`. There are at least 4 inputs and a whole panel.
-struct FewRowsPlan : conv::Buffers {
-  static constexpr std::int64_t kMostRows = 4;
+// Copies the planes of `[first, groups, second]` to `[second, groups, first]`, for a convolution whose input and
+// weights trade places. A task takes some planes of the copy.
+struct ExchangePlan {
+  // Where the planes lie in the source. Packed weights have their second index in panels.
+  struct Pitches {
+    std::int64_t first, group, second, second_panel, cell;
+  };
 
-  conv::WeightMatrix weights;
-  std::int64_t rows;
-  conv::Cut panels;  // The whole ones. The last task also takes the outputs after them.
+  const float* source = nullptr;
+  Pitches pitches = {};
+  std::int64_t firsts = 1, groups = 1, seconds = 1;
+  Size2 plane = 1;
+  Size2 dilation = 1;     // The copy has +0.0 between the cells.
+  bool reverses = false;  // Along both axes of a plane.
+  float* target = nullptr;
+  // For operands: set if a value may not be finite. If null, the planes are results, and take `bias[group, first]`.
+  std::atomic<bool>* doubts = nullptr;
+  const float* bias = nullptr;
+  Cut planes = {};
+
+  Size2 spread() const {
+    return {index::window_span(plane.height, dilation.height), index::window_span(plane.width, dilation.width)};
+  }
 };
 
 // A task packs one panel. Transposed weights have one tap.
 struct PackWeightsPlan {
-  conv::WeightMatrix weights;
+  WeightMatrix weights;
   float* packed = nullptr;
 };
 
 std::string describe(const ConvPlan& plan);
-std::string describe(const FewRowsPlan& plan);
+std::string describe(const ExchangePlan& plan);
 std::string describe(const PackWeightsPlan& plan);
 
 #define SAMEBITS_KERNEL SAMEBITS_DECLARE_KERNEL

@@ -68,19 +68,12 @@ bool suits_depthwise(const ConvGeometry& geometry) {
          compact(geometry.columns);
 }
 
-bool suits_few_rows(const ConvGeometry& geometry, const WeightMatrix& weights) {
-  const auto single = [](const ConvAxis& axis) { return axis.input + axis.pad_before + axis.pad_after == 1; };
-  return single(geometry.rows) && single(geometry.columns) && geometry.images <= FewRowsPlan::kMostRows &&
-         weights.groups == 1 && !weights.packed && weights.outputs >= kPanelChannels && weights.inputs >= 4;
-}
-
 }  // namespace
 
 // Stands for: kernel_shape.supports_packed
 RouteChoice choose_route(const ConvGeometry& geometry, const WeightMatrix& weights) {
   const auto images = double(geometry.images);
   const auto floats = double(weights.packed_floats());
-  if (suits_few_rows(geometry, weights)) return {Route::few_rows, floats * (3 + images) / 16};
   const Extents image = extents_of(geometry, weights.transposed);
   RouteChoice best{Route::direct, direct_cycles(image, weights)};
   const auto consider = [&](Route route, double cycles) {

@@ -6,7 +6,7 @@
 namespace samebits::fast::conv {
 
 // Each is a kernel. `packed` and `depthwise` need `supports_packed`.
-enum class Route { direct, packed, depthwise, few_rows };
+enum class Route { direct, packed, depthwise };
 
 struct RouteChoice {
   Route route;

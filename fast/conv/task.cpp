@@ -37,18 +37,21 @@ Lines next_input_lines(const ConvPlan& plan, const Task& task, std::int64_t numb
 
 Lines weight_lines(const WeightMatrix& weights, const PanelBlock& block) {
   const float* first = first_weight(weights, block);
-  const std::int64_t outputs = weights.panel_channels(block.panel).size();
+  const std::int64_t outputs = block.channels(weights).size();
   const std::int64_t inputs = block.inputs.size();
-  if (weights.packed) return {first, {inputs * weights.taps * weights.panel_width(), {}}};
+  if (weights.packed)
+    return {first, {inputs * weights.taps * weights.panel_width(), {block.panels, weights.packed_address(0, 1, 0)}}};
   if (weights.transposed) return {first, {outputs * weights.taps, {inputs, weights.row_pitch()}}};
   return {first, {inputs * weights.taps, {outputs, weights.row_pitch()}}};
 }
 
 Lines next_weight_lines(const ConvPlan& plan, const Task& task, const PanelBlock& block) {
-  if (block.panel + 1 < task.panels.end)
-    return weight_lines(plan.weights, {block.group, block.panel + 1, block.inputs});
+  const auto lines = [&](std::int64_t panel, Range inputs) {
+    return weight_lines(plan.weights, {block.group, panel, inputs, bundle_at(plan, task, panel)});
+  };
+  if (block.panel + block.panels < task.panels.end) return lines(block.panel + block.panels, block.inputs);
   const Range inputs{block.inputs.end, std::min(plan.weights.inputs, block.inputs.end + plan.k_block_channels)};
-  return inputs.size() > 0 ? weight_lines(plan.weights, {block.group, task.panels.begin, inputs}) : Lines();
+  return inputs.size() > 0 ? lines(task.panels.begin, inputs) : Lines();
 }
 
 }  // namespace
@@ -61,7 +64,7 @@ void TaskPrefetcher::aim(const ConvPlan& plan, const Task& task, std::int64_t nu
 }
 
 void TaskPrefetcher::aim_at_outputs(const ConvPlan& plan, const Task& task, const PanelBlock& block) {
-  const Range channels = plan.weights.panel_channels(block.panel);
+  const Range channels = block.channels(plan.weights);
   const std::int64_t plane = plan.rows.output_extent * plan.columns.output_extent;
   outputs = {first_output(plan, task, task.images.begin, block.group * plan.weights.outputs + channels.begin),
              {task.columns.outputs.size(),

@@ -5,6 +5,7 @@
 
 #include "fast/blocks/prefetcher.hpp"
 #include "fast/conv/plan.hpp"
+#include "fast/simd/scalar.hpp"
 
 // What a task's number stands for: its piece of the plan, and the memory that it reads and writes.
 namespace samebits::fast::conv {
@@ -59,12 +60,24 @@ struct InsidePart {
   }
 };
 
-// The weights of one panel of one group, for the input channels of one K block.
+// The weights of a panel of one group, or of a bundle of them, for the input channels of one K block.
 struct PanelBlock {
   std::int64_t group;
   std::int64_t panel;
   Range inputs;
+  std::int64_t panels = 1;
+
+  Range channels(const WeightMatrix& weights) const {
+    return {weights.panel_channels(panel).begin, weights.panel_channels(panel + panels - 1).end};
+  }
 };
+
+// How many panels a task takes together from this one on. A short last panel goes alone.
+inline std::int64_t bundle_at(const ConvPlan& plan, const Task& task, std::int64_t panel) {
+  const std::int64_t most =
+      std::min({plan.bundle, task.panels.end - panel, plan.weights.outputs / kPanelChannels - panel});
+  return most >= 4 ? 4 : most >= 2 ? 2 : 1;
+}
 
 inline const float* first_weight(const WeightMatrix& weights, const PanelBlock& block) {
   const std::int64_t output = weights.panel_channels(block.panel).begin;
@@ -86,9 +99,9 @@ inline float* first_output(const ConvPlan& plan, const Task& task, std::int64_t 
                                             plan.rows.output_extent, plan.columns.output_extent);
 }
 
-// A sum that began at +0.0 is never -0.0, so adding +0.0 for an absent bias changes no bit.
+// The bias, or +0.0 for none. Adding it in place of the bias also turns a fused sum of -0.0 into +0.0.
 inline float bias_of(const Buffers& buffers, std::int64_t channel) {
-  return buffers.bias != nullptr ? buffers.bias[channel] : 0.0F;
+  return buffers.bias != nullptr ? add(buffers.bias[channel], 0.0F) : 0.0F;
 }
 
 // Fetches what a task will pack and write next, while its micro-kernels run.

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "fast/conv/linear_shapes.hpp"
 #include "fast/gradient/request.hpp"
+#include "fast/matmul/linear_shapes.hpp"
 #include "fast/permute/contiguous.hpp"
 
 namespace samebits {
@@ -30,8 +30,8 @@ ConvGeometry conv_layer(const Shape& input, const Shape& dy, const WeightGradSpe
 Shape linear_weight_shape(const ConvGeometry& layer) { return {layer.group_outputs, layer.group_inputs}; }
 
 template <class Request>
-void write_whole(const Request& request, const View& output, const Options& options) {
-  with_call(options, [&](const Call& call) {
+void write_whole(const Request& request, const View& output, const Options& options, Fused fused = Fused::no) {
+  with_call(options, fused, [&](const Call& call) {
     request.check_output(output);
     const Range batch{0, request.images()};
     request.run(call, {&batch, 1}, output.data());
@@ -39,9 +39,9 @@ void write_whole(const Request& request, const View& output, const Options& opti
 }
 
 template <class Request>
-Tensor make_whole(const Request& request, const Options& options) {
+Tensor make_whole(const Request& request, const Options& options, Fused fused = Fused::no) {
   Tensor output = Tensor::uninitialized(request.shape);
-  write_whole(request, output, options);
+  write_whole(request, output, options, fused);
   return output;
 }
 
@@ -134,6 +134,16 @@ void conv2d_weight_grad(const ConstView& input, const ConstView& dy, const Weigh
 Tensor conv2d_weight_grad(const ConstView& input, const ConstView& dy, const WeightGradSpec& spec,
                           const Options& options) {
   return make_whole(WeightRequest::of_conv(input, dy, spec), options);
+}
+
+void conv2d_weight_grad(const ConstView& input, const ConstView& dy, const WeightGradSpec& spec, Fused fused,
+                        const View& output, const Options& options) {
+  write_whole(WeightRequest::of_conv(input, dy, spec), output, options, fused);
+}
+
+Tensor conv2d_weight_grad(const ConstView& input, const ConstView& dy, const WeightGradSpec& spec, Fused fused,
+                          const Options& options) {
+  return make_whole(WeightRequest::of_conv(input, dy, spec), options, fused);
 }
 
 Shape linear_bias_grad_shape(const Shape& dy) { return {linear_planes(dy).channels}; }

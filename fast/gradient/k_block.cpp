@@ -120,8 +120,9 @@ void KBlocks::cut_into_pieces() {
 }
 
 IndirectionBuffer::IndirectionBuffer(const WeightGradPlan& plan, const Range columns) {
-  std::int64_t across = columns.begin % plan.width.kernel;
-  std::int64_t down = columns.begin / plan.width.kernel % plan.height.kernel;
+  const Size2 first = plan.first_tap(columns);
+  std::int64_t across = columns.begin % plan.width.kernel - first.width;
+  std::int64_t down = columns.begin / plan.width.kernel % plan.height.kernel - first.height;
   std::int64_t channel = 0;
   for (std::int64_t column = 0; column < columns.size(); ++column) {
     offsets[column] = channel * plan.channel_pitch +

@@ -2,6 +2,7 @@
 SAMEBITS_KERNEL(bias_grad, bias_grad_runs, BiasPlan, avx2)
 SAMEBITS_KERNEL(bias_grad, bias_grad_channels, BiasPlan, avx2)
 SAMEBITS_KERNEL(bias_grad, bias_grad_rows, BiasPlan, avx2)
+SAMEBITS_KERNEL(bias_grad, bias_grad_images, BiasPlan, avx2)
 SAMEBITS_KERNEL(weight_grad, weight_grad_outputs, WeightGradPlan, avx512)
 SAMEBITS_KERNEL(weight_grad, weight_grad_few_outputs, WeightGradPlan, avx2)
 SAMEBITS_KERNEL(weight_grad, weight_grad_planes, WeightGradPlan, avx2)

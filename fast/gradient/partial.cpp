@@ -54,15 +54,16 @@ std::vector<Range> subtrees_of(const ImageRange& images) {
 
 // A finished subtree is the whole gradient of just its images.
 template <class Request>
-PartialGradient partial_of(const Request& request, const ImageRange& images, const Options& options) {
-  return with_call(options, [&](const Call& call) {
+PartialGradient partial_of(const Request& request, const ImageRange& images, const Options& options,
+                           Fused fused = Fused::no) {
+  return with_call(options, fused, [&](const Call& call) {
     std::vector<Range> subtrees = subtrees_of(images);
     require_held(images, request.images());
     const std::int64_t elements = element_count(request.shape);
     Tensor block = Tensor::uninitialized({std::ssize(subtrees), elements});
     for (Range& subtree : subtrees) subtree = {subtree.begin - images.begin, subtree.end - images.begin};
     request.run(call, subtrees, block.data());
-    return PartialGradient(request.shape, images, request.group, std::move(block));
+    return PartialGradient(request.shape, images, request.group, std::move(block), fused);
   });
 }
 
@@ -77,6 +78,7 @@ void require_alike(const std::vector<PartialGradient>& parts) {
     require_same(ErrorCode::shape_mismatch, "shape", parts[at].shape(), first.shape());
     require_same(ErrorCode::invalid_argument, "batch", parts[at].images().batch, first.images().batch);
     require_same(ErrorCode::invalid_argument, "group", parts[at].group(), first.group());
+    require_same(ErrorCode::invalid_argument, "fused", parts[at].fused() == Fused::yes, first.fused() == Fused::yes);
   }
 }
 
@@ -143,8 +145,9 @@ void require_whole_batch(const ImageRange& images) {
 
 std::int64_t subtree_count(const ImageRange& images) { return std::ssize(subtrees_of(images)); }
 
-PartialGradient::PartialGradient(const Shape& shape, const ImageRange& images, std::int64_t group, Tensor subtrees)
-    : shape_(shape), images_(images), group_(group) {
+PartialGradient::PartialGradient(const Shape& shape, const ImageRange& images, std::int64_t group, Tensor subtrees,
+                                 Fused fused)
+    : shape_(shape), images_(images), group_(group), fused_(fused) {
   require_range("group", group, 1, kMaxGroup);
   const Shape expected{subtree_count(images), count_elements("the parameter", shape)};
   if (subtrees.shape() != expected) {
@@ -165,7 +168,7 @@ PartialGradient PartialGradient::slice(std::int64_t begin, std::int64_t end) con
   for (std::int64_t row = 0; row < count; ++row) {
     std::copy_n(subtrees_->data() + row * elements + begin, end - begin, block.data() + row * (end - begin));
   }
-  return {{end - begin}, images_, group_, std::move(block)};
+  return {{end - begin}, images_, group_, std::move(block), fused_};
 }
 
 PartialGradient conv2d_bias_grad_partial(const ConstView& dy, const ImageRange& images, std::int64_t group,
@@ -176,6 +179,11 @@ PartialGradient conv2d_bias_grad_partial(const ConstView& dy, const ImageRange& 
 PartialGradient conv2d_weight_grad_partial(const ConstView& input, const ConstView& dy, const ImageRange& images,
                                            const WeightGradSpec& spec, const Options& options) {
   return partial_of(WeightRequest::of_conv(input, dy, spec), images, options);
+}
+
+PartialGradient conv2d_weight_grad_partial(const ConstView& input, const ConstView& dy, const ImageRange& images,
+                                           const WeightGradSpec& spec, Fused fused, const Options& options) {
+  return partial_of(WeightRequest::of_conv(input, dy, spec), images, options, fused);
 }
 
 PartialGradient linear_bias_grad_partial(const ConstView& dy, const ImageRange& images, const Options& options) {
@@ -198,7 +206,8 @@ PartialGradient merge_partials(const std::vector<PartialGradient>& parts, const 
     const Merge merge(parts);
     Tensor block = Tensor::uninitialized(merge.result_shape());
     merge.run(call, block.data());
-    return PartialGradient(parts.front().shape(), merge.images(), parts.front().group(), std::move(block));
+    return PartialGradient(parts.front().shape(), merge.images(), parts.front().group(), std::move(block),
+                           parts.front().fused());
   });
 }
 

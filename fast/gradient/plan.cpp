@@ -16,6 +16,9 @@ constexpr std::int64_t kLongRun = 64;
 // A subtree of fewer terms for each channel would not repay its own row of results.
 constexpr Tunable kFewestTermsPerSubtree{"bias_grad.subtree_terms", 64, 2};
 
+// Fewer images do not fill the lanes of their own pair tree.
+constexpr Tunable kFewestLaneImages{"bias_grad.lane_images", 32, 2};
+
 // With a lane for each channel 32 x 512 x 7 x 7 takes half the time. But planes that lie a multiple of 2 KiB apart
 // evict each other from the first-level cache, and then it takes twice the time (Zen 4).
 bool prefers_channels(const BiasPlan& plan, std::int64_t channels, std::int64_t lanes) {
@@ -25,6 +28,22 @@ bool prefers_channels(const BiasPlan& plan, std::int64_t channels, std::int64_t 
   if (plan.positions < 4 || channels < lanes) return false;
   return plan.runs.length < kShortRun ||
          (channels >= 2 * lanes && plan.positions % kCollidingFloats != 0 && plan.positions <= kLargestFetchedPlane);
+}
+
+// Otherwise each image would cost a step of the traversal, which takes as long as summing this many floats.
+bool prefers_images(const Call& call, const BiasPlan& plan, const Planes& planes) {
+  constexpr std::int64_t kStepFloats = 256;
+  const std::int64_t most_channels = plan.positions == 1 ? 2 : kStepFloats / plan.positions;
+  return plan.runs.count() == 1 && planes.channels <= std::min<std::int64_t>(most_channels, 8) &&
+         planes.images >= call.size(kFewestLaneImages);
+}
+
+void run_by_images(const Call& call, BiasPlan& plan, int workers, float* output) {
+  share_images(plan.tiling, workers, call.size(kFewestLaneImages));
+  plan.pitch = kCacheLineFloats;
+  plan.levels = PairTree::most_waiting(plan.tiling.images.size) + 1;
+  run_tiled(call, kernels::bias_grad_images, plan, workers, (plan.levels + 1) * plan.pitch + BiasPlan::kBatchPitch,
+            output);
 }
 
 }  // namespace
@@ -41,6 +60,10 @@ void run_bias_grad(const Call& call, const float* dy, const Planes& planes, std:
 
   Tiling& tiling = plan.tiling;
   tiling.images = {planes.images, planes.images};
+  if (prefers_images(call, plan, planes)) {
+    tiling.columns = {planes.channels, planes.channels};
+    return run_by_images(call, plan, workers, output);
+  }
   tiling.columns =
       even_blocks(planes.channels, call.size(has_runs ? kChannelsPerTask : kColumnsPerTask), kCacheLineFloats);
   // Each batch of runs would leave one plane for the next, and what was fetched ahead would go unused: 8 x 64 x 224 x

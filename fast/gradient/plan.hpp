@@ -20,11 +20,14 @@ struct WindowAxis {
   std::int64_t stride;
   std::int64_t dilation;
   std::int64_t padding_before;
+  std::int64_t task_taps;      // The most that one task has of the kernel.
   std::int64_t positions = 1;  // In a K block.
   index::PackedAxis<std::int64_t> packed = {};
 
-  // The input coordinate under the first tap of the window at `position`.
-  std::int64_t origin(std::int64_t position) const { return position * stride - padding_before; }
+  // The input coordinate under a tap of the window at `position`.
+  std::int64_t origin(std::int64_t position, std::int64_t tap = 0) const {
+    return position * stride + tap * dilation - padding_before;
+  }
   // The part of the input that the windows at `windows` span.
   Range inputs_under(const Range windows) const {
     const auto inside = [&](std::int64_t coordinate) { return std::clamp<std::int64_t>(coordinate, 0, input_extent); };
@@ -45,6 +48,9 @@ namespace samebits::fast {
 struct BiasPlan {
   // Runs that are summed before any goes on the stack.
   static constexpr std::int64_t kRunsPerBatch = 64;
+  // For `bias_grad_images`: the most images of a subtree that is summed at once, and the floats of one channel of it.
+  static constexpr std::int64_t kImagesPerBatch = 4096;
+  static constexpr std::int64_t kBatchPitch = kImagesPerBatch + 2 * kCacheLineFloats;
 
   gradient::Tiling tiling;  // One row, with a column for each channel.
   const float* dy;
@@ -99,6 +105,8 @@ struct WeightGradPlan {
   gradient::WindowAxis width;
   gradient::Runs runs;
   std::int64_t block_images;
+  Fused fused;
+  bool shares_broadcasts;
 
   // Where `x` is read: in the packed input, or in the input itself if it has no padding. In floats.
   bool reads_in_place;
@@ -114,6 +122,11 @@ struct WeightGradPlan {
   std::int64_t stack_pitch;  // 0 if there is one K block, so that each panel is done before the next begins.
 
   std::int64_t taps() const { return height.kernel * width.kernel; }
+  // A large kernel is cut into whole rows or pieces of a row, so that a task packs only the input under its own taps.
+  bool cuts_kernel() const { return height.task_taps * width.task_taps < taps(); }
+  Size2 first_tap(gradient::Range columns) const {
+    return cuts_kernel() ? Size2(columns.begin / width.kernel % height.kernel, columns.begin % width.kernel) : 0;
+  }
   std::int64_t positions() const { return height.output_extent * width.output_extent; }
   std::int64_t position_step() const { return index::packed_cell<std::int64_t>(width.packed, 1, 0) * cell_pitch; }
   std::int64_t input_plane() const { return height.input_extent * width.input_extent; }

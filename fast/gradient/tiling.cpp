@@ -20,7 +20,10 @@ bool has_enough_tasks(const Tiling& tiling, int workers) {
 // Most calls have one block along most axes, and a tiny call should not pay for divisions.
 Range take_block(std::int64_t& task, const Blocks& blocks) {
   if (blocks.size >= blocks.count) return {0, blocks.count};
-  return index::tile_of(blocks.count, blocks.size, index::take_coordinate(task, blocks.blocks()));
+  std::int64_t block = index::take_coordinate(task, blocks.blocks());
+  if (blocks.period == 0) return index::tile_of(blocks.count, blocks.size, block);
+  const Range within = take_block(block, {blocks.period, blocks.size});
+  return {block * blocks.period + within.begin, block * blocks.period + within.end};
 }
 
 }  // namespace

@@ -12,8 +12,11 @@ namespace samebits::fast::gradient {
 struct Blocks {
   std::int64_t count = 1;
   std::int64_t size = 1;
+  std::int64_t period = 0;  // If not 0, it divides `count`, and no block crosses a multiple of it.
 
-  std::int64_t blocks() const { return index::ceil_div(count, size); }
+  std::int64_t blocks() const {
+    return period == 0 ? index::ceil_div(count, size) : count / period * index::ceil_div(period, size);
+  }
 };
 
 // What one task computes.

@@ -28,16 +28,7 @@ constexpr Tunable kFewestPositionsPerSubtree{"weight_grad.subtree_positions", 51
 constexpr std::int64_t kStridedCopyCost = 4;
 
 WindowAxis window_axis(const ConvAxis& axis) {
-  return {axis.input, axis.output, axis.kernel, axis.stride, axis.dilation, axis.pad_before};
-}
-
-// Whether each image is one window that covers it exactly, which makes the layer a linear one.
-bool is_outer_product(const ConvGeometry& layer) {
-  const auto is_covered = [](const ConvAxis& axis) {
-    return axis.output == 1 && axis.kernel == axis.input && axis.pad_before == 0 &&
-           (axis.dilation == 1 || axis.kernel == 1);
-  };
-  return layer.groups == 1 && is_covered(layer.rows) && is_covered(layer.columns);
+  return {axis.input, axis.output, axis.kernel, axis.stride, axis.dilation, axis.pad_before, axis.kernel};
 }
 
 // Whether many planes are mixed into one, cell by cell. The input and `dy` can then trade places to fill the lanes,
@@ -73,13 +64,27 @@ bool prefers_planes(const WeightGradPlan& plan, std::int64_t lanes) {
   const std::int64_t cells = std::min(plan.height.stride * plan.width.stride, plan.taps());
   const std::int64_t by_outputs =
       index::ceil_div(plan.group_outputs, lanes) * vector_cost(plan.group_inputs * plan.taps());
-  const std::int64_t by_planes = plan.group_outputs * plan.group_inputs * (vector_cost(plan.taps()) + 3 * cells);
-  return by_planes < by_outputs * lanes;
+  const std::int64_t planes = plan.groups * plan.group_outputs * plan.group_inputs;
+  return double(index::ceil_div(planes, lanes)) * double(vector_cost(plan.taps()) + 3 * cells) <
+         double(by_outputs) * double(plan.groups);
+}
+
+// Gives each task at most `most` taps of a larger kernel.
+void cut_kernel(WeightGradPlan& plan, std::int64_t most) {
+  if (plan.taps() <= most) return;
+  plan.width.task_taps = even_blocks(plan.width.kernel, most, 1).size;
+  plan.height.task_taps = even_blocks(plan.height.kernel, std::max<std::int64_t>(most / plan.width.kernel, 1), 1).size;
+}
+
+Blocks pieces_of_kernels(const WeightGradPlan& plan, std::int64_t kernels) {
+  const bool cuts_rows = plan.width.task_taps < plan.width.kernel;
+  return {kernels * plan.taps(), plan.height.task_taps * plan.width.task_taps,
+          cuts_rows ? plan.width.kernel : plan.taps()};
 }
 
 void choose_packing(WindowAxis& axis, std::int64_t per_tap_cost) {
-  const auto dense = index::dense_packed_axis(axis.positions, axis.kernel, axis.stride, axis.dilation);
-  const auto per_tap = index::per_tap_packed_axis(axis.positions, axis.kernel, axis.stride, axis.dilation);
+  const auto dense = index::dense_packed_axis(axis.positions, axis.task_taps, axis.stride, axis.dilation);
+  const auto per_tap = index::per_tap_packed_axis(axis.positions, axis.task_taps, axis.stride, axis.dilation);
   axis.packed = per_tap.extent() * per_tap_cost < dense.extent() ? per_tap : dense;
 }
 
@@ -94,7 +99,7 @@ void lay_out_packed_input(WeightGradPlan& plan) {
 // The input is read where it lies.
 void lay_out_input(WeightGradPlan& plan) {
   for (WindowAxis* axis : {&plan.height, &plan.width}) {
-    axis->packed = index::dense_packed_axis(axis->positions, axis->kernel, axis->stride, axis->dilation);
+    axis->packed = index::dense_packed_axis(axis->positions, axis->task_taps, axis->stride, axis->dilation);
   }
   plan.row_pitch = plan.width.input_extent;
   plan.channel_pitch = plan.input_plane();
@@ -136,13 +141,17 @@ void plan_outputs(const Call& call, WeightGradPlan& plan, std::int64_t lanes, in
   Tiling& tiling = plan.tiling;
   tiling.matrices = plan.groups;
   tiling.rows = even_blocks(plan.group_outputs, std::max(call.size(kMostRows), plan.panel_rows), plan.panel_rows);
-  tiling.columns =
-      even_blocks(plan.group_inputs * plan.taps(), most_columns / kColumnMultiple * kColumnMultiple, kColumnMultiple);
+  tiling.columns = plan.cuts_kernel() ? pieces_of_kernels(plan, plan.group_inputs)
+                                      : even_blocks(plan.group_inputs * plan.taps(),
+                                                    most_columns / kColumnMultiple * kColumnMultiple, kColumnMultiple);
+  const auto share_columns = [&](std::int64_t fewest) {
+    if (!plan.cuts_kernel()) share_blocks(tiling, tiling.columns, workers, fewest, kColumnMultiple);
+  };
   share_images(tiling, workers, index::ceil_div(call.size(kFewestPositionsPerSubtree), plan.positions()));
-  share_blocks(tiling, tiling.columns, workers, kFewestColumns, kColumnMultiple);
+  share_columns(kFewestColumns);
   share_blocks(tiling, tiling.rows, workers, kFewestRows, plan.panel_rows);
   if (tiling.tasks() < workers) share_blocks(tiling, tiling.rows, workers, plan.panel_rows, plan.panel_rows);
-  if (tiling.tasks() < workers) share_blocks(tiling, tiling.columns, workers, kColumnMultiple, kColumnMultiple);
+  if (tiling.tasks() < workers) share_columns(kColumnMultiple);
 
   // A block of columns may begin and end in the middle of a channel.
   const std::int64_t channels = std::min(plan.group_inputs, index::ceil_div(tiling.columns.size, plan.taps()) + 1);
@@ -156,7 +165,7 @@ void plan_planes(const Call& call, WeightGradPlan& plan, std::int64_t lanes, int
   plan.reads_in_place = false;
   choose_k_block(plan, call.size(kBlockPositions), call.size(kLanePackedFloats));
   plan.tiling.rows = {plan.groups * plan.group_outputs * plan.group_inputs, lanes};
-  plan.tiling.columns = even_blocks(plan.taps(), call.size(kMostColumns), 1);
+  plan.tiling.columns = pieces_of_kernels(plan, 1);
   share_images(plan.tiling, workers, index::ceil_div(call.size(kFewestPositionsPerSubtree), plan.positions()));
   plan.packed_floats = plan.channel_pitch;
 }
@@ -188,7 +197,7 @@ std::int64_t count_products(const ConvGeometry& layer) {
 void run_weight_grad(const Call& call, const float* input, const float* dy, const ConvGeometry& layer,
                      std::int64_t group, float* output) {
   const std::int64_t nanoseconds = count_products(layer) / kProductsPerNanosecond;
-  if (is_outer_product(layer)) return run_outer_products(call, input, dy, layer, call.workers_for(nanoseconds), output);
+  if (layer.is_linear()) return run_outer_products(call, input, dy, layer, call.workers_for(nanoseconds), output);
 
   if (is_single_projection(layer)) {
     ConvGeometry swapped = layer;
@@ -206,6 +215,9 @@ void run_weight_grad(const Call& call, const float* input, const float* dy, cons
   plan.width = window_axis(layer.columns);
   plan.runs = index::runs_of(layer.rows.output, layer.columns.output, group);
   plan.tiling.images = {layer.images, layer.images};
+  plan.fused = call.fused();
+  plan.shares_broadcasts = call.shares_broadcasts();
+  cut_kernel(plan, call.size(kMostColumns));
 
   const std::int64_t narrow_lanes = call.lanes(kernels::weight_grad_few_outputs);
   const bool by_planes = prefers_planes(plan, narrow_lanes);
@@ -226,7 +238,8 @@ std::string describe(const OuterProductPlan& plan) { return describe(plan.tiling
 std::string describe(const WeightGradPlan& plan) {
   return describe(plan.tiling) + ' ' +
          fields("k_block", Shape{plan.block_images, plan.height.positions, plan.width.positions}, "run_positions",
-                plan.runs.length, "reads_in_place", plan.reads_in_place);
+                plan.runs.length, "reads_in_place", plan.reads_in_place, "fused", plan.fused == Fused::yes,
+                "shares_broadcasts", plan.shares_broadcasts);
 }
 
 }  // namespace samebits::fast

@@ -87,6 +87,13 @@ constexpr Interval<Number> windows_spanning(const PoolAxis<Number>& axis, const 
                       {cells.begin - pool_span(axis) + Number(1), cells.end});
 }
 
+// The cells of window `window`, of `windows` adaptive ones over `extent` cells. Both counts are from 1 to 2^31 - 1.
+// With the counts exchanged, it gives the windows that hold a cell.
+template <class Number>
+constexpr Interval<Number> adaptive_window(const Number& extent, const Number& windows, const Number& window) {
+  return {window * extent / windows, ceil_div((window + Number(1)) * extent, windows)};
+}
+
 // The part of `cells` that lies in `bounds`; empty, and still within `bounds`, if they do not meet.
 template <class Number>
 constexpr Interval<Number> clipped(const Interval<Number>& cells, const Interval<Number>& bounds) {

@@ -8,6 +8,8 @@ namespace {
 
 // About 4 us of checking (Zen 4), which is long beside taking a task.
 constexpr Tunable kCheckedIndices{"pool.checked_indices", 1 << 15, 8};
+// From this many taps in a row, it is quicker to go through the windows than through the taps.
+constexpr Tunable kWideKernel{"pool.wide_kernel", 16, 3};
 // Stores fill about this many cells of `dx` in a nanosecond.
 constexpr std::int64_t kCellsPerNanosecond = 16;
 
@@ -36,6 +38,14 @@ bool try_spread(const Call& call, AvgPoolGradPlan& plan, const Split& split) {
   if (scratch_floats > kMostTableFloats) return false;
   call.run(kernels::pool_spread, plan, {plan.tiling.tasks(), split.workers, scratch_floats});
   return true;
+}
+
+void spread_wide(const Call& call, AvgPoolGradPlan& plan, const Split& split) {
+  const Geometry& geometry = plan.geometry;
+  plan.tiling =
+      tile_for({geometry.planes, geometry.rows.extent, geometry.columns.extent}, split, call.size(kRingFloats) / 8);
+  call.run(kernels::pool_spread_wide, plan,
+           {plan.tiling.tasks(), split.workers, WideSpreadWorkspace(plan, nullptr).floats()});
 }
 
 void spread_in_scalars(const Call& call, AvgPoolGradPlan& plan, const Split& split) {
@@ -67,10 +77,22 @@ void run_avg_grad(const Call& call, AvgPoolGradPlan&& plan) {
     plan.tiling = tile_for({geometry.planes, 1, geometry.plane_cells()}, split, geometry.plane_cells());
     return call.run(kernels::pool_spread_global, plan, {plan.tiling.tasks(), split.workers});
   }
+  // Each window adds to all its cells, so no sweep is shared.
   const auto split_at = [&](double tap_nanoseconds) {
-    return split_for(call, store_nanoseconds + sweep_nanoseconds(geometry, tap_nanoseconds));
+    const auto taps = [](const Axis& axis) {
+      return double(axis.windows) * double(std::min(axis.kernel, axis.extent));
+    };
+    const double adding = double(geometry.planes) * taps(geometry.rows) * taps(geometry.columns) * tap_nanoseconds;
+    return split_for(call, store_nanoseconds + static_cast<std::int64_t>(std::min(adding, 1e15)));
   };
-  if (is_compact(geometry) && try_spread(call, plan, split_at(kVectorTapNanoseconds))) return;
+  const Axis& columns = geometry.columns;
+  if (is_compact(geometry)) {
+    const Split split = split_at(kVectorTapNanoseconds);
+    const bool fills_lanes = columns.dilation <= call.lanes(kernels::pool_spread_wide);
+    const bool is_wide = fills_lanes && columns.kernel >= call.size(kWideKernel) && columns.kernel > columns.stride;
+    if (!is_wide && try_spread(call, plan, split)) return;
+    if (fills_lanes) return spread_wide(call, plan, split);
+  }
   spread_in_scalars(call, plan, split_at(kScalarTapNanoseconds));
 }
 

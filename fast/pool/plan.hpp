@@ -103,9 +103,11 @@ void run_max_grad(const Call& call, MaxPoolGradPlan&& plan);
 
 namespace portable {
 
-// What `pool_scalar` does to a tile. The vector kernels leave to it the indices of windows that hold a NaN, or nothing
-// above -inf.
+// What `pool_scalar` does to a tile.
 void pool_tile_in_scalars(const PoolPlan& plan, const pool::Tile& tile);
+
+// Mends the maxima and indices that a vector kernel has left for windows with nothing above -inf.
+void settle_empty_windows(const PoolPlan& plan, const pool::Tile& tile);
 
 }  // namespace portable
 }  // namespace samebits::fast

@@ -147,4 +147,20 @@ struct SpreadWorkspace : Workspace {
   const float*** source_ends;  // Where each row's list ends.
 };
 
+struct WideSpreadWorkspace : Workspace {
+  // More than the columns that the kernel takes at once.
+  static constexpr std::int64_t kMargin = 4 * kCacheLineFloats;
+
+  WideSpreadWorkspace(const AvgPoolGradPlan& plan, float* scratch) : Workspace(scratch) {
+    const std::int64_t windows = windows_over(plan.geometry.columns, plan.tiling.each.columns) + kCacheLineFloats;
+    gaps = take<std::int32_t>(plan.geometry.columns.span() + 2 * kMargin);
+    shares = take<float>(windows);
+    column_factors = take<float>(windows);
+  }
+
+  std::int32_t* gaps;  // A mask of the cells that are no tap of a window, from kMargin before its first.
+  float* shares;
+  float* column_factors;
+};
+
 }  // namespace samebits::fast::pool

@@ -57,15 +57,29 @@ class TaskQueue {
 
 }  // namespace
 
-Call::Call(const Options& options)
+Call::Call(const Options& options, Fused fused)
     : target_(target_index(options.isa == Isa::automatic ? default_isa() : options.isa)),
       threads_(options.threads == 0 ? default_threads() : options.threads),
       executor_(options.executor),
       trace_(options.trace),
       tuning_(options.tuning),
-      stopper_(options.stopper) {
+      stopper_(options.stopper),
+      fused_(fused) {
   require_range("threads", options.threads, 0, kMaxThreads);
   if (options.isa != Isa::automatic) require_supported("isa", options.isa);
+#if defined(__x86_64__)
+  if (fused == Fused::yes && !__builtin_cpu_supports("fma")) target_ = target_index(Isa::portable);
+#endif
+}
+
+bool Call::shares_broadcasts() const {
+  if (fused_ == Fused::no || kTargets[target_].lanes < 16) return false;
+#if defined(__x86_64__)
+  const bool is_usual = __builtin_cpu_is("intel");
+#else
+  const bool is_usual = false;
+#endif
+  return tuning_ != nullptr ? tuning_->shares_broadcasts.value_or(is_usual) : is_usual;
 }
 
 void Call::record(const char* kernel_name, Isa build, const Work& work, const std::string& plan) const {

@@ -11,6 +11,7 @@
 #include "fast/runtime/tuning.hpp"
 #include "fast/runtime/validate.hpp"
 #include "fast/simd/float_mode.hpp"
+#include "samebits/fused.hpp"
 #include "samebits/options.hpp"
 
 namespace samebits::fast {
@@ -25,7 +26,14 @@ struct Work {
 // One public call: its resolved options, and the floating-point mode for as long as it lasts.
 class Call {
  public:
-  explicit Call(const Options& options);
+  explicit Call(const Options& options, Fused fused = Fused::no);
+
+  // The order in which the call adds products.
+  Fused fused() const noexcept { return fused_; }
+
+  // Whether fused kernels of 16 lanes should load a factor once for all its products. Otherwise each product reads it
+  // from memory, which is the quicker way on Zen 4, but holds an Ice Lake core to half its peak.
+  bool shares_broadcasts() const;
 
   // The target whose build of `kernel` this call runs.
   template <class Plan>
@@ -98,18 +106,24 @@ class Call {
   Trace* trace_;
   const detail::Tuning* tuning_;
   Stopper* stopper_;
+  Fused fused_;
   mutable bool has_begun_ = false;
 };
 
 // The frame of every operation that computes: `body(call)`, with a failed allocation reported as an Error.
 template <class Body>
-decltype(auto) with_call(const Options& options, const Body& body) {
+decltype(auto) with_call(const Options& options, Fused fused, const Body& body) {
   try {
-    const Call call(options);
+    const Call call(options, fused);
     return body(call);
   } catch (const std::bad_alloc&) {
     refuse(ErrorCode::out_of_memory, "out of memory: the call's working memory could not be allocated");
   }
+}
+
+template <class Body>
+decltype(auto) with_call(const Options& options, const Body& body) {
+  return with_call(options, Fused::no, body);
 }
 
 }  // namespace samebits::fast

@@ -60,6 +60,19 @@ SAMEBITS_INLINE Floats mul_from_memory(Floats factors, const float& value) {
   return factors * broadcast(value);
 }
 
+// One rounding. A product that underflows can leave -0.0 here, even when `total` is +0.0.
+SAMEBITS_INLINE Floats fused_mul_add(Floats a, Floats b, Floats total) { return native_fused_mul_add(a, b, total); }
+
+SAMEBITS_INLINE Floats fused_mul_add_from_memory(Floats factors, const float& value, Floats total) {
+#if defined(__x86_64__) && !defined(SAMEBITS_SIMULATE_AVX512)
+  if constexpr (kLanes == 16) {
+    asm("vfmadd231ps %2%{1to16%}, %1, %0" : "+v"(total) : "v"(factors), "m"(value));
+    return total;
+  }
+#endif
+  return fused_mul_add(factors, broadcast(value), total);
+}
+
 SAMEBITS_INLINE Ints bits_of(Floats value) { return Ints(value); }
 
 SAMEBITS_INLINE Ints is_nan(Floats value) { return value != value; }  // NOLINT(misc-redundant-expression)

@@ -11,6 +11,7 @@ SAMEBITS_TARGET_BEGIN
 SAMEBITS_INLINE Floats broadcast(float value) { return _mm256_set1_ps(value); }
 
 SAMEBITS_INLINE Floats load_first(const float* source, std::int64_t count) {
+  if (__builtin_constant_p(count) && count == kLanes) return load(source);
   return _mm256_maskload_ps(source, __m256i(lane_numbers() < static_cast<std::int32_t>(count)));
 }
 
@@ -41,6 +42,8 @@ SAMEBITS_INLINE void stream(float* target, Floats value) { _mm256_stream_ps(targ
 SAMEBITS_INLINE void finish_streams() { _mm_sfence(); }
 
 SAMEBITS_INLINE unsigned sign_bits(Ints mask) { return static_cast<unsigned>(_mm256_movemask_ps(__m256(mask))); }
+
+SAMEBITS_INLINE Floats native_fused_mul_add(Floats a, Floats b, Floats total) { return _mm256_fmadd_ps(a, b, total); }
 
 SAMEBITS_INLINE Floats native_max(Floats a, Floats b) { return _mm256_max_ps(a, b); }
 SAMEBITS_INLINE Floats native_min(Floats a, Floats b) { return _mm256_min_ps(a, b); }

@@ -31,6 +31,8 @@ SAMEBITS_INLINE void finish_streams() { _mm_sfence(); }
 
 SAMEBITS_INLINE unsigned sign_bits(Ints mask) { return _mm512_movepi32_mask(__m512i(mask)); }
 
+SAMEBITS_INLINE Floats native_fused_mul_add(Floats a, Floats b, Floats total) { return _mm512_fmadd_ps(a, b, total); }
+
 // The masked forms, because GCC 12 warns of an uninitialised operand in the plain ones.
 SAMEBITS_INLINE Floats native_max(Floats a, Floats b) { return _mm512_maskz_max_ps(first_lanes(kLanes), a, b); }
 SAMEBITS_INLINE Floats native_min(Floats a, Floats b) { return _mm512_maskz_min_ps(first_lanes(kLanes), a, b); }

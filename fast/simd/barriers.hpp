@@ -25,6 +25,8 @@ SAMEBITS_INLINE std::int64_t offset_barrier(std::int64_t offset) {
 SAMEBITS_INLINE void value_barrier([[maybe_unused]] Floats& value) {
 #if defined(__x86_64__) && !defined(SAMEBITS_SIMULATE_AVX512)
   asm volatile("" : "+v"(value));
+#elif defined(__aarch64__)
+  asm volatile("" : "+w"(value));
 #endif
 }
 

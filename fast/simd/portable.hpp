@@ -2,6 +2,10 @@
 
 // The target for any CPU, on the compiler's 128-bit vectors: SSE2 on x86-64, and NEON on AArch64.
 
+#if defined(__aarch64__)
+#include <arm_neon.h>
+#endif
+
 #include "fast/simd/vectors.hpp"
 
 SAMEBITS_TARGET_BEGIN
@@ -37,6 +41,16 @@ SAMEBITS_INLINE unsigned sign_bits(Ints mask) {
   Ints bits = mask & Ints{1, 2, 4, 8};
   bits |= __builtin_shufflevector(bits, bits, 2, 3, 0, 1);
   return static_cast<unsigned>(bits[0] | bits[1]);
+}
+
+// The C library's function uses the instruction where the CPU has it, and gives the same bits where it does not.
+SAMEBITS_INLINE Floats native_fused_mul_add(Floats a, Floats b, Floats total) {
+#if defined(__aarch64__)
+  return vfmaq_f32(total, a, b);
+#else
+  for (int lane = 0; lane < kLanes; ++lane) total[lane] = __builtin_fmaf(a[lane], b[lane], total[lane]);
+  return total;
+#endif
 }
 
 // Each gives `b` where the two are equal or either is NaN.

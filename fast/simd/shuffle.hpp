@@ -21,6 +21,9 @@ SAMEBITS_INLINE Vector shuffle(Vector a, Vector b) {
 
 constexpr int lane_partner(int lane, int distance) { return lane ^ distance; }
 
+constexpr int mirrored_lane(int lane) { return kLanes - 1 - lane; }
+SAMEBITS_INLINE Floats reversed(Floats v) { return shuffle<mirrored_lane>(v, v); }
+
 // The greatest lane, by a tree of `greater_of`. So it may be either zero where both occur, and any lane if one is NaN.
 template <int kDistance = kLanes / 2>
 SAMEBITS_INLINE float greatest_lane(Floats v) {

@@ -43,6 +43,11 @@ inline unsigned sign_bits(Ints mask) {
   return bits;
 }
 
+inline Floats native_fused_mul_add(Floats a, Floats b, Floats total) {
+  for (int lane = 0; lane < kLanes; ++lane) total[lane] = __builtin_fmaf(a[lane], b[lane], total[lane]);
+  return total;
+}
+
 inline Floats native_max(Floats a, Floats b) { return a > b ? a : b; }
 inline Floats native_min(Floats a, Floats b) { return a < b ? a : b; }
 

@@ -28,6 +28,11 @@ typedef float UnalignedQuad __attribute__((vector_size(sizeof(Quad)), aligned(al
 SAMEBITS_INLINE Floats load(const float* source) { return *reinterpret_cast<const UnalignedFloats*>(source); }
 SAMEBITS_INLINE void store(float* target, Floats value) { *reinterpret_cast<UnalignedFloats*>(target) = value; }
 SAMEBITS_INLINE void store(std::int32_t* target, Ints value) { std::memcpy(target, &value, sizeof value); }
+SAMEBITS_INLINE Ints load(const std::int32_t* source) {
+  Ints value;
+  std::memcpy(&value, source, sizeof value);
+  return value;
+}
 SAMEBITS_INLINE Longs load(const std::int64_t* source) {
   Longs value;
   std::memcpy(&value, source, sizeof value);

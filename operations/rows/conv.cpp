@@ -18,6 +18,7 @@ namespace {
 
 constexpr Input<> kX{{"input", "Images: [N, C, H, W], or [C, H, W] for one", "X"}};
 constexpr Input<> kWeight{{"weight", "Weights: [O, C / groups, KH, KW]", "W"}};
+constexpr Input<> kPackable{{kWeight.name, kWeight.help, kWeight.symbol, false, InputInfo::Packable::as_it_is}};
 constexpr Input<> kBias{{.name = "bias", .help = "A bias of shape [O]", .optional = true}};
 constexpr Input<> kDy{{"grad_output", "The gradient for the convolution's output: [N, O, H, W], or [O, H, W]", "DY"}};
 
@@ -44,7 +45,7 @@ Size2 plane_of(const Shape& shape) {
   return {shape.end()[-2], shape.end()[-1]};
 }
 
-Size2 kernel_of_weights(const Call& c) { return plane_of(c[kWeight].shape()); }
+Size2 kernel_of_weights(const Call& c) { return plane_of(c.inputs[1].shape()); }
 Size2 kernel_asked_for(const Call& c) { return plane_of(c[kWeightSize]); }
 
 template <auto kKernel>
@@ -78,7 +79,8 @@ std::int64_t products(const Shape& output, const Shape& weight) {
 
 Case& layer(Cases& cases, const Shape& x, const Shape& weight, const ConvWindow& window, Fill fill = Fill::ordinary) {
   Case& added = cases.add().with(kX, cases.input('x', x, fill)).with(kInputSize, x);
-  added.with(kWeight, cases.input('w', weight)).with(kWeightSize, weight);
+  const ConstView w = cases.input('w', weight);
+  added.with(kWeight, w).with(kPackable, w).with(kWeightSize, weight);
   added.with(kBias, cases.input('b', {weight[0]}, fill));
   added.with(kDy, cases.input('d', conv2d_shape(x, weight, window), fill == Fill::special ? Fill::ordinary : fill));
   added.with(kStride, window.stride).with(kPadding, window.padding).with(kDilation, window.dilation);
@@ -100,8 +102,16 @@ void layers(Cases& cases) {
     layer(cases, {2, 256, 7, 7}, {512, 256, 1, 1}, {});
     layer(cases, {2, 96, 56, 56}, {96, 1, 3, 3}, {2, 1, 1, 96});
     layer(cases, {2, 384, 7, 7}, {384, 1, 7, 7}, {1, 3, 1, 384});
+    layer(cases, {16, 8, 3, 3}, {16, 8, 15, 15}, {1, 12});  // The input and the weights trade places.
     layer(cases, {2, 5, 12, 13}, {6, 5, 2, 4}, {1, {0, 1, 1, 2}}).with_value(kPadding, Word{1});
   }
+}
+
+// With few large ones. The mirror takes each term of a weight gradient through the documents' traversal, which is slow.
+void some_layers(Cases& cases) {
+  if (cases.fixed()) return layers(cases);
+  layer(cases, {4, 16, 28, 28}, {16, 16, 3, 3}, {1, 1});
+  layer(cases, {2, 32, 28, 28}, {32, 1, 3, 3}, {1, 1, 1, 32});
 }
 
 void packed_layers(Cases& cases) {
@@ -110,20 +120,15 @@ void packed_layers(Cases& cases) {
 }
 
 void bias_grad_layers(Cases& cases) {
-  if (!cases.fixed()) cases.add().with(kDy, cases.input('d', {4, 64, 56, 56}));
+  if (!cases.fixed()) {
+    for (const Shape& dy : {Shape{4, 64, 56, 56}, Shape{3000, 2, 1, 3}}) cases.add().with(kDy, cases.input('d', dy));
+  }
   layers(cases);
-}
-
-// The mirror takes each term of a weight gradient through the documents' traversal, which is slow.
-void weight_grad_layers(Cases& cases) {
-  if (cases.fixed()) return layers(cases);
-  layer(cases, {4, 16, 28, 28}, {16, 16, 3, 3}, {1, 1});
-  layer(cases, {2, 32, 28, 28}, {32, 1, 3, 3}, {1, 1, 1, 32});
 }
 
 // For each layer, its bias gradient and then its weight gradient.
 void gradients_in_parts(Cases& cases) {
-  weight_grad_layers(cases);
+  some_layers(cases);
   for (Case& weight_grad : std::exchange(cases.all(), {})) {
     const Call& c = weight_grad.call;
     cases.add(*find_operation("conv2d_bias_grad")).with(kDy, c[kDy]).with(kGroup, c[kGroup]).in_form("in_parts", 1);
@@ -132,10 +137,10 @@ void gradients_in_parts(Cases& cases) {
   linear_weight_grads_in_parts(cases);
 }
 
-Prepared packed(const Call& c, std::int64_t /*piece*/, const Options& packing) {
-  return {[&x = c[kX], weight = PackedWeights(c[kWeight], c[kGroups], packing), bias = c.find(kBias),
-           window = window_of(c),
-           &y = c[kOutput]](const Options& options) { conv2d(x, weight, bias, window, y, options); }};
+void fast_conv2d(const Call& c, const Options& options) {
+  if (c.packed != nullptr)
+    return conv2d(c[kX], *c.packed, c.find(kBias), window_of(c), fused_of(c), c[kOutput], options);
+  conv2d(c[kX], c[kPackable], c.find(kBias), window_of(c), fused_of(c), c[kOutput], options);
 }
 
 Operation conv2d_row() {
@@ -145,22 +150,20 @@ Operation conv2d_row() {
       .alias = "conv",
       .example = "x.npy w.npy --bias b.npy --padding 1 -o y.npy",
       .title = "convolution",
-      .inputs = {&kX, &kWeight, &kBias},
-      .attributes = {&kStride, &kPadding, &kDilation, &kGroups},
+      .inputs = {&kX, &kPackable, &kBias},
+      .attributes = {&kStride, &kPadding, &kDilation, &kGroups, &kFused},
       .outputs = {{&kOutput,
-                   [](const Call& c) { return conv2d_shape(c[kX].shape(), c[kWeight].shape(), window_of(c)); }}},
+                   [](const Call& c) { return conv2d_shape(c[kX].shape(), c[kPackable].shape(), window_of(c)); }}},
       .idle = {kIdleDilation<kernel_of_weights>},
-      .fast =
-          [](const Call& c, const Options& options) {
-            conv2d(c[kX], c[kWeight], c.find(kBias), window_of(c), c[kOutput], options);
-          },
+      .fast = fast_conv2d,
       .reference =
           [](const Plain& p) {
-            p.put(kOutput, reference::conv2d(p[kX], p[kWeight], p.find(kBias), plain_window(p), p[kGroups]));
+            p.put(kOutput,
+                  reference::conv2d(p[kX], p[kPackable], p.find(kBias), plain_window(p), p[kGroups], p[kFused]));
           },
-      .forms = {{"packed", packed}},
-      .steps = [](const Call& c) { return products(c.output_shape(0), c[kWeight].shape()); },
-      .cases = {{layers}, {packed_layers, "conv2d_packed"}},
+      .forms = {kPacked},
+      .steps = [](const Call& c) { return products(c.output_shape(0), c[kPackable].shape()); },
+      .cases = {{layers}, {packed_layers, "conv2d_packed"}, {in_fused_order<some_layers>, "conv2d_fused"}},
   };
 }
 
@@ -171,7 +174,8 @@ Shape input_grad_shape(const Call& c) {
 
 void plain_input_grad(const Plain& p) {
   const auto [height, width] = plane_of(p.call[kInputSize]);
-  p.put(kOutput, reference::conv2d_input_grad(p[kDy], p[kWeight], height, width, plain_window(p), p[kGroups]));
+  p.put(kOutput,
+        reference::conv2d_input_grad(p[kDy], p[kWeight], height, width, plain_window(p), p[kGroups], p[kFused]));
 }
 
 Operation input_grad_row() {
@@ -182,14 +186,16 @@ Operation input_grad_row() {
       .example = "dy.npy w.npy --size 8,8 --padding 1 -o dx.npy",
       .title = "input gradient",
       .inputs = {&kDy, &kWeight},
-      .attributes = {&kInputSize, &kStride, &kPadding, &kDilation, &kGroups},
+      .attributes = {&kInputSize, &kStride, &kPadding, &kDilation, &kGroups, &kFused},
       .outputs = {{&kOutput, input_grad_shape}},
       .idle = {kIdleDilation<kernel_of_weights>},
-      .fast = [](const Call& c,
-                 const Options& options) { conv2d_input_grad(c[kDy], c[kWeight], window_of(c), c[kOutput], options); },
+      .fast =
+          [](const Call& c, const Options& options) {
+            conv2d_input_grad(c[kDy], c[kWeight], window_of(c), fused_of(c), c[kOutput], options);
+          },
       .reference = plain_input_grad,
       .steps = [](const Call& c) { return products(c[kDy].shape(), c[kWeight].shape()); },
-      .cases = {{layers}},
+      .cases = {{layers}, {in_fused_order<some_layers>, "conv2d_input_grad_fused"}},
   };
 }
 
@@ -199,9 +205,22 @@ Shape weight_grad_shape(const Call& c) {
   return agreed(c, kWeightSize, conv2d_weight_grad_shape(c[kX].shape(), c[kDy].shape(), spec_of(c)));
 }
 
-template <auto kGradient>
 void plain_weight_grad(const Plain& p) {
-  p.put(kOutput, kGradient(p[kX], p[kDy], plain_window(p, kernel_asked_for(p.call)), p[kGroups], p[kGroup]));
+  const reference::Window window = plain_window(p, kernel_asked_for(p.call));
+  p.put(kOutput, reference::conv2d_weight_grad(p[kX], p[kDy], window, p[kGroups], p[kGroup], p[kFused]));
+}
+
+void mirrored_weight_grad(const Plain& p) {
+  if (p[kFused]) reference::reject("fused", "true", "the documents add only rounded products");
+  const reference::Window window = plain_window(p, kernel_asked_for(p.call));
+  p.put(kOutput, reference::mirrored::conv2d_weight_grad(p[kX], p[kDy], window, p[kGroups], p[kGroup]));
+}
+
+void weight_grads_whole_and_in_parts(Cases& cases) {
+  some_layers(cases);
+  for (std::size_t index = 0, whole = cases.all().size(); index < whole; ++index) {
+    cases.all().emplace_back(cases.all()[index]).in_form("in_parts", 2);
+  }
 }
 
 Operation weight_grad_row() {
@@ -212,21 +231,25 @@ Operation weight_grad_row() {
       .example = "x.npy dy.npy --kernel 3 --padding 1 -o dw.npy",
       .title = [](const Call& c) { return "weight gradient in groups of " + std::to_string(c[kGroup]); },
       .inputs = {&kX, &kDy},
-      .attributes = {&kWeightSize, &kStride, &kPadding, &kDilation, &kGroups, &kGroup},
+      .attributes = {&kWeightSize, &kStride, &kPadding, &kDilation, &kGroups, &kGroup, &kFused},
       .outputs = {{&kOutput, weight_grad_shape}},
       .idle = {kIdleDilation<kernel_asked_for>},
-      .fast = [](const Call& c,
-                 const Options& options) { conv2d_weight_grad(c[kX], c[kDy], spec_of(c), c[kOutput], options); },
-      .reference = plain_weight_grad<reference::conv2d_weight_grad<reference::Real>>,
-      .spec = {plain_weight_grad<reference::mirrored::conv2d_weight_grad>,
-               [](const Call& c) { return element_count(weight_grad_shape(c)); }},
+      .fast =
+          [](const Call& c, const Options& options) {
+            conv2d_weight_grad(c[kX], c[kDy], spec_of(c), fused_of(c), c[kOutput], options);
+          },
+      .reference = plain_weight_grad,
+      .spec = {mirrored_weight_grad, [](const Call& c) { return element_count(weight_grad_shape(c)); },
+               [](const Call& c) { return !c[kFused]; }},
       .forms = {kInParts},
       .partial =
           [](const Call& c, const ImageRange& images, const Options& options) {
-            return conv2d_weight_grad_partial(c[kX], c[kDy], images, spec_of(c), options);
+            return conv2d_weight_grad_partial(c[kX], c[kDy], images, spec_of(c), fused_of(c), options);
           },
       .steps = [](const Call& c) { return products(c[kDy].shape(), weight_grad_shape(c)); },
-      .cases = {{weight_grad_layers}, {gradients_in_parts, "partial_gradients"}},
+      .cases = {{some_layers},
+                {gradients_in_parts, "partial_gradients"},
+                {in_fused_order<weight_grads_whole_and_in_parts>, "conv2d_weight_grad_fused"}},
   };
 }
 

@@ -12,6 +12,7 @@ namespace {
 
 constexpr Input<> kX{{"input", "Rows of C features: [..., C]", "X"}};
 constexpr Input<> kWeight{{"weight", "Weights: [O, C]", "W"}};
+constexpr Input<> kPackable{{kWeight.name, kWeight.help, kWeight.symbol, false, InputInfo::Packable::as_it_is}};
 constexpr Input<> kBias{{.name = "bias", .help = "A bias of shape [O]", .optional = true}};
 constexpr Input<> kDy{{"grad_output", "The gradient for the layer's output: [..., O]", "DY"}};
 
@@ -20,7 +21,8 @@ template <int kRows, int kInputs, int kOutputs>
 void layers(Cases& cases) {
   const auto add = [&](std::int64_t rows, std::int64_t inputs, std::int64_t outputs, Fill fill = Fill::ordinary) {
     Case& added = cases.add().with(kX, cases.input('x', {rows, inputs}, fill));
-    added.with(kWeight, cases.input('w', {outputs, inputs})).with(kBias, cases.input('b', {outputs}, fill));
+    const ConstView w = cases.input('w', {outputs, inputs});
+    added.with(kWeight, w).with(kPackable, w).with(kBias, cases.input('b', {outputs}, fill));
     added.with(kDy, cases.input('d', {rows, outputs}, fill));
   };
   if (!cases.fixed()) return add(kRows, kInputs, kOutputs);
@@ -33,15 +35,15 @@ void layers(Cases& cases) {
 // The call itself checks the limits, so a tiny one need not pay for that twice.
 Shape result_shape(const Call& c) {
   Shape shape = c[kX].shape();
-  const Shape& weight = c[kWeight].shape();
+  const Shape& weight = c[kPackable].shape();
   if (shape.empty() || weight.size() != 2 || shape.end()[-1] != weight[1]) return linear_shape(shape, weight);
   shape[shape.size() - 1] = weight[0];
   return shape;
 }
 
-Prepared packed(const Call& c, std::int64_t /*piece*/, const Options& packing) {
-  return {[&x = c[kX], weight = PackedWeights(c[kWeight], 1, packing), bias = c.find(kBias),
-           &y = c[kOutput]](const Options& options) { linear(x, weight, bias, y, options); }};
+void fast_linear(const Call& c, const Options& options) {
+  if (c.packed != nullptr) return linear(c[kX], *c.packed, c.find(kBias), fused_of(c), c[kOutput], options);
+  linear(c[kX], c[kPackable], c.find(kBias), fused_of(c), c[kOutput], options);
 }
 
 void forward_layers(Cases& cases) {
@@ -56,14 +58,15 @@ Operation linear_row() {
       .name = "linear",
       .summary = "Multiply each row by weights, as a fully connected layer does",
       .example = "x.npy matrix.npy --bias b.npy -o y.npy",
-      .inputs = {&kX, &kWeight, &kBias},
+      .inputs = {&kX, &kPackable, &kBias},
+      .attributes = {&kFused},
       .outputs = {{&kOutput, result_shape}},
-      .fast = [](const Call& c,
-                 const Options& options) { linear(c[kX], c[kWeight], c.find(kBias), c[kOutput], options); },
-      .reference = [](const Plain& p) { p.put(kOutput, reference::linear(p[kX], p[kWeight], p.find(kBias))); },
-      .forms = {{"packed", packed}},
-      .steps = [](const Call& c) { return capped_product(c[kX].size(), c[kWeight].shape()[0]); },
-      .cases = {{forward_layers}},
+      .fast = fast_linear,
+      .reference =
+          [](const Plain& p) { p.put(kOutput, reference::linear(p[kX], p[kPackable], p.find(kBias), p[kFused])); },
+      .forms = {kPacked},
+      .steps = [](const Call& c) { return capped_product(c[kX].size(), c[kPackable].shape()[0]); },
+      .cases = {{forward_layers}, {in_fused_order<forward_layers>, "linear_fused"}},
   };
 }
 
@@ -73,12 +76,14 @@ Operation input_grad_row() {
       .summary = "The gradient for a linear layer's input",
       .example = "logits.npy matrix.npy -o dx.npy",
       .inputs = {&kDy, &kWeight},
+      .attributes = {&kFused},
       .outputs = {{&kOutput,
                    [](const Call& c) { return linear_input_grad_shape(c[kDy].shape(), c[kWeight].shape()); }}},
-      .fast = [](const Call& c, const Options& options) { linear_input_grad(c[kDy], c[kWeight], c[kOutput], options); },
-      .reference = [](const Plain& p) { p.put(kOutput, reference::linear_input_grad(p[kDy], p[kWeight])); },
+      .fast = [](const Call& c,
+                 const Options& options) { linear_input_grad(c[kDy], c[kWeight], fused_of(c), c[kOutput], options); },
+      .reference = [](const Plain& p) { p.put(kOutput, reference::linear_input_grad(p[kDy], p[kWeight], p[kFused])); },
       .steps = [](const Call& c) { return capped_product(c[kDy].size(), c[kWeight].shape()[1]); },
-      .cases = {{layers<32, 250, 600>}},
+      .cases = {{layers<32, 250, 600>}, {in_fused_order<layers<32, 250, 600>>, "linear_input_grad_fused"}},
   };
 }
 
@@ -86,18 +91,20 @@ Operation weight_grad_row() {
   return {
       .name = "linear_weight_grad",
       .summary = "The gradient for a linear layer's weights",
+      .notes = "No product is added to another before it is rounded, so the fused order has the same bits.",
       .example = "x.npy x.npy -o dw.npy",
       .inputs = {&kX, &kDy},
+      .attributes = {&kFused},
       .outputs = {{&kOutput, [](const Call& c) { return linear_weight_grad_shape(c[kX].shape(), c[kDy].shape()); }}},
       .fast = [](const Call& c, const Options& options) { linear_weight_grad(c[kX], c[kDy], c[kOutput], options); },
-      .reference = [](const Plain& p) { p.put(kOutput, reference::linear_weight_grad(p[kX], p[kDy])); },
+      .reference = [](const Plain& p) { p.put(kOutput, reference::linear_weight_grad(p[kX], p[kDy], p[kFused])); },
       .spec = {[](const Plain& p) { p.put(kOutput, reference::mirrored::linear_weight_grad(p[kX], p[kDy])); },
                [](const Call& c) { return element_count(c.output_shape(0)); }},
       .forms = {kInParts},
       .partial = [](const Call& c, const ImageRange& images,
                     const Options& options) { return linear_weight_grad_partial(c[kX], c[kDy], images, options); },
       .steps = [](const Call& c) { return capped_product(c[kX].size(), c[kDy].shape().end()[-1]); },
-      .cases = {{layers<32, 128, 100>}},
+      .cases = {{layers<32, 128, 100>}, {in_fused_order<layers<32, 128, 100>>, "linear_weight_grad_fused"}},
   };
 }
 

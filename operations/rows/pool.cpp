@@ -108,6 +108,7 @@ void poolings(Cases& cases) {
     add({2, 512, 7, 7}, {7});
     add({64, 28, 28}, {3, 1, 1});
     add({64, 9, 9}, {3, 2});
+    add({2, 40, 70}, {{9, 21}, Size2{2, 1}});
     add({1, 4, 4}, {2});                               // Too few taps for vectors.
     add({2, 16, 3}, {{6, 50}, Size2{1, 9}, {2, 55}});  // Nearly all padding.
   }

@@ -93,7 +93,7 @@ class Vectors(CommandTest):
                     text = ",".join(map(str, value)) if isinstance(value, list) else value
                     words.append(attribute["flags"][0] + ("" if attribute["type"] == "flag" else f"={text}"))
             with self.subTest(case["name"]):
-                self.text(" ".join([*words, "--expect", "cases/" + case["outputs"][row["outputs"][0]["name"]]]))
+                self.call(" ".join([*words, "--expect", "cases/" + case["outputs"][row["outputs"][0]["name"]]]))
 
     def test_a_right_linear_layer_passes_and_wrong_ones_fail(self):
         def linear(x, w, b, order=1, product=np.float32, prepare=lambda array: array):

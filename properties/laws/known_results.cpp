@@ -95,6 +95,25 @@ TEST(KnownResults, AProductIsRoundedBeforeItIsAdded) {
   require_values(conv2d_input_grad({{2, 1, 1}, {-1, a}}, {{2, 1, 1, 1}, {1, a}}, 1, 1), {0x1p-11F});
 }
 
+TEST(KnownResults, AFusedProductIsNotRoundedAndAFusedZeroIsPositive) {
+  const auto require_dot = [](const std::vector<float>& x, const std::vector<float>& y, float expected) {
+    require_values(matmul(row(x), {{2}, y}, true), {expected});
+    require_values(linear(row(x), row(y), Tensor{{1}, {-0.0F}}, true), {expected});
+    require_values(linear_input_grad(row(x), {{2, 1}, y}, true), {expected});
+    require_values(conv2d({{2, 1, 1}, x}, {{1, 2, 1, 1}, y}, std::nullopt, {}, 1, true), {expected});
+    require_values(conv2d_input_grad({{2, 1, 1}, x}, {{2, 1, 1, 1}, y}, 1, 1, {}, 1, true), {expected});
+    require_values(conv2d_weight_grad({{1, 1, 2}, x}, {{1, 1, 2}, y}, {}, 1, 2, true), {expected});
+  };
+  const float a = 1 + 0x1p-12F;
+  require_dot({-1, a}, {1, a}, 0x1p-11F + 0x1p-24F);
+  require_dot({-1e-30F, -1e-30F}, {1e-30F, 1e-30F}, 0.0F);
+}
+
+TEST(KnownResults, UnevenAdaptiveWindowsOverlap) {
+  require_values(adaptive_avg_pool2d({{1, 1, 5}, {1, 2, 4, 8, 16}}, 1, 3), {1.5F, 14.0F / 3, 12});
+  require_values(adaptive_avg_pool2d_grad({{1, 1, 3}, {2, 6, 8}}, {1, 1, 5}), {1, 3, 2, 6, 4});
+}
+
 TEST(KnownResults, AConvolutionAddsTapsAscendingThenTheBiasAndItsInputGradientAddsThemDescending) {
   const Tensor ones = filled({1, 1, 3}, 1);
   require_values(conv2d(ones, {{1, 1, 1, 3}, {0x1p24F, 1, 1}}), {0x1p24F});

@@ -58,6 +58,11 @@ Term square_root(const Term& a) { return call("sqrt", reference::square_root, a)
 Term exponential(const Term& a) { return call("exp", reference::exponential, a); }
 Term logarithm(const Term& a) { return call("log", reference::logarithm, a); }
 
+Term fused_multiply_add(const Term& a, const Term& b, const Term& total) {
+  return {"fma[" + a.text + ", " + b.text + ", " + total.text + ']',
+          [=] { return reference::fused_multiply_add(a.evaluate(), b.evaluate(), total.evaluate()); }};
+}
+
 Term select(const Truth& condition, const Term& a, const Term& b) {
   return {'(' + condition.text + " ? " + a.text + " : " + b.text + ')',
           [=] { return condition.evaluate() ? a.evaluate() : b.evaluate(); }};

@@ -4,6 +4,8 @@
 #include <gtest/gtest.h>
 #include <z3++.h>
 
+#include <bit>
+
 #include "properties/symbolic/engine/kinds.hpp"
 #include "properties/symbolic/engine/rules.hpp"
 
@@ -25,6 +27,8 @@ class Floats : public testing::Test {
   expr same(const expr& x, const expr& y) { return {context_, Z3_mk_eq(context_, x, y)}; }
   static expr is_number(const expr& x) { return !x.mk_is_nan(); }
   static expr max(const expr& kept, const expr& value) { return ite(value > kept, value, kept); }
+  expr fused(const expr& x, const expr& y, const expr& total) { return fma(x, y, total, context_.fpa_rounding_mode()); }
+  expr same_but_for_a_zero(const expr& x, const expr& y) { return same(x, y) || (x.mk_is_zero() && y.mk_is_zero()); }
   static expr nan_or(const expr& x, const expr& y) { return ite(x.mk_is_nan(), x, y); }
 
   expr is_of(Kinds kinds, const expr& x) {
@@ -115,6 +119,17 @@ TEST_P(RewriteRules, HoldForBinary32) {
       return show(is_number(a), nan_or(a, b), b);
     case Rule::start_of_spreading:
       return show(same(nan_or(a, max(minus_infinity(), a)), a), same(nan_or(a, max(zero, a)), a));
+    case Rule::commute_fused:
+      return show(same(fused(a, b, c), fused(b, a, c)), same(fused(a, b, zero), fused(a, zero, b)));
+    case Rule::start_of_fusing:
+      EXPECT_EQ(search_against(same(a + zero, b + zero) == same_but_for_a_zero(a, b)), z3::unsat);
+      return show(same_but_for_a_zero(fused(a, b, zero), a * b) && same_but_for_a_zero(fused(a, b, minus_zero), a * b),
+                  same(fused(a, b, zero), a * b + zero));
+    case Rule::fused_zero_term: {
+      const expr premise = a.mk_is_zero() && is_of(kFinite, b), sum = fused(a, b, c);
+      return show(implies(premise, same(sum, c) || (same(c, minus_zero) && same(sum, zero))),
+                  implies(premise, same(sum, c)));
+    }
   }
   FAIL() << "the rule has no proof";
 }
@@ -129,6 +144,7 @@ TEST_F(KindsOfResults, HoldForBinary32) {
       {Op::nan_or, nan_or(a, b)}, {Op::canonical, a}};
   for (int number = 0; number < static_cast<int>(Op::input); ++number) {
     const auto op = static_cast<Op>(number);
+    if (op == Op::exact_product || op == Op::fused_sum) continue;
     const auto* const step =
         std::find_if(std::begin(steps), std::end(steps), [&](auto& each) { return each.first == op; });
     // Of any other step nothing may be claimed, so a value that has nothing to do with its operands stands for it.
@@ -140,6 +156,23 @@ TEST_F(KindsOfResults, HoldForBinary32) {
     SCOPED_TRACE(number);
     show(within_table(0), within_table(kPlusInfinite));
   }
+}
+
+// An exact product has one kind, so the table's two steps say just this.
+TEST_F(KindsOfResults, HoldForAFusedMultiplyAdd) {
+  const expr result = fused(a, b, c);
+  const auto within_table = [&](Kinds without) {
+    return for_all_kinds([&](Kinds first, Kinds second) {
+      const Kinds product = result_of_kinds(Op::exact_product, first, second);
+      EXPECT_TRUE(std::has_single_bit(product));
+      expr all = always();
+      for (const Kinds third : kEachKind) {
+        all = all && implies(is_of(third, c), is_of(result_of_kinds(Op::fused_sum, product, third) & ~without, result));
+      }
+      return all;
+    });
+  };
+  show(within_table(0), within_table(kNan));
 }
 
 }  // namespace

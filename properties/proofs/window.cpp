@@ -118,6 +118,21 @@ TEST(WindowProofs, AGradientTileVisitsExactlyTheWindowsWhoseSpanMeetsIt) {
              holds(visited, window) == holds(cells, axis.start(window)));
 }
 
+// Window `i` holds cell `c` if the two meet on a line that is cut evenly both ways.
+TEST(WindowProofs, AnAdaptiveWindowHoldsExactlyTheCellsThatNameIt) {
+  Proof proof;
+  const Int64 extent = proof.any("extent", 1, two_to(31) - 1);
+  const Int64 windows = proof.any("windows", 1, two_to(31) - 1);
+  const Int64 window = proof.any_below("window", windows);
+  const Int64 cell = proof.any_below("cell", extent);
+  const Interval<Int64> cells = adaptive_window(extent, windows, window);
+  const Truth meet = Integer(window) * extent < (Integer(cell) + 1) * windows &&
+                     Integer(cell) * windows < (Integer(window) + 1) * extent;
+  proof.show(holds(cells, cell) == meet, holds(cells, cell));
+  proof.show(holds(adaptive_window(windows, extent, cell), window) == meet, meet);
+  proof.show(lies_within(cells, 0, extent) && cells.begin < cells.end, cells.begin + 1 < cells.end);
+}
+
 TEST(WindowProofs, ClippingIntersects) {
   Proof proof;
   const auto any_interval = [&] {

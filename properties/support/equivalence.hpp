@@ -13,6 +13,7 @@
 #include "reference/ops/tensor.hpp"
 #include "reference/ops/window.hpp"
 #include "samebits/error.hpp"
+#include "samebits/fused.hpp"
 #include "samebits/options.hpp"
 #include "samebits/window.hpp"
 
@@ -33,6 +34,21 @@ class Operand {
  private:
   GuardedInput<float> guarded_;
 };
+
+using Values = std::optional<ValueKind>;  // Any kind if absent.
+
+inline Operand operand(const reference::Extents& shape, Values kind) {
+  return kind ? Operand(shape, draw_values(*kind, element_count(shape))) : Operand(shape);
+}
+
+inline std::int64_t draw_up_to(std::initializer_list<std::int64_t> bounds) { return draw(1, draw_from(bounds)); }
+
+// One of the two orders of adding products, as the reference takes it. The fast path takes `Fused{fused}`.
+inline bool draw_fused() {
+  const bool fused = draw_bool();
+  note(fused ? "fused" : "rounded");
+  return fused;
+}
 
 // One call of one operation, on both sides.
 struct Comparison {

@@ -63,7 +63,9 @@ auto mixed_sizes(std::uint64_t seed) {
 }  // namespace
 
 Trace for_every_variant(const std::function<void(const Options&)>& body) {
-  const detail::Tuning tunings[] = {{1, {}}, {2, {}}, {3, least_size}, {7, mixed_sizes(draw_seed())}};
+  const std::uint64_t seed = draw_seed();
+  const detail::Tuning tunings[] = {
+      {1, {}, true}, {2, {}, false}, {3, least_size, seed % 2 == 0}, {7, mixed_sizes(seed), seed % 2 == 1}};
   Trace all;
   for (const fast::Target& target : fast::kTargets) {
     const Isa isa = target.isa;

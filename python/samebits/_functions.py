@@ -14,20 +14,14 @@ from samebits._native import operations
 
 __all__ = [
     "DEFAULT_GROUP",
+    "adaptive_avg_pool2d",
+    "adaptive_avg_pool2d_grad",
     "avg_pool2d",
     "avg_pool2d_grad",
     "batch_norm",
-    "conv2d",
-    "conv2d_bias_grad",
-    "conv2d_input_grad",
-    "conv2d_weight_grad",
     "default_isa",
     "default_threads",
     "digest",
-    "linear",
-    "linear_bias_grad",
-    "linear_input_grad",
-    "linear_weight_grad",
     "max_pool2d",
     "max_pool2d_grad",
     "permute",
@@ -158,48 +152,6 @@ def avg_pool2d(
     )
 
 
-def conv2d(
-    input: Kind,
-    weight: Array,
-    bias: Array | None = None,
-    stride: Ints = 1,
-    padding: Ints | str = 0,
-    dilation: Ints = 1,
-    groups: int = 1,
-    *,
-    out: Kind | None = None,
-    threads: int | None = None,
-    isa: str | None = None,
-) -> Kind:
-    """Convolves `[N, C, H, W]` or `[C, H, W]` with weights `[O, C / groups, KH, KW]`.
-
-    From +0.0, adds the rounded products by input channel, kernel row and kernel column, and then the bias.
-    `padding` is one number, `(height, width)`, `(top, left, bottom, right)`, "valid" or "same".
-
-    >>> image = np.arange(9, dtype=np.float32).reshape(1, 3, 3)
-    >>> samebits.conv2d(image, np.ones((1, 1, 2, 2), np.float32)).tolist()
-    [[[8.0, 12.0], [20.0, 24.0]]]
-    """
-    return operations.conv2d(input, weight, bias, stride, padding, dilation, groups, out, threads, isa)
-
-
-def linear(
-    input: Kind,
-    weight: Array,
-    bias: Array | None = None,
-    *,
-    out: Kind | None = None,
-    threads: int | None = None,
-    isa: str | None = None,
-) -> Kind:
-    """Multiplies `[..., C]` by weights `[O, C]`: from +0.0, the rounded products in order, and then the bias.
-
-    >>> samebits.linear(np.float32([[1, 2]]), np.float32([[3, 4], [5, 6]]), np.float32([0.5, 0])).tolist()
-    [[11.5, 17.0]]
-    """
-    return operations.linear(input, weight, bias, out, threads, isa)
-
-
 def batch_norm(
     input: Kind,
     running_mean: Array,
@@ -221,109 +173,6 @@ def batch_norm(
     [[2.0], [4.0]]
     """
     return operations.batch_norm(input, running_mean, running_var, weight, bias, eps, out, threads, isa)
-
-
-def conv2d_input_grad(
-    input_size: Sequence[int],
-    weight: Array,
-    grad_output: Kind,
-    stride: Ints = 1,
-    padding: Ints | str = 0,
-    dilation: Ints = 1,
-    groups: int = 1,
-    *,
-    out: Kind | None = None,
-    threads: int | None = None,
-    isa: str | None = None,
-) -> Kind:
-    """A convolution's gradient for an input of shape `input_size`, like `torch.nn.grad.conv2d_input`.
-
-    From +0.0, adds the rounded products by output channel ascending, then kernel row and column descending.
-
-    >>> samebits.conv2d_input_grad((1, 1, 3), np.float32([[[[1, 2]]]]), np.float32([[[10, 100]]])).tolist()
-    [[[10.0, 120.0, 200.0]]]
-    """
-    return operations.conv2d_input_grad(
-        grad_output, weight, input_size, stride, padding, dilation, groups, out, threads, isa
-    )
-
-
-def conv2d_weight_grad(
-    input: Kind,
-    weight_size: Sequence[int],
-    grad_output: Array,
-    stride: Ints = 1,
-    padding: Ints | str = 0,
-    dilation: Ints = 1,
-    groups: int = 1,
-    *,
-    group: int = DEFAULT_GROUP,
-    out: Kind | None = None,
-    threads: int | None = None,
-    isa: str | None = None,
-) -> Kind:
-    """A convolution's gradient for weights of shape `weight_size`, like `torch.nn.grad.conv2d_weight`.
-
-    Adds the rounded products in the order of `conv2d_bias_grad`.
-
-    >>> samebits.conv2d_weight_grad(np.float32([[[1, 2, 3]]]), (1, 1, 1, 2), np.float32([[[10, 100]]])).tolist()
-    [[[[210.0, 320.0]]]]
-    """
-    return operations.conv2d_weight_grad(
-        input, grad_output, weight_size, stride, padding, dilation, groups, group, out, threads, isa
-    )
-
-
-def conv2d_bias_grad(
-    grad_output: Kind,
-    *,
-    group: int = DEFAULT_GROUP,
-    out: Kind | None = None,
-    threads: int | None = None,
-    isa: str | None = None,
-) -> Kind:
-    """A convolution's gradient for its bias.
-
-    Cuts each plane into runs of at most `group` cells, adds each run left to right from +0.0, adds the runs in
-    pairs, and adds the images in pairs.
-
-    >>> samebits.conv2d_bias_grad(np.ones((2, 3, 4, 4), np.float32)).tolist()
-    [32.0, 32.0, 32.0]
-    """
-    return operations.conv2d_bias_grad(grad_output, group, out, threads, isa)
-
-
-def linear_input_grad(
-    weight: Array, grad_output: Kind, *, out: Kind | None = None, threads: int | None = None, isa: str | None = None
-) -> Kind:
-    """A linear layer's gradient for its input: from +0.0, the rounded products by output.
-
-    >>> samebits.linear_input_grad(np.float32([[3, 4], [5, 6]]), np.float32([[1, 10]])).tolist()
-    [[53.0, 64.0]]
-    """
-    return operations.linear_input_grad(grad_output, weight, out, threads, isa)
-
-
-def linear_weight_grad(
-    input: Kind, grad_output: Array, *, out: Kind | None = None, threads: int | None = None, isa: str | None = None
-) -> Kind:
-    """A linear layer's gradient for its weights. The rows are added in pairs.
-
-    >>> samebits.linear_weight_grad(np.float32([[1, 2], [3, 4]]), np.float32([[1], [10]])).tolist()
-    [[31.0, 42.0]]
-    """
-    return operations.linear_weight_grad(input, grad_output, out, threads, isa)
-
-
-def linear_bias_grad(
-    grad_output: Kind, *, out: Kind | None = None, threads: int | None = None, isa: str | None = None
-) -> Kind:
-    """A linear layer's gradient for its bias. The rows are added in pairs.
-
-    >>> samebits.linear_bias_grad(np.float32([[1, 2], [3, 4]])).tolist()
-    [4.0, 6.0]
-    """
-    return operations.linear_bias_grad(grad_output, out, threads, isa)
 
 
 def max_pool2d_grad(
@@ -365,6 +214,33 @@ def avg_pool2d_grad(
     return operations.avg_pool2d_grad(
         grad_output, input_size, kernel_size, stride, padding, dilation, ceil_mode, count_include_pad, out, threads, isa
     )
+
+
+def adaptive_avg_pool2d(
+    input: Kind, output_size: Ints, *, out: Kind | None = None, threads: int | None = None, isa: str | None = None
+) -> Kind:
+    """Averages the last two axes to `output_size` over PyTorch's adaptive windows, each as `avg_pool2d` does.
+
+    >>> samebits.adaptive_avg_pool2d(np.float32([[1, 2, 4, 8, 16]]), (1, 3)).tolist()
+    [[1.5, 4.666666507720947, 12.0]]
+    """
+    return operations.adaptive_avg_pool2d(input, output_size, out, threads, isa)
+
+
+def adaptive_avg_pool2d_grad(
+    input_size: Sequence[int],
+    grad_output: Kind,
+    *,
+    out: Kind | None = None,
+    threads: int | None = None,
+    isa: str | None = None,
+) -> Kind:
+    """Its gradient. From +0.0, each cell adds `grad_output / count` of its windows, from the last to the first.
+
+    >>> samebits.adaptive_avg_pool2d_grad((1, 3), np.float32([[2, 4]])).tolist()
+    [[1.0, 3.0, 2.0]]
+    """
+    return operations.adaptive_avg_pool2d_grad(grad_output, input_size, out, threads, isa)
 
 
 def digest(input: Array) -> str:

@@ -11,7 +11,7 @@ import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from samebits import _elementwise, _functions, _native, _norm, _training
+from samebits import _elementwise, _functions, _native, _norm, _products, _training
 from samebits._functions import digest as digest
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
@@ -28,7 +28,7 @@ def _on_reference(function: _Function) -> _Function:
 
 _OPERATIONS = {
     name: _on_reference(getattr(module, name))
-    for module in (_elementwise, _functions, _norm, _training)
+    for module in (_elementwise, _functions, _norm, _products, _training)
     for name in module.__all__
     if hasattr(_native.operations, name)
 }
@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from samebits._elementwise import *  # noqa: F403
     from samebits._functions import *  # noqa: F403
     from samebits._norm import *  # noqa: F403
+    from samebits._products import *  # noqa: F403
     from samebits._training import *  # noqa: F403
 else:
     __all__ = sorted([*_OPERATIONS, "digest"])

@@ -24,7 +24,8 @@ void open_out(BoundCall& bound, nb::handle out, const Shape& shape) {
 
 void part_inputs_from(BoundCall& bound, const Array& output) {
   for (std::size_t input = 0; input < bound.call.operation().inputs.size(); ++input) {
-    if (bound.call.inputs[input]) bound.inputs[input].part_from(output, bound.call.inputs[input]);
+    if (bound.call.inputs[input] && bound.call.inputs[input].data() != nullptr)
+      bound.inputs[input].part_from(output, bound.call.inputs[input]);
   }
 }
 
@@ -66,6 +67,9 @@ nb::object run_operation(const Operation& operation, Arguments arguments) {
   operations::Call& call = bound.call;
   const nb::handle out = bound.rest[flags];
   Run run(operation.inputs.empty() ? out : arguments[0], bound.rest[flags + 1], bound.rest[flags + 2]);
+  if (call.packed != nullptr && run.engine != operations::Engine::fast) {
+    throw nb::type_error("the weights are a PackedWeights; the reference needs them as an array");
+  }
   for (std::size_t output = 0; output < operation.outputs.size(); ++output) {
     const operations::OutputInfo& info = *operation.outputs[output].info;
     if (info.optional) call.requested[output] = to_flag(*bound.rest++);

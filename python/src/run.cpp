@@ -9,6 +9,7 @@
 #include "python/src/arguments.hpp"
 #include "python/src/helpers.hpp"
 #include "python/src/torch.hpp"
+#include "samebits/conv.hpp"
 
 namespace samebits::python {
 
@@ -105,6 +106,13 @@ BoundCall::BoundCall(const operations::Operation& operation, Arguments arguments
     const operations::InputInfo& input = *operation.inputs[index];
     const nb::handle array = *rest++;
     if (input.optional && array.is_none()) continue;
+    if (input.packable != operations::InputInfo::Packable::no && nb::isinstance<PackedWeights>(array)) {
+      call.packed = nb::inst_ptr<PackedWeights>(array);
+      const ConstView weights(nullptr, call.packed->shape());
+      call.inputs[index] =
+          input.packable == operations::InputInfo::Packable::transposed ? weights.transposed() : weights;
+      continue;
+    }
     const auto update =
         std::ranges::find(operation.outputs, &input, [](const auto& rule) { return rule.info->updates; });
     if (update == operation.outputs.end()) {

@@ -38,13 +38,13 @@ inline Extents conv2d_shape(const Extents& input_shape, const Extents& weight_sh
 template <class Scalar = Real>
 TensorOf<Scalar> conv2d(const TensorOf<Scalar>& x, const TensorOf<Scalar>& weight,
                         const OptionalTensor<Scalar>& bias = std::nullopt, const Window& window = {},
-                        std::int64_t groups = 1) {
+                        std::int64_t groups = 1, bool fused = false) {
   check_tensor("x", x);
   check_tensor("weight", weight);
   const ConvLayer layer = ConvLayer::of_weights(Images::of("x", x.shape), weight.shape, window, groups);
   if (bias) check_tensor("bias", *bias, {layer.output.channels});
   const auto output_at = [&](std::int64_t image, std::int64_t o, std::int64_t row, std::int64_t column) {
-    Sequence<Scalar> products;
+    Sequence<Scalar> products(fused);
     for (std::int64_t c = 0; c < layer.group_inputs; ++c) {
       for (std::int64_t ky = 0; ky < layer.window.rows.kernel; ++ky) {
         for (std::int64_t kx = 0; kx < layer.window.columns.kernel; ++kx) {
@@ -62,14 +62,15 @@ SAMEBITS_PLAIN_OPERATION(conv2d);
 // `height` and `width` are the input's.
 template <class Scalar = Real>
 TensorOf<Scalar> conv2d_input_grad(const TensorOf<Scalar>& dy, const TensorOf<Scalar>& weight, std::int64_t height,
-                                   std::int64_t width, const Window& window = {}, std::int64_t groups = 1) {
+                                   std::int64_t width, const Window& window = {}, std::int64_t groups = 1,
+                                   bool fused = false) {
   check_tensor("dy", dy);
   check_tensor("weight", weight);
   const ConvLayer layer = ConvLayer::of_input_grad(dy.shape, weight.shape, height, width, window, groups);
   const auto gradient_at = [&](std::int64_t image, std::int64_t channel, std::int64_t y, std::int64_t x) {
     const std::int64_t first_output = channel / layer.group_inputs * layer.group_outputs;
     const std::int64_t c = channel % layer.group_inputs;
-    Sequence<Scalar> products;
+    Sequence<Scalar> products(fused);
     for (std::int64_t o = first_output; o < first_output + layer.group_outputs; ++o) {
       for (std::int64_t ky = layer.window.rows.kernel - 1; ky >= 0; --ky) {
         const std::optional<std::int64_t> row = layer.window.rows.window_with_tap(y, ky);
@@ -90,7 +91,7 @@ SAMEBITS_PLAIN_OPERATION(conv2d_input_grad);
 
 template <class Scalar = Real>
 TensorOf<Scalar> conv2d_weight_grad(const TensorOf<Scalar>& x, const TensorOf<Scalar>& dy, const Window& window,
-                                    std::int64_t groups = 1, std::int64_t group = kDefaultGroup) {
+                                    std::int64_t groups = 1, std::int64_t group = kDefaultGroup, bool fused = false) {
   check_tensor("x", x);
   check_tensor("dy", dy);
   check_group(group);
@@ -100,7 +101,7 @@ TensorOf<Scalar> conv2d_weight_grad(const TensorOf<Scalar>& x, const TensorOf<Sc
     const auto add_term = [&](Sequence<Scalar>& run, std::int64_t image, std::int64_t row, std::int64_t column) {
       run.add_product(output.sample(dy, image, o, row, column), layer.under_tap(x, image, o, row, column, c, ky, kx));
     };
-    return over_batch<Scalar>(output.count, output.height, output.width, group, add_term);
+    return over_batch<Scalar>(output.count, output.height, output.width, group, add_term, fused);
   };
   return tabulate<Scalar>(layer.weight_shape(), gradient_at);
 }

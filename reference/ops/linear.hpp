@@ -47,7 +47,7 @@ inline void check_last_extent(const char* argument, const Extents& shape, std::i
 
 template <class Scalar = Real>
 TensorOf<Scalar> linear(const TensorOf<Scalar>& x, const TensorOf<Scalar>& weight,
-                        const OptionalTensor<Scalar>& bias = std::nullopt) {
+                        const OptionalTensor<Scalar>& bias = std::nullopt, bool fused = false) {
   check_tensor("x", x);
   check_tensor("weight", weight);
   const Rows rows("x", x.shape);
@@ -61,7 +61,7 @@ TensorOf<Scalar> linear(const TensorOf<Scalar>& x, const TensorOf<Scalar>& weigh
   TensorOf<Scalar> y = zeros<Scalar>(rows.shape_with(outputs));
   for (std::int64_t row = 0; row < rows.count; ++row) {
     for (std::int64_t o = 0; o < outputs; ++o) {
-      Sequence<Scalar> products;
+      Sequence<Scalar> products(fused);
       for (std::int64_t c = 0; c < inputs; ++c) {
         products.add_product(x.values[row * inputs + c], weight.values[o * inputs + c]);
       }
@@ -73,7 +73,7 @@ TensorOf<Scalar> linear(const TensorOf<Scalar>& x, const TensorOf<Scalar>& weigh
 SAMEBITS_PLAIN_OPERATION(linear);
 
 template <class Scalar = Real>
-TensorOf<Scalar> linear_input_grad(const TensorOf<Scalar>& dy, const TensorOf<Scalar>& weight) {
+TensorOf<Scalar> linear_input_grad(const TensorOf<Scalar>& dy, const TensorOf<Scalar>& weight, bool fused = false) {
   check_tensor("dy", dy);
   check_tensor("weight", weight);
   const Rows rows("dy", dy.shape);
@@ -86,7 +86,7 @@ TensorOf<Scalar> linear_input_grad(const TensorOf<Scalar>& dy, const TensorOf<Sc
   TensorOf<Scalar> dx = zeros<Scalar>(rows.shape_with(inputs));
   for (std::int64_t row = 0; row < rows.count; ++row) {
     for (std::int64_t c = 0; c < inputs; ++c) {
-      Sequence<Scalar> products;
+      Sequence<Scalar> products(fused);
       for (std::int64_t o = 0; o < outputs; ++o) {
         products.add_product(dy.values[row * outputs + o], weight.values[o * inputs + c]);
       }
@@ -107,7 +107,7 @@ inline Extents linear_weight_grad_shape(const Extents& x_shape, const Extents& d
 
 // Each row is an image of one cell, so no group size affects this gradient or the next.
 template <class Scalar = Real>
-TensorOf<Scalar> linear_weight_grad(const TensorOf<Scalar>& x, const TensorOf<Scalar>& dy) {
+TensorOf<Scalar> linear_weight_grad(const TensorOf<Scalar>& x, const TensorOf<Scalar>& dy, bool fused = false) {
   check_tensor("x", x);
   check_tensor("dy", dy);
   TensorOf<Scalar> dw = zeros<Scalar>(linear_weight_grad_shape(x.shape, dy.shape));
@@ -117,9 +117,10 @@ TensorOf<Scalar> linear_weight_grad(const TensorOf<Scalar>& x, const TensorOf<Sc
   const DefaultFloatMode mode;
   for (std::int64_t o = 0; o < outputs; ++o) {
     for (std::int64_t c = 0; c < inputs; ++c) {
-      dw.values[o * inputs + c] = canonical(over_rows<Scalar>(rows, [&](Sequence<Scalar>& run, std::int64_t row) {
+      const auto add_term = [&](Sequence<Scalar>& run, std::int64_t row) {
         run.add_product(dy.values[row * outputs + o], x.values[row * inputs + c]);
-      }));
+      };
+      dw.values[o * inputs + c] = canonical(over_rows<Scalar>(rows, add_term, fused));
     }
   }
   return dw;

@@ -3,9 +3,11 @@
 // and returns any NaN as 0x7fc00000 (except permute and the generic pool2d).
 #pragma once
 
+#include "reference/ops/adaptive_pool.hpp"
 #include "reference/ops/conv.hpp"
 #include "reference/ops/elementwise.hpp"
 #include "reference/ops/linear.hpp"
+#include "reference/ops/matmul.hpp"
 #include "reference/ops/norm.hpp"
 #include "reference/ops/permute.hpp"
 #include "reference/ops/pool.hpp"

@@ -31,6 +31,8 @@ inline float canonical(float value) {
 
 inline float square_root(float value) { return std::sqrt(value); }
 
+inline float fused_multiply_add(float a, float b, float total) { return std::fma(a, b, total); }
+
 // The steps of these two are in docs/orders.md.
 float exponential(float x);
 float logarithm(float x);

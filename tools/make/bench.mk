@@ -11,9 +11,9 @@ bench-build:
 	cmake --preset bench $(CMAKE_FLAGS)
 	cmake --build $(BUILD) -j $(JOBS) --target samebits_bench
 
-bench: bench-build ## Time every operation beside its peers; FILTER=REGEX picks cases, CASE='LINE' runs your own
+bench: bench-build ## Time every operation beside its peers; FILTER=REGEX picks cases, CASE='LINE' runs your own, SEED=N draws some
 	@$(if $(BENCH_ENV_PYTHON),,tools/need-packages python3-matplotlib)
-	@$(BENCH) $(if $(FILTER),--filter '$(value FILTER)') $(if $(CASE),--case '$(CASE)') $(ARGS)
+	@$(BENCH) $(if $(FILTER),--filter '$(value FILTER)') $(if $(CASE),--case '$(CASE)') $(if $(SEED),--random $(SEED)) $(ARGS)
 
 bench-docs: ## Write the tables and the chart of the last whole `make bench` into the manual
 	@$(BENCH) --docs

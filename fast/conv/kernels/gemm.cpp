@@ -24,9 +24,20 @@ SAMEBITS_INLINE const float* past(const float* first, std::int64_t bytes) {
 
 // Where lanes are channels, the MR rows are cells of any rows and images. On AVX2 twelve sums, two weights, an input
 // and a product fill the registers. On AVX-512 twelve cells reach the peak, and eight reach 87% of it (Zen 4).
-constexpr int kNrVectors = std::min<int>(kPanelChannels / kLanes, 2);
+// NEON has the registers for six cells of a whole panel.
+constexpr int kNrVectors = std::min<int>(kPanelChannels / kLanes, kVectorRegisters / 8);
 constexpr std::int64_t kNr = kNrVectors * kLanes;
-constexpr int kMostMr = 12 / kNrVectors;
+
+// More vectors than a panel has are the panels of a bundle.
+template <int kVectors>
+constexpr bool kIsBundle = kVectors > kNrVectors;
+template <int kVectors>
+constexpr int kMostMr = kIsBundle<kVectors> ? (kVectors == 2 ? 8 : 6) : (kNrVectors == 1 ? 12 : 6);
+
+template <int kVectors>
+SAMEBITS_INLINE std::int64_t vector_pitch(std::int64_t panel_pitch) {
+  return kIsBundle<kVectors> ? panel_pitch : kLanes;
+}
 
 // The address of each cell's entry in the packed input.
 template <int kMr>
@@ -51,13 +62,6 @@ struct CellInputs {
   SAMEBITS_INLINE const float* operator[](int row) const { return row < kInRegisters ? near[row] : far[row]; }
 };
 
-struct CellSumRows {
-  float* sums;
-  const CellOffsets* cells;
-
-  SAMEBITS_INLINE float* operator[](int row) const { return sums + cells[row].sums; }
-};
-
 // Walks the indirection buffer, and the panel beside it.
 template <int kMr, int kVectors>
 struct EveryK {
@@ -65,15 +69,17 @@ struct EveryK {
   const std::int64_t* position;
   const float* weights;
   std::int64_t width;
+  std::int64_t pitch;
 
   SAMEBITS_INLINE EveryK(const KBlock& block, const CellInputs<kMr>& cell_inputs)
       : inputs(cell_inputs),
         position(block.indirection),
         weights(block.panel),
-        width(kVectors == kNrVectors ? kPanelChannels : block.panel_width) {}
+        width(kVectors >= kNrVectors ? kPanelChannels : block.panel_width),
+        pitch(vector_pitch<kVectors>(block.panel_pitch)) {}
 
   SAMEBITS_INLINE const float& a(int row, int /*vector*/) const { return *past(inputs[row], *position); }
-  SAMEBITS_INLINE Floats b(int vector) const { return load(weights + vector * kLanes); }
+  SAMEBITS_INLINE Floats b(int vector) const { return load(weights + vector * pitch); }
   SAMEBITS_INLINE void advance() {
     ++position;
     weights += width;
@@ -97,12 +103,16 @@ struct BorderK {
   const CellInputs<kMr>& inputs;
   const BorderStep* position;
   const float* panel;
+  std::int64_t pitch;
 
   SAMEBITS_INLINE BorderK(const KBlock& block, const CellInputs<kMr>& cell_inputs)
-      : inputs(cell_inputs), position(block.border_steps), panel(block.panel) {}
+      : inputs(cell_inputs),
+        position(block.border_steps),
+        panel(block.panel),
+        pitch(vector_pitch<kVectors>(block.panel_pitch)) {}
 
   SAMEBITS_INLINE const float& a(int row, int /*vector*/) const { return *past(inputs[row], position->input_bytes); }
-  SAMEBITS_INLINE Floats b(int vector) const { return load(past(panel, position->weight_bytes) + vector * kLanes); }
+  SAMEBITS_INLINE Floats b(int vector) const { return load(past(panel, position->weight_bytes) + vector * pitch); }
   SAMEBITS_INLINE void advance() { ++position; }
 };
 
@@ -110,51 +120,66 @@ template <template <int, int> class Cursor>
 constexpr bool kIsDepthwise = std::is_same_v<Cursor<1, 1>, DepthwiseK<1, 1>>;
 
 // Runs the micro-kernel on `count` MR blocks of cells.
-template <template <int, int> class Cursor, int kMr, int kVectors>
-void run_mr_blocks(const KBlock block, const CellOffsets* cells, std::int64_t count, float* sums) {
+template <class MultiplyAdd, template <int, int> class Cursor, int kMr, int kVectors>
+[[gnu::noinline]] void run_mr_blocks(const KBlock block, const CellOffsets* cells, std::int64_t count, float* sums) {
   for (; count > 0; --count, cells += kMr) {
     block.prefetcher->advance(block.depth * kMr * kVectors * kLanes);
     const float* volatile far[kMr];
     const CellInputs<kMr> inputs(block.packed_input, cells, far);
-    MicroKernel<kMr, kVectors> kernel;
+    MicroKernel<kMr, kVectors, MultiplyAdd> kernel;
+    const auto place = [&](int row, int vector) SAMEBITS_INLINED {
+      return sums + cells[row].sums + vector * vector_pitch<kVectors>(block.sums_pitch);
+    };
     kernel.clear();
-    if (!kIsDepthwise<Cursor> && block.resumed) kernel.load_from(CellSumRows{sums, cells});
+    if (!kIsDepthwise<Cursor> && block.resumed) {
+      kernel.for_each([&](int row, int vector)
+                          SAMEBITS_INLINED { kernel.sums[row][vector] = load(place(row, vector)); });
+    }
     kernel.run(block.depth, Cursor<kMr, kVectors>(block, inputs));
-    kernel.store_to(CellSumRows{sums, cells});
+    kernel.for_each([&](int row, int vector) SAMEBITS_INLINED { store(place(row, vector), kernel.sums[row][vector]); });
   }
 }
 
-template <template <int, int> class Cursor, int kVectors, int... kIndices>
+template <class MultiplyAdd, template <int, int> class Cursor, int kVectors, int... kIndices>
 constexpr auto by_mr(std::integer_sequence<int, kIndices...> /*unused*/) {
-  return std::array{&run_mr_blocks<Cursor, kIndices + 1, kVectors>...};
+  return std::array{&run_mr_blocks<MultiplyAdd, Cursor, kIndices + 1, kVectors>...};
 }
 
 // Cuts the cells into MR blocks of nearly equal size, since a small one waits for its additions.
-template <template <int, int> class Cursor, int kVectors>
+template <class MultiplyAdd, template <int, int> class Cursor, int kVectors>
 void run_nr_block(const KBlock& block, const CellOffsets* cells, std::int64_t count, float* sums) {
-  static constexpr auto kByMr = by_mr<Cursor, kVectors>(std::make_integer_sequence<int, kMostMr>());
-  constexpr std::int64_t kUnit = kWide ? 2 : 1;  // An odd number of wide sums takes as long as one more.
+  static constexpr std::array run =
+      by_mr<MultiplyAdd, Cursor, kVectors>(std::make_integer_sequence<int, kMostMr<kVectors>>());
+  constexpr std::int64_t kUnit =
+      kWide && kVectors == 1 ? 2 : 1;  // An odd number of wide sums takes as long as one more.
   const std::int64_t units = index::ceil_div(count, kUnit);
-  const std::int64_t blocks = index::ceil_div(units, kMostMr / kUnit);
+  const std::int64_t blocks = index::ceil_div(units, kMostMr<kVectors> / kUnit);
   const std::int64_t mr = units / blocks * kUnit;
   const std::int64_t larger = units % blocks;
   const std::int64_t odd = count % kUnit;
   const std::int64_t others = blocks - larger - odd;
-  if (larger > 0) kByMr[mr + kUnit - 1](block, cells, larger, sums);
-  if (others > 0) kByMr[mr - 1](block, cells + index::share_begin(units, blocks, larger) * kUnit, others, sums);
-  if (odd > 0) kByMr[mr - 2](block, cells + count - (mr - 1), 1, sums);
+  if (larger > 0) run[mr + kUnit - 1](block, cells, larger, sums);
+  if (others > 0) run[mr - 1](block, cells + index::share_begin(units, blocks, larger) * kUnit, others, sums);
+  if (odd > 0) run[mr - 2](block, cells + count - (mr - 1), 1, sums);
 }
 
+// A narrow panel is no wider than its channels, and so is read with a stride of its own, one vector at a time.
 template <template <int, int> class Cursor>
 void run_panel(KBlock block, const CellOffsets* cells, std::int64_t count, float* sums) {
-  for (std::int64_t channel = 0; channel < block.channels; channel += kNr, block.panel += kNr) {
-    if (std::is_same_v<Cursor<1, 1>, EveryK<1, 1>> && block.channels - channel <= kLanes) {
-      run_nr_block<EveryK, 1>(block, cells, count, sums + channel);
-    } else {
-      run_nr_block<Cursor, kNrVectors>(block, cells, count, sums + channel);
-    }
-    if (kIsDepthwise<Cursor>) block.packed_input += kNr;
+  if constexpr (kWide && !kIsDepthwise<Cursor>) {
+    if (block.panels == 4) return run_nr_block<SharingFusedMultiplyAdd, Cursor, 4>(block, cells, count, sums);
+    if (block.panels == 2) return run_nr_block<SharingFusedMultiplyAdd, Cursor, 2>(block, cells, count, sums);
   }
+  with_multiply_add(block.fused, [&]<class MultiplyAdd>(MultiplyAdd) {
+    for (std::int64_t channel = 0; channel < block.channels; channel += kNr, block.panel += kNr) {
+      if (std::is_same_v<Cursor<1, 1>, EveryK<1, 1>> && block.channels - channel <= kLanes) {
+        run_nr_block<MultiplyAdd, EveryK, 1>(block, cells, count, sums + channel);
+      } else {
+        run_nr_block<MultiplyAdd, Cursor, kNrVectors>(block, cells, count, sums + channel);
+      }
+      if (kIsDepthwise<Cursor>) block.packed_input += kNr;
+    }
+  });
 }
 
 // Where lanes are entries, the operands trade places: the MR rows are up to four channels, and A is their weights.
@@ -183,10 +208,14 @@ struct EntriesK {
   }
 };
 
+// For an MR of 1 to 4, as many vectors as there are registers for.
+constexpr std::array<int, 4> kEntryVectors = kVectorRegisters > 16 ? std::array{8, 6, 4, 4} : std::array{8, 4, 3, 2};
+
 // NR blocks of kVectors from entry `begin` on, and then narrower ones.
-template <int kMr, int kVectors>
-void run_entries(const KBlock block, const float* weights, std::int64_t begin, const StridedOutputRows sums) {
-  using Kernel = MicroKernel<kMr, kVectors>;
+template <class MultiplyAdd, int kMr, int kVectors>
+[[gnu::noinline]] void run_entries(const KBlock block, const float* weights, std::int64_t begin,
+                                   const StridedOutputRows sums) {
+  using Kernel = MicroKernel<kMr, kVectors, MultiplyAdd>;
   const std::int64_t entries = sums.stride;
   for (; begin + Kernel::kNr <= entries; begin += Kernel::kNr) {
     block.prefetcher->advance(block.depth * kMr * Kernel::kNr);
@@ -198,7 +227,7 @@ void run_entries(const KBlock block, const float* weights, std::int64_t begin, c
     kernel.store_to(c);
   }
   if constexpr (kVectors > 1) {
-    if (begin < entries) run_entries<kMr, (kVectors + 1) / 2>(block, weights, begin, sums);
+    if (begin < entries) run_entries<MultiplyAdd, kMr, (kVectors + 1) / 2>(block, weights, begin, sums);
   }
 }
 
@@ -220,14 +249,15 @@ void multiply_depthwise(const KBlock& block, const CellOffsets* cells, std::int6
 }
 
 void multiply_entries(const KBlock& block, std::int64_t entries, float* sums) {
-  // For an MR of 1 to 4, as many vectors as there are registers for.
-  static constexpr std::array<int, 4> kVectors = kWide ? std::array{8, 6, 4, 4} : std::array{8, 4, 3, 2};
-  static constexpr std::array kByMr{&run_entries<1, kVectors[0]>, &run_entries<2, kVectors[1]>,
-                                    &run_entries<3, kVectors[2]>, &run_entries<4, kVectors[3]>};
-  for (std::int64_t channel = 0; channel < block.channels; channel += 4) {
-    const std::int64_t mr = std::min<std::int64_t>(block.channels - channel, 4);
-    kByMr[mr - 1](block, block.panel + channel, 0, {sums + channel * entries, entries});
-  }
+  with_multiply_add(block.fused, [&]<class MultiplyAdd>(MultiplyAdd) {
+    static constexpr std::array kByMr{
+        &run_entries<MultiplyAdd, 1, kEntryVectors[0]>, &run_entries<MultiplyAdd, 2, kEntryVectors[1]>,
+        &run_entries<MultiplyAdd, 3, kEntryVectors[2]>, &run_entries<MultiplyAdd, 4, kEntryVectors[3]>};
+    for (std::int64_t channel = 0; channel < block.channels; channel += 4) {
+      const std::int64_t mr = std::min<std::int64_t>(block.channels - channel, 4);
+      kByMr[mr - 1](block, block.panel + channel, 0, {sums + channel * entries, entries});
+    }
+  });
 }
 
 SAMEBITS_TARGET_END

@@ -9,7 +9,7 @@
 
 namespace samebits::fast::conv {
 
-// What one K block adds to the sums of one phase and one panel.
+// What one K block adds to the sums of one phase and one bundle of panels.
 struct KBlock {
   const float* packed_input;
   const std::int64_t* indirection;
@@ -17,9 +17,13 @@ struct KBlock {
   const float* panel;
   std::int64_t depth;  // The number of k.
   std::int64_t panel_width;
-  std::int64_t channels;
+  std::int64_t channels;  // Of one panel.
+  std::int64_t panels;    // In the bundle. Several are always fused, and a vector wide each.
+  std::int64_t panel_pitch;
+  std::int64_t sums_pitch;
   TaskPrefetcher* prefetcher;  // Is told of every product.
   bool resumed;                // Earlier K blocks have left sums.
+  Fused fused;
 };
 
 // Where an output cell is in the packed input and among the sums, in floats. A list of these lies in scratch memory.

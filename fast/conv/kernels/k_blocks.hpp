@@ -26,18 +26,23 @@ inline bool begin_task(const ConvPlan& plan, const Task& task, float* scratch) {
   return true;
 }
 
-// Multiplies the packed input by one panel. After the last K block, writes the outputs.
+// Multiplies the packed input by a panel, or a bundle of them. After the last K block, writes the outputs.
 template <class Route>
 SAMEBITS_INLINE void multiply_panel(const ConvPlan& plan, const Task& task, const Route& route, const PanelBlock& block,
                                     TaskPrefetcher& prefetcher, float* scratch) {
   const WeightMatrix& weights = plan.weights;
-  if (!weights.packed) pack_panel(weights, block, plan.tap_orders.data(), scratch + plan.panel_at);
   const float* panel = weights.packed ? first_weight(weights, block) : scratch + plan.panel_at;
   const std::int64_t width = weights.panel_width();
-  const Range channels = weights.panel_channels(block.panel);
-  float* sums = scratch + plan.sums_at + (block.panel - task.panels.begin) * plan.panel_sums_floats;
-  const bool resumed = block.inputs.begin > 0;
-  if (task.has_bare_phases && !resumed) std::fill_n(sums, route.sums_floats(), 0.0F);
+  const bool resumed = block.inputs.begin > 0, is_last = block.inputs.end == weights.inputs;
+  const std::int64_t place = resumed || !is_last ? block.panel - task.panels.begin : 0;
+  float* sums = scratch + plan.sums_at + place * plan.panel_sums_floats;
+  for (std::int64_t i = 0; i < block.panels; ++i) {
+    if (!weights.packed) {
+      pack_panel(weights, {block.group, block.panel + i, block.inputs}, plan.tap_orders.data(),
+                 scratch + plan.panel_at + i * plan.panel_floats);
+    }
+    if (task.has_bare_phases && !resumed) std::fill_n(sums + i * plan.panel_sums_floats, route.sums_floats(), 0.0F);
+  }
   for (const Phase& phase : plan.phases) {
     if (!task.has(phase)) continue;
     const auto first_k = index::k_of<std::int64_t>(0, 0, plan.k_block_channels, phase.taps, phase.earlier_taps);
@@ -46,13 +51,18 @@ SAMEBITS_INLINE void multiply_panel(const ConvPlan& plan, const Task& task, cons
                     .panel = panel + first_k * width,
                     .depth = block.inputs.size() * phase.taps,
                     .panel_width = width,
-                    .channels = channels.size(),
+                    .channels = weights.panel_channels(block.panel).size(),
+                    .panels = block.panels,
+                    .panel_pitch = plan.panel_floats,
+                    .sums_pitch = plan.panel_sums_floats,
                     .prefetcher = &prefetcher,
-                    .resumed = resumed},
+                    .resumed = resumed,
+                    .fused = plan.fused},
                    phase.row - task.rows.phases.begin, phase.column - task.columns.phases.begin, sums);
   }
-  if (block.inputs.end == weights.inputs) {
-    route.write(sums, block.group * weights.outputs + channels.begin, channels.size());
+  for (std::int64_t i = 0; is_last && i < block.panels; ++i) {
+    const Range channels = weights.panel_channels(block.panel + i);
+    route.write(sums + i * plan.panel_sums_floats, block.group * weights.outputs + channels.begin, channels.size());
   }
 }
 
@@ -67,12 +77,13 @@ SAMEBITS_INLINE void run_task(const ConvPlan& plan, std::int64_t number, float* 
     for (std::int64_t k_block = 0; k_block * plan.k_block_channels < weights.inputs; ++k_block) {
       const Range inputs = index::tile_of(weights.inputs, plan.k_block_channels, k_block);
       pack_input(plan, task, group, inputs, scratch);
-      for (std::int64_t panel = task.panels.begin; panel < task.panels.end; ++panel) {
-        const PanelBlock block{group, panel, inputs};
+      for (PanelBlock block{group, task.panels.begin, inputs}; block.panel < task.panels.end;
+           block.panel += block.panels) {
+        block.panels = bundle_at(plan, task, block.panel);
         if (plan.prefetches_tensors || plan.prefetches_weights) {
           prefetcher.aim(plan, task, number, block);
-          prefetcher.spread(route.products_per_k(weights.panel_channels(panel).size()) * inputs.size() * weights.taps,
-                            task.panels.end - panel);
+          prefetcher.spread(route.products_per_k(block.channels(weights).size()) * inputs.size() * weights.taps,
+                            index::ceil_div(task.panels.end - block.panel, block.panels));
         }
         multiply_panel(plan, task, route, block, prefetcher, scratch);
       }

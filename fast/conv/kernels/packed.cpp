@@ -1,8 +1,8 @@
 // The two routes in which a lane is an output channel. k_blocks.hpp says why their order is the reference's.
 //
 // On the packed route, cells at the border leave out their products with the padding when the K block's weights are
-// finite. Such a product is +0.0 or -0.0, and a sum that began at +0.0 is never -0.0, so adding it would change no bit.
-// A cell that has added every product is the witness: had a weight been infinite or NaN, its sum would be too.
+// finite. Such a product is a zero, and could change only the sign of a zero sum, which comes out as +0.0 in either
+// order. A cell that has added every product is the witness: had a weight been infinite or NaN, its sum would be too.
 
 #include <algorithm>
 
@@ -14,9 +14,11 @@ SAMEBITS_TARGET_BEGIN
 
 namespace {
 
-bool are_finite(const float* sums, std::int64_t channels) {
-  for (std::int64_t i = 0; i < channels; i += kLanes) {
-    if (!all(is_finite(load(sums + i)))) return false;
+bool are_finite(const float* sums, const KBlock& block) {
+  for (std::int64_t panel = 0; panel < block.panels; ++panel, sums += block.sums_pitch) {
+    for (std::int64_t i = 0; i < block.channels; i += kLanes) {
+      if (!all(is_finite(load(sums + i)))) return false;
+    }
   }
   return true;
 }
@@ -86,7 +88,7 @@ class PackedRoute : public CellSums {
     const std::int64_t witnesses = std::max(region_cells_[0], std::min(count_, kFewestRegionCells));
     multiply_cells(block, cells_, witnesses, sums);
     if (witnesses == count_) return;
-    if (!are_finite(sums + cells_->sums, block.channels)) {
+    if (!are_finite(sums + cells_->sums, block)) {
       return multiply_cells(block, cells_ + witnesses, count_ - witnesses, sums);
     }
     const std::int64_t inputs = block.depth / plan_.weights.taps;

@@ -14,7 +14,7 @@ void clear_padding(const ConvPlan& plan, const conv::Task& task, float* packed);
 void pack_input(const ConvPlan& plan, const conv::Task& task, std::int64_t group, conv::Range inputs, float* packed);
 
 // Packs plain weights as `[k, panel_width]`. `tap_orders` is read only if they are transposed.
-void pack_panel(const conv::WeightMatrix& weights, const conv::PanelBlock& block, const conv::TapOrder* tap_orders,
+void pack_panel(const WeightMatrix& weights, const conv::PanelBlock& block, const conv::TapOrder* tap_orders,
                 float* panel);
 
 SAMEBITS_TARGET_END

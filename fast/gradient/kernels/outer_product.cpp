@@ -1,7 +1,8 @@
 // The weight gradient where an image is one position, as in a linear layer.
 //
 // Order: each lane is one weight, and each rounded product is a leaf of its pair tree of the images. A K block of
-// images is a subtree of that tree. No product is added to a running total, so the GEMM micro-kernel has no part here.
+// images is a subtree of that tree. No product is added to a running total, so the GEMM micro-kernel has no part here,
+// and the fused order has the same bits.
 
 #include <algorithm>
 #include <cstdint>

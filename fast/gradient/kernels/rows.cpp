@@ -1,15 +1,54 @@
-// The kernels whose leaves are whole rows: the bias gradient where an image is one position, and the merge of partials.
+// The kernels whose leaves are whole rows: the bias gradient where an image is one run, and the merge of partials.
 // Each lane is one gradient element and goes through the pair tree of the images, so no addition changes its operands.
 
+#include <algorithm>
 #include <cstdint>
 
+#include "fast/blocks/packing.hpp"
 #include "fast/blocks/pair_tree.hpp"
+#include "fast/blocks/row_reduction.hpp"
 #include "fast/gradient/kernels/results.hpp"
 #include "fast/gradient/plan.hpp"
 
 SAMEBITS_TARGET_BEGIN
 
 using namespace gradient;
+
+namespace {
+
+struct ColumnLeaves {
+  const Floats* columns;
+
+  SAMEBITS_INLINE Floats at(int leaf, std::int64_t /*column*/) const { return columns[leaf]; }
+};
+
+// Writes the sums of some images' runs, or of equal subtrees of them, and returns how many.
+std::int64_t make_leaves(const StridedRows runs, std::int64_t images, std::int64_t positions, float* leaves) {
+  constexpr std::int64_t kSubtree = 8;
+  if (runs.stride == 1 && images % (kSubtree * kLanes) == 0) {
+    for (std::int64_t leaf = 0; leaf < images / kSubtree; leaf += kLanes) {
+      const StridedRows subtrees{runs.first + leaf * kSubtree, kSubtree};
+      Floats columns[kSubtree];
+      SAMEBITS_UNROLL for (int at = 0; at < kSubtree; at += 4) load_four_columns(subtrees, at, columns + at);
+      store(leaves + leaf, subtree_sum<kSubtree>(ColumnLeaves{columns}, 0, 0));
+    }
+    return images / kSubtree;
+  }
+  for (std::int64_t image = 0; image < images; image += kLanes) {
+    Floats sum{};
+    if (image + kLanes > images) {
+      fold_rows<1>(LaneRows::of(runs, image, images).rows, 0, positions, &sum);
+    } else if (runs.stride > 1) {
+      fold_rows<1>(StridedRows{runs[image], runs.stride}, 0, positions, &sum);
+    } else {
+      sum = load(runs[image]);
+    }
+    store(leaves + image, sum);
+  }
+  return images;
+}
+
+}  // namespace
 
 void bias_grad_rows(const BiasPlan& plan, std::int64_t task, float* scratch) {
   constexpr int kImagesAtOnce = 8;  // Their subtree is added up in registers.
@@ -27,6 +66,30 @@ void bias_grad_rows(const BiasPlan& plan, std::int64_t task, float* scratch) {
     }
   }
   write_row(stack.level(0), block.output, columns);
+}
+
+// For few channels, and images of one run. A lane sums the run of one image. The sums of a batch of images are then
+// the leaves of one subtree, which is added with lanes across its pairs.
+void bias_grad_images(const BiasPlan& plan, std::int64_t task, float* scratch) {
+  constexpr std::int64_t kBatch = BiasPlan::kImagesPerBatch;
+  const Block block = plan.tiling.block(task);
+  const std::int64_t channels = plan.tiling.columns.count;
+  const std::int64_t image_floats = channels * plan.positions;
+  const RowStack stack{scratch, plan.pitch};
+  float* const subtree = stack.level(plan.levels);
+  float* const leaves = subtree + plan.pitch;
+  std::fill_n(subtree, plan.pitch + std::min(kBatch, block.images.size()) + 2 * kLanes, 0.0F);
+  for (PairTree batches(index::ceil_div(block.images.size(), kBatch)); !batches.finished();) {
+    const Range images = index::tile_of(block.images.size(), kBatch, batches.taken());
+    for (std::int64_t channel = 0; channel < channels; ++channel) {
+      const float* const first =
+          plan.dy + (block.images.begin + images.begin) * image_floats + channel * plan.positions;
+      subtree[channel] =
+          pair_tree_of_row(leaves, make_leaves({first, image_floats}, images.size(), plan.positions, leaves));
+    }
+    push_leaves<1>(RowLeaves{{subtree, 0}}, stack, batches.push(), channels);
+  }
+  write_row(stack.level(0), block.output, channels);
 }
 
 void merge_subtrees(const MergePlan& plan, std::int64_t task, float* scratch) {

@@ -3,9 +3,10 @@
 // The arithmetic of a convolution's weight gradient. The micro-kernel's A is `x` and its B is `dy`, so it holds the
 // gradient transposed, and each lane of it is one weight.
 //
-// Order: a lane adds the rounded products `dy * x` of a run left to right from +0.0, those in the padding included, and
+// Order: a lane adds the products `dy * x` of a run left to right from +0.0, those in the padding included, and
 // hands the sum to its own stack as the traversal says. A run that a K block cuts is stored and loaded again, never
-// restarted. So every addition has the reference's operands.
+// restarted. So every addition has the reference's operands, but for the sign of a fused run's zero, which the last
+// addition of +0.0 settles.
 
 #include <cstdint>
 
@@ -31,6 +32,7 @@ struct WeightTask {
         stacks(packed_input + plan.packed_floats),
         input(packed_input),
         k_blocks(plan, block.images),
+        first_tap(plan.first_tap(block.columns)),
         indirection(plan, block.columns) {}
 
   const WeightGradPlan& plan;
@@ -41,15 +43,16 @@ struct WeightTask {
   const float* input;  // What the indirection buffer counts from.
   NextOperands next_operands;
   KBlocks k_blocks;
+  const Size2 first_tap;
   const IndirectionBuffer indirection;
 };
 
 // A step between two `x` that is known only when the kernel runs.
 inline constexpr int kAnyStep = 0;
 
-template <int kMr, int kVectors, Input kInput, int kStep>
+template <class MultiplyAdd, int kMr, int kVectors, Input kInput, int kStep>
 struct RunAdder {
-  using Sums = MicroKernel<kMr, kVectors>;
+  using Sums = MicroKernel<kMr, kVectors, MultiplyAdd>;
   // With a constant step, eight positions are read at constant offsets, and the MR pointers move only once.
   static constexpr int kUnrolled = kStep == kAnyStep ? 1 : 8;
 
@@ -108,7 +111,7 @@ struct RunAdder {
       sums.store_to(level);
     }
     if (!task.k_blocks.is_last()) return;
-    for (int at = 0; at < kMr * Sums::kNr; at += kLanes) store(stack + at, canonical(load(stack + at)));
+    for (int at = 0; at < kMr * Sums::kNr; at += kLanes) store(stack + at, canonical(add(load(stack + at), 0.0F)));
   }
 };
 
@@ -116,16 +119,23 @@ template <int kMr, int kVectors, Input kInput>
 void add_to_columns(const WeightTask& task, std::int64_t column, float* stack) {
   constexpr int kCell = kInput == Input::shared ? 1 : kLanes;
   const std::int64_t step = task.plan.position_step();
-  const auto add_k_block = step == kCell       ? RunAdder<kMr, kVectors, kInput, kCell>::add_k_block
-                           : step == 2 * kCell ? RunAdder<kMr, kVectors, kInput, 2 * kCell>::add_k_block
-                                               : RunAdder<kMr, kVectors, kInput, kAnyStep>::add_k_block;
-  add_k_block(task, column, stack + column * kVectors * kLanes);
+  const auto add_with = [&]<class MultiplyAdd>(MultiplyAdd) {
+    const auto add_k_block = step == kCell       ? RunAdder<MultiplyAdd, kMr, kVectors, kInput, kCell>::add_k_block
+                             : step == 2 * kCell ? RunAdder<MultiplyAdd, kMr, kVectors, kInput, 2 * kCell>::add_k_block
+                                                 : RunAdder<MultiplyAdd, kMr, kVectors, kInput, kAnyStep>::add_k_block;
+    add_k_block(task, column, stack + column * kVectors * kLanes);
+  };
+  if constexpr (kVectors > 1) {
+    with_multiply_add(task.plan.fused, task.plan.shares_broadcasts, add_with);
+  } else {
+    with_multiply_add(task.plan.fused, add_with);
+  }
 }
 
 // As many as there are registers for: vector ones for the sums, and general ones for the pointers. An odd number of
 // sums leaves a multiplier idle (106 against 118 GFLOP/s on Zen 4), but a kernel plane most often has 9.
 template <int kVectors, Input kInput>
-inline constexpr int kWidestMr = kInput == Input::per_lane ? 9 : (kVectors > 1 && kLanes < 16 ? 6 : 8);
+inline constexpr int kWidestMr = kInput == Input::per_lane ? 9 : (kVectors > 1 && kVectorRegisters <= 16 ? 6 : 8);
 
 // Adds the packed K block to the panel of these rows of the task's block. After the last K block, writes them.
 // Stands for: kernel_parameter_gradient.written

@@ -23,13 +23,14 @@ void weight_grad_outputs(const WeightGradPlan& plan, std::int64_t task_number, f
   const std::int64_t panels = index::ceil_div(block.rows.size(), plan.panel_rows);
   const std::int64_t turns =
       panels * std::max<std::int64_t>(block.columns.size() / kWidestMr<kVectors, Input::shared>, 1);
-  PackedInput packed(plan, inputs.size(), task.packed_input);
+  PackedInput packed(plan, task.first_tap, inputs.size(), task.packed_input);
   do {
     const KBlock& k_block = task.k_blocks.current();
     task.next_operands = operands_after(plan, block, task.k_blocks, inputs, outputs, turns);
     if (plan.reads_in_place) {
       task.input = input + k_block.images.begin * plan.image_pitch +
-                   plan.height.origin(k_block.rows.begin) * plan.row_pitch + plan.width.origin(k_block.columns.begin);
+                   plan.height.origin(k_block.rows.begin, task.first_tap.height) * plan.row_pitch +
+                   plan.width.origin(k_block.columns.begin, task.first_tap.width);
     } else {
       packed.pack(k_block, input);
     }

@@ -54,16 +54,16 @@ SAMEBITS_INLINE void pack_cells(const float* plane, std::int64_t offset, const R
 // The input under a K block, for some channels. The padding is written only when it moves.
 class PackedInput {
  public:
-  PackedInput(const WeightGradPlan& plan, std::int64_t channels, float* cells)
-      : plan_(plan), channels_(channels), cells_(cells) {}
+  PackedInput(const WeightGradPlan& plan, Size2 first_tap, std::int64_t channels, float* cells)
+      : plan_(plan), first_tap_(first_tap), channels_(channels), cells_(cells) {}
 
   // `source` is the first channel in image 0.
   template <class Source>
   void pack(const KBlock& k_block, const Source& source) {
     const index::PackedAxis<std::int64_t>& down = plan_.height.packed;
     const index::PackedAxis<std::int64_t>& across = plan_.width.packed;
-    const std::int64_t top = plan_.height.origin(k_block.rows.begin);
-    const std::int64_t left = plan_.width.origin(k_block.columns.begin);
+    const std::int64_t top = plan_.height.origin(k_block.rows.begin, first_tap_.height);
+    const std::int64_t left = plan_.width.origin(k_block.columns.begin, first_tap_.width);
     const std::int64_t width = plan_.width.input_extent;
     if (std::exchange(columns_begin_, k_block.columns.begin) != k_block.columns.begin) {
       std::fill_n(cells_, channels_ * plan_.channel_pitch, 0.0F);
@@ -114,6 +114,7 @@ class PackedInput {
   }
 
   const WeightGradPlan& plan_;
+  Size2 first_tap_;
   std::int64_t channels_;
   float* cells_;
   // Of the K block that was packed last.

@@ -25,7 +25,7 @@ void weight_grad_planes(const WeightGradPlan& plan, std::int64_t task_number, fl
   }
   const Range outputs{planes.begin / plan.group_inputs, index::ceil_div(planes.end, plan.group_inputs)};
   const Range inputs{input_under(planes.begin), std::max(input_under(planes.begin), input_under(planes.end - 1)) + 1};
-  PackedInput packed(plan, 1, task.packed_input);
+  PackedInput packed(plan, task.first_tap, 1, task.packed_input);
   do {
     task.next_operands = operands_after(plan, task.block, task.k_blocks, inputs, outputs, kTurns);
     task.next_operands.take_turn();

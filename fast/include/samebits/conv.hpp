@@ -4,12 +4,13 @@
 #include <memory>
 #include <optional>
 
+#include "samebits/fused.hpp"
 #include "samebits/options.hpp"
 #include "samebits/tensor.hpp"
 #include "samebits/window.hpp"
 
 // Images are `[N, C, H, W]`, or `[C, H, W]` for one; weights are `[O, C / groups, KH, KW]`; a bias is `[O]`.
-// Each product is rounded before it is added.
+// Each product is rounded before it is added, unless a call takes `fused` and that is `Fused::yes`.
 namespace samebits {
 
 /// A bias, or `std::nullopt` for none.
@@ -66,6 +67,22 @@ SAMEBITS_API void conv2d(const ConstView& input, const PackedWeights& weight, co
 SAMEBITS_API Tensor conv2d(const ConstView& input, const PackedWeights& weight, const OptionalBias& bias = std::nullopt,
                            const ConvWindow& window = {}, const Options& options = {});
 
+/// `conv2d` in either order.
+SAMEBITS_API void conv2d(const ConstView& input, const ConstView& weight, const OptionalBias& bias,
+                         const ConvWindow& window, Fused fused, const View& output, const Options& options = {});
+
+/// `conv2d` in either order, into a new tensor.
+SAMEBITS_API Tensor conv2d(const ConstView& input, const ConstView& weight, const OptionalBias& bias,
+                           const ConvWindow& window, Fused fused, const Options& options = {});
+
+/// `conv2d` with packed weights, in either order.
+SAMEBITS_API void conv2d(const ConstView& input, const PackedWeights& weight, const OptionalBias& bias,
+                         const ConvWindow& window, Fused fused, const View& output, const Options& options = {});
+
+/// `conv2d` with packed weights, in either order, into a new tensor.
+SAMEBITS_API Tensor conv2d(const ConstView& input, const PackedWeights& weight, const OptionalBias& bias,
+                           const ConvWindow& window, Fused fused, const Options& options = {});
+
 /// The shape of the input gradient for images whose planes are `input_size`. Throws Error if `dy` does not have the
 /// shape of their convolution.
 SAMEBITS_API Shape conv2d_input_grad_shape(const Shape& dy, const Shape& weight, Size2 input_size,
@@ -79,6 +96,14 @@ SAMEBITS_API void conv2d_input_grad(const ConstView& dy, const ConstView& weight
 /// `conv2d_input_grad` into a new tensor whose planes are `input_size`.
 SAMEBITS_API Tensor conv2d_input_grad(const ConstView& dy, const ConstView& weight, Size2 input_size,
                                       const ConvWindow& window = {}, const Options& options = {});
+
+/// `conv2d_input_grad` in either order.
+SAMEBITS_API void conv2d_input_grad(const ConstView& dy, const ConstView& weight, const ConvWindow& window, Fused fused,
+                                    const View& dx, const Options& options = {});
+
+/// `conv2d_input_grad` in either order, into a new tensor.
+SAMEBITS_API Tensor conv2d_input_grad(const ConstView& dy, const ConstView& weight, Size2 input_size,
+                                      const ConvWindow& window, Fused fused, const Options& options = {});
 
 /// The shape of a linear layer's result: `[..., C]` under weights `[O, C]` gives `[..., O]`. The leading axes, of which
 /// there may be none, number the rows. Throws Error unless the weights hold from 1 to 2^30 elements.
@@ -100,6 +125,22 @@ SAMEBITS_API void linear(const ConstView& input, const PackedWeights& weight, co
 SAMEBITS_API Tensor linear(const ConstView& input, const PackedWeights& weight, const OptionalBias& bias = std::nullopt,
                            const Options& options = {});
 
+/// `linear` in either order.
+SAMEBITS_API void linear(const ConstView& input, const ConstView& weight, const OptionalBias& bias, Fused fused,
+                         const View& output, const Options& options = {});
+
+/// `linear` in either order, into a new tensor.
+SAMEBITS_API Tensor linear(const ConstView& input, const ConstView& weight, const OptionalBias& bias, Fused fused,
+                           const Options& options = {});
+
+/// `linear` with packed weights, in either order.
+SAMEBITS_API void linear(const ConstView& input, const PackedWeights& weight, const OptionalBias& bias, Fused fused,
+                         const View& output, const Options& options = {});
+
+/// `linear` with packed weights, in either order, into a new tensor.
+SAMEBITS_API Tensor linear(const ConstView& input, const PackedWeights& weight, const OptionalBias& bias, Fused fused,
+                           const Options& options = {});
+
 /// The shape of a linear layer's input gradient: `[..., O]` under weights `[O, C]` gives `[..., C]`.
 SAMEBITS_API Shape linear_input_grad_shape(const Shape& dy, const Shape& weight);
 
@@ -109,5 +150,13 @@ SAMEBITS_API void linear_input_grad(const ConstView& dy, const ConstView& weight
 
 /// `linear_input_grad` into a new tensor.
 SAMEBITS_API Tensor linear_input_grad(const ConstView& dy, const ConstView& weight, const Options& options = {});
+
+/// `linear_input_grad` in either order.
+SAMEBITS_API void linear_input_grad(const ConstView& dy, const ConstView& weight, Fused fused, const View& dx,
+                                    const Options& options = {});
+
+/// `linear_input_grad` in either order, into a new tensor.
+SAMEBITS_API Tensor linear_input_grad(const ConstView& dy, const ConstView& weight, Fused fused,
+                                      const Options& options = {});
 
 }  // namespace samebits

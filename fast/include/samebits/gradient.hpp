@@ -1,5 +1,6 @@
 #pragma once
 
+#include "samebits/fused.hpp"
 #include "samebits/group.hpp"
 #include "samebits/options.hpp"
 #include "samebits/tensor.hpp"
@@ -38,6 +39,14 @@ SAMEBITS_API void conv2d_weight_grad(const ConstView& input, const ConstView& dy
 SAMEBITS_API Tensor conv2d_weight_grad(const ConstView& input, const ConstView& dy, const WeightGradSpec& spec,
                                        const Options& options = {});
 
+/// `conv2d_weight_grad` in either order.
+SAMEBITS_API void conv2d_weight_grad(const ConstView& input, const ConstView& dy, const WeightGradSpec& spec,
+                                     Fused fused, const View& output, const Options& options = {});
+
+/// `conv2d_weight_grad` in either order, into a new tensor.
+SAMEBITS_API Tensor conv2d_weight_grad(const ConstView& input, const ConstView& dy, const WeightGradSpec& spec,
+                                       Fused fused, const Options& options = {});
+
 /// `[O]` for a `dy` of `[..., O]`, whose leading axes number the rows.
 SAMEBITS_API Shape linear_bias_grad_shape(const Shape& dy);
 
@@ -50,7 +59,8 @@ SAMEBITS_API Tensor linear_bias_grad(const ConstView& dy, const Options& options
 /// `[O, C]` for an `input` of `[..., C]` and a `dy` of `[..., O]`. Throws Error if their leading axes differ.
 SAMEBITS_API Shape linear_weight_grad_shape(const Shape& input, const Shape& dy);
 
-/// The gradient for a linear layer's weights. The rows are added in pairs.
+/// The gradient for a linear layer's weights. The rows are added in pairs. No product is added to anything but +0.0,
+/// so these are the bits of the fused order too.
 SAMEBITS_API void linear_weight_grad(const ConstView& input, const ConstView& dy, const View& output,
                                      const Options& options = {});
 

@@ -27,9 +27,10 @@ SAMEBITS_API std::int64_t subtree_count(const ImageRange& images);
 /// What a range of images contributes to one parameter's gradient. It never changes, and its copies share their floats.
 class SAMEBITS_API PartialGradient {
  public:
-  /// Rebuilds a partial gradient from what its four accessors gave, in this process or another. Throws Error unless
+  /// Rebuilds a partial gradient from what its accessors gave, in this process or another. Throws Error unless
   /// `subtrees` has the shape `[subtree_count(images), element_count(shape)]`.
-  PartialGradient(const Shape& shape, const ImageRange& images, std::int64_t group, Tensor subtrees);
+  PartialGradient(const Shape& shape, const ImageRange& images, std::int64_t group, Tensor subtrees,
+                  Fused fused = Fused::no);
   /// Shares the floats of `other`. Moving does the same, so `other` stays whole.
   PartialGradient(const PartialGradient& other) = default;
   /// Shares the floats of `other`.
@@ -41,6 +42,8 @@ class SAMEBITS_API PartialGradient {
   const ImageRange& images() const noexcept { return images_; }
   /// The `group` that it was computed with; 1 where an image is a single position.
   std::int64_t group() const noexcept { return group_; }
+  /// Whether it is a convolution's weight gradient in the fused order.
+  Fused fused() const noexcept { return fused_; }
   /// `[subtrees, elements]`: the gradient of each finished subtree, in the order of their images.
   const Tensor& subtrees() const noexcept { return *subtrees_; }
 
@@ -52,6 +55,7 @@ class SAMEBITS_API PartialGradient {
   Shape shape_;
   ImageRange images_;
   std::int64_t group_;
+  Fused fused_;
   std::shared_ptr<const Tensor> subtrees_;
 };
 
@@ -63,6 +67,11 @@ SAMEBITS_API PartialGradient conv2d_bias_grad_partial(const ConstView& dy, const
 SAMEBITS_API PartialGradient conv2d_weight_grad_partial(const ConstView& input, const ConstView& dy,
                                                         const ImageRange& images, const WeightGradSpec& spec,
                                                         const Options& options = {});
+
+/// The part of `conv2d_weight_grad` for `images`, in either order.
+SAMEBITS_API PartialGradient conv2d_weight_grad_partial(const ConstView& input, const ConstView& dy,
+                                                        const ImageRange& images, const WeightGradSpec& spec,
+                                                        Fused fused, const Options& options = {});
 
 /// The part of `linear_bias_grad` for `images`, which lie along the first axis. A linear layer's pair tree is over its
 /// rows, so if `dy` is `[N, T, O]`, the part's own `images()` counts rows: it is `images` times `T`.
@@ -79,7 +88,7 @@ SAMEBITS_API PartialGradient image_sum_partial(const ConstView& values, const Im
                                                const Options& options = {});
 
 /// Merges parts, given in any order, whose images form one unbroken range, into the part for that range. Empty parts
-/// may lie anywhere. Throws Error for no parts, a gap, an overlap, or parts that differ in shape, batch or group.
+/// may lie anywhere. Throws Error for no parts, a gap, an overlap, or parts that differ in more than their images.
 SAMEBITS_API PartialGradient merge_partials(const std::vector<PartialGradient>& parts, const Options& options = {});
 
 /// Merges parts, given in any order, that cover their batch, into the whole batch's gradient. Throws Error as

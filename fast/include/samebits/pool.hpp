@@ -86,4 +86,21 @@ SAMEBITS_API void avg_pool2d_grad(const ConstView& dy, const AvgPoolSpec& spec, 
 SAMEBITS_API Tensor avg_pool2d_grad(const ConstView& dy, const AvgPoolSpec& spec, const Shape& input,
                                     const Options& options = {});
 
+/// The shape of an adaptive pooling of `input` to planes of `size`. Throws Error unless both planes have extents from
+/// 1 to 2^31 - 1.
+SAMEBITS_API Shape adaptive_pool2d_shape(const Shape& input, Size2 size);
+
+/// Averages into the planes of `output`. Of `n` windows over `extent` cells, window `i` runs from `i * extent / n`,
+/// rounded down, to `(i + 1) * extent / n`, rounded up. Each is averaged as `avg_pool2d` does.
+SAMEBITS_API void adaptive_avg_pool2d(const ConstView& input, const View& output, const Options& options = {});
+
+/// `adaptive_avg_pool2d` into a new tensor whose planes are `size`.
+SAMEBITS_API Tensor adaptive_avg_pool2d(const ConstView& input, Size2 size, const Options& options = {});
+
+/// The gradient for its input. From +0.0, each cell adds `dy / count` of its windows, from the last to the first.
+SAMEBITS_API void adaptive_avg_pool2d_grad(const ConstView& dy, const View& dx, const Options& options = {});
+
+/// `adaptive_avg_pool2d_grad` into a new tensor of shape `input`.
+SAMEBITS_API Tensor adaptive_avg_pool2d_grad(const ConstView& dy, const Shape& input, const Options& options = {});
+
 }  // namespace samebits

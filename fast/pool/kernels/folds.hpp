@@ -86,8 +86,36 @@ struct Locate : Maximum {
   static SAMEBITS_INLINE Floats result(State best, Floats /*count*/) { return best.value; }
 };
 
+// `NanMaximum` and its position, which is that of the last NaN if there is one. It too may be wrong for -inf.
+struct LocateNan : Locate {
+  static constexpr bool kMissesNan = false;
+
+  static SAMEBITS_INLINE Floats hide(Floats value, Mask mask) { return NanMaximum::hide(value, mask); }
+  static SAMEBITS_INLINE State start(State first) { return first; }
+  static SAMEBITS_INLINE State next(State best, State other) {
+    return {NanMaximum::next(best.value, other.value),
+            select(is_nan(other.value), other.position, Locate::next(best, other).position)};
+  }
+  static SAMEBITS_INLINE Floats result(State best, Floats /*count*/) { return canonical(best.value); }
+};
+
+// `Locate` that is right for -inf too, where the padding is NaN. A window that holds no number gives NaN.
+struct LocateNumber : Locate {
+  static constexpr bool kMissesNan = false;
+
+  static SAMEBITS_INLINE State start(State first) { return first; }
+  static SAMEBITS_INLINE State next(State best, State other) {
+    const State greater = Locate::next(best, other);
+    const Ints is_first = is_nan(best.value);
+    return {select(is_first, other.value, greater.value), select(is_first, other.position, greater.position)};
+  }
+};
+
 // What a cell of padding holds.
-inline float pad_of(const Fold& fold) { return fold.average ? 0.0F : kMinusInfinity; }
+inline float pad_of(const Fold& fold) {
+  if (fold.indices != nullptr && fold.nan == NanPolicy::ignore) return from_bits(kCanonicalNanBits);
+  return fold.average ? 0.0F : kMinusInfinity;
+}
 
 // What a fold that misses NaN records on its way, so that the kernel knows whether its results stand.
 struct NanFlags {
@@ -108,10 +136,13 @@ SAMEBITS_INLINE void fold_part(const PoolPlan& plan, Part& part, bool& met_nan) 
   if (plan.fold.average) {
     part.template fold<Sum>();
   } else if (plan.fold.indices != nullptr) {
-    const NanFlags flags = part.template fold<Locate>();
-    if ((spreads && flags.may_have_met_nan()) || flags.met_empty_window()) {
-      portable::pool_tile_in_scalars(plan, part.tile());
+    if (!met_nan) {
+      const NanFlags flags = part.template fold<Locate>();
+      met_nan = spreads ? flags.may_have_met_nan() : flags.met_empty_window();
+      if (!met_nan && !flags.met_empty_window()) return;
     }
+    if (met_nan) spreads ? part.template fold<LocateNan>() : part.template fold<LocateNumber>();
+    portable::settle_empty_windows(plan, part.tile());
   } else {
     met_nan = met_nan || part.template fold<QuickMaximum>().may_have_met_nan();
     if (met_nan) spreads ? part.template fold<NanMaximum>() : part.template fold<Maximum>();

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "fast/blocks/rows.hpp"
 #include "fast/pool/kernels/folds.hpp"
 #include "fast/pool/workspace.hpp"
 
@@ -92,6 +93,43 @@ SAMEBITS_INLINE void add_row_of_shares(const Sources& sources, std::int64_t widt
       return add_shares<5>(sources, first, width, dx);
   }
 }
+
+// One row of windows, for the columns of a tile.
+struct WindowRow {
+  Axis columns;
+  Range cells;
+  const float* shares;  // From that of window `first_window`.
+  std::int64_t first_window;
+  const std::int32_t* gaps;
+
+  // Adds it to kRows rows of `dx`.
+  template <int kRows, int kVectors>
+  void add_to(const StridedOutputRows dx) const {
+    for (Range block{0, cells.begin}; block.end < cells.end;) {
+      block = {block.end, std::min(cells.end, block.end + kVectors * kLanes)};
+      const auto for_each = [&](const auto& body) SAMEBITS_INLINED {
+        SAMEBITS_UNROLL for (int at = 0; at < kVectors; ++at) {
+          const std::int64_t lanes = std::clamp<std::int64_t>(block.size() - at * kLanes, 0, kLanes);
+          SAMEBITS_UNROLL for (int row = 0; row < kRows; ++row)
+              body(row, at, dx[row] + block.begin + at * kLanes, lanes);
+        }
+      };
+      Floats sums[kRows][kVectors];
+      for_each([&](int row, int at, const float* from, std::int64_t lanes)
+                   SAMEBITS_INLINED { sums[row][at] = load_first(from, lanes); });
+      const Range windows = index::windows_spanning(columns, columns.windows, block);
+      for (std::int64_t window = windows.begin; window < windows.end; ++window) {
+        const std::int32_t* const mask = gaps + (block.begin - columns.coordinate(window));
+        SAMEBITS_UNROLL for (int at = 0; at < kVectors; ++at) {
+          const Floats share = zero_where(load(mask + at * kLanes), broadcast(shares[window - first_window]));
+          SAMEBITS_UNROLL for (int row = 0; row < kRows; ++row) sums[row][at] = add(sums[row][at], share);
+        }
+      }
+      for_each([&](int row, int at, float* to, std::int64_t lanes)
+                   SAMEBITS_INLINED { store_first(to, canonical(sums[row][at]), lanes); });
+    }
+  }
+};
 
 }  // namespace
 
@@ -189,6 +227,41 @@ void pool_spread(const AvgPoolGradPlan& plan, std::int64_t task, float* scratch)
     for (std::int64_t at = 0; at < tile.rows.size(); ++at) {
       sources.begin = std::exchange(sources.end, space.source_ends[at]);
       add_row_of_shares(sources, tile.columns.size(), dx + at * columns.extent);
+    }
+  }
+}
+
+// For large windows, one row of them at a time. A vector of `dx` adds the share of each window that meets it, with
+// +0.0 in the lanes that the window does not hold.
+void pool_spread_wide(const AvgPoolGradPlan& plan, std::int64_t task, float* scratch) {
+  constexpr int kRowsAtOnce = 8;
+  constexpr std::int64_t kMargin = WideSpreadWorkspace::kMargin;
+  const Tile tile = plan.tiling.tile(task);
+  const auto& [planes, rows, columns] = plan.geometry;
+  const WideSpreadWorkspace space(plan, scratch);
+  const Range down = index::windows_spanning(rows, rows.windows, tile.rows);
+  const Range across = index::windows_spanning(columns, columns.windows, tile.columns);
+  list_count_factors(columns, across, plan.divisor, space.column_factors);
+  std::fill_n(space.column_factors + across.size(), kLanes, 1.0F);
+  std::fill_n(space.gaps, columns.span() + 2 * kMargin, -1);
+  for (std::int64_t tap = 0; tap < columns.kernel; ++tap) space.gaps[kMargin + tap * columns.dilation] = 0;
+  const WindowRow window_row{columns, tile.columns, space.shares, across.begin, space.gaps + kMargin};
+
+  for (std::int64_t plane = tile.planes.begin; plane < tile.planes.end; ++plane) {
+    const StridedOutputRows dx{plan.dx + plane * plan.geometry.plane_cells(), columns.extent};
+    for (std::int64_t row = tile.rows.begin; row < tile.rows.end; ++row) {
+      fill_cells(dx[row] + tile.columns.begin, tile.columns.size(), Floats{});
+    }
+    for (std::int64_t window = down.begin; window < down.end; ++window) {
+      lay_out_shares(plan.dy + (plane * rows.windows + window) * columns.windows + across.begin, across.size(),
+                     space.column_factors, count_factor(rows, window, plan.divisor), 1, 1, space.shares);
+      Range taps = index::steps_within(rows.coordinate(window), rows.dilation, rows.kernel, tile.rows);
+      const auto next_rows = [&](int count) {
+        const std::int64_t tap = std::exchange(taps.begin, taps.begin + count);
+        return StridedOutputRows{dx[rows.coordinate(window, tap)], rows.dilation * dx.stride};
+      };
+      while (taps.size() >= kRowsAtOnce) window_row.add_to<kRowsAtOnce, 1>(next_rows(kRowsAtOnce));
+      while (taps.size() > 0) window_row.add_to<1, 4>(next_rows(1));
     }
   }
 }

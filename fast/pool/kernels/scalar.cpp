@@ -124,6 +124,27 @@ void with_sweeps(const PoolPlan& plan, const Body& body) {
   with_sweeps(plan, [&](const auto& sweeps) { sweeps.window_by_window(plan.layouts, tile); });
 }
 
+void settle_empty_windows(const PoolPlan& plan, const Tile& tile) {
+  const auto& [planes, rows, columns] = plan.geometry;
+  const bool spreads = plan.fold.nan == NanPolicy::propagate;
+  for (std::int64_t plane = tile.planes.begin; plane < tile.planes.end; ++plane) {
+    for (std::int64_t row = tile.rows.begin; row < tile.rows.end; ++row) {
+      const Range down = rows.taps(row);
+      float* const maxima = plan.dense_output() + (plane * rows.windows + row) * columns.windows;
+      std::int64_t* const indices = plan.fold.indices + (maxima - plan.dense_output());
+      for (std::int64_t column = tile.columns.begin; column < tile.columns.end; ++column) {
+        if (spreads ? !is_equal(maxima[column], kMinusInfinity) : !is_nan(maxima[column])) continue;
+        const Range across = columns.taps(column);
+        const bool has_cell = spreads && down.size() > 0 && across.size() > 0;
+        maxima[column] = kMinusInfinity;
+        indices[column] =
+            has_cell ? rows.coordinate(row, down.begin) * columns.extent + columns.coordinate(column, across.begin)
+                     : -1;
+      }
+    }
+  }
+}
+
 void pool_scalar(const PoolPlan& plan, std::int64_t task, float* /*scratch*/) {
   pool_tile_in_scalars(plan, plan.tiling.tile(task));
 }

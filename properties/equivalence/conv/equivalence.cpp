@@ -72,35 +72,39 @@ template <class Input = Operand>
 Outcome compare_forward(const Input& x, const Input& w, const std::type_identity_t<Input>* bias,
                         const ConvWindow& window) {
   const OptionalBias bias_view = bias != nullptr ? OptionalBias(bias->view()) : std::nullopt;
+  const bool fused = draw_fused();
   return require_equivalent({
       .reference =
           [&] {
             return reference::conv2d(x.plain, w.plain, bias != nullptr ? std::optional(bias->plain) : std::nullopt,
-                                     reference_window(window, 1), window.groups);
+                                     reference_window(window, 1), window.groups, fused);
           },
       .shape = [&] { return conv2d_shape(x.plain.shape, w.plain.shape, window); },
       .fast =
           [&](const View& output, const Options& options) {
-            conv2d(x.view(), w.view(), bias_view, window, output, options);
+            conv2d(x.view(), w.view(), bias_view, window, Fused{fused}, output, options);
             const Options other{.isa = options.isa == Isa::avx2 ? Isa::portable : Isa::automatic};
             const PackedWeights packed(w.view(), window.groups, options.threads == 2 ? other : options);
-            require_same_bits(conv2d(x.view(), packed, bias_view, window, options).values(), output.values(),
-                              "with packed weights, the result");
+            require_same_bits(conv2d(x.view(), packed, bias_view, window, Fused{fused}, options).values(),
+                              output.values(), "with packed weights, the result");
           },
   });
 }
 
 template <class Input>
 Outcome compare_input_grad(const Input& dy, const Input& w, Size2 plane, const ConvWindow& window) {
+  const bool fused = draw_fused();
   return require_equivalent({
       .reference =
           [&] {
             return reference::conv2d_input_grad(dy.plain, w.plain, plane.height, plane.width,
-                                                reference_window(window, 1), window.groups);
+                                                reference_window(window, 1), window.groups, fused);
           },
       .shape = [&] { return conv2d_input_grad_shape(dy.plain.shape, w.plain.shape, plane, window); },
-      .fast = [&](const View& dx,
-                  const Options& options) { conv2d_input_grad(dy.view(), w.view(), window, dx, options); },
+      .fast =
+          [&](const View& dx, const Options& options) {
+            conv2d_input_grad(dy.view(), w.view(), window, Fused{fused}, dx, options);
+          },
   });
 }
 
@@ -225,6 +229,24 @@ PROPERTY(ConvEquivalence, LayersThatAreCutIntoTasksAndKBlocks, 1) {
   on("conv_depthwise", {25 + more, 1, 1, 7, 3, {.padding = 1, .groups = 35}});  // Several images to a task.
   on("conv_depthwise", {1, 1, 1, {300 + more, 9}, 3, {.stride = {1, 2}, .padding = 1, .groups = 16}});
   on("conv_depthwise", {60 + more, 1, 1, 14, 2, {.groups = 100}});  // Past the cache, so the next panel is fetched.
+}
+
+// Most taps then meet only padding, so the input and the weights trade places, unless either is not finite.
+PROPERTY(ConvEquivalence, KernelsFarLargerThanThePlaneThatTheySlideOver, 120) {
+  const Size2 kernel{draw(3, 9), draw(4, 9)}, small{draw(1, 2), draw(1, 3)};
+  Layer layer{draw(1, 3), draw(1, 3), draw_up_to({3, 20}), small, kernel};
+  layer.window = {{draw(1, 2), draw(1, 2)}, 0, {draw_up_to({1, 2}), draw_up_to({1, 2})}, draw_up_to({1, 2})};
+  const Size2 span{(kernel.height - 1) * layer.window.dilation.height + 1,
+                   (kernel.width - 1) * layer.window.dilation.width + 1};
+  const Values kind = draw_one_in(3) ? Values() : draw_from({ValueKind::normal, ValueKind::subnormal});
+  Layer padded = layer;
+  padded.window.padding = {span.height - 1, span.width - draw(0, 1), span.height + draw(-2, 1), span.width - 1};
+  note(padded.text());
+  count_kind("forward", ran(forward_trace(padded, kind), "conv_exchange"));
+  layer.plane = {span.height + small.height - 1, span.width + small.width - 1};
+  layer.window.padding.left = draw(0, 1);
+  note(layer.text());
+  count_kind("gradient", ran(input_grad_trace(layer, kind), "conv_exchange"));
 }
 
 // One cell's phases are then too many for one task.

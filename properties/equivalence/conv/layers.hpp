@@ -20,14 +20,6 @@ struct Layer {
   std::string text() const;
 };
 
-using Values = std::optional<ValueKind>;  // Any kind if absent.
-
-inline Operand operand(const reference::Extents& shape, Values kind) {
-  return kind ? Operand(shape, draw_values(*kind, element_count(shape))) : Operand(shape);
-}
-
-inline std::int64_t draw_up_to(std::initializer_list<std::int64_t> bounds) { return draw(1, draw_from(bounds)); }
-
 // An admitted layer with any kind of window, and at most about this many products.
 Layer draw_layer(std::int64_t products);
 

@@ -22,18 +22,21 @@ Outcome compare_bias(const Operand& dy, std::int64_t group) {
   return compare_bias(dy, group, [&] { return reference::mirrored::conv2d_bias_grad(dy.plain, group); });
 }
 
-Outcome compare_weights(const Operand& x, const Operand& dy, const WeightGradSpec& spec,
+Outcome compare_weights(const Operand& x, const Operand& dy, const Layer& layer,
                         const std::function<reference::Tensor()>& expected) {
   return require_equivalent({
       .reference = expected,
-      .shape = [&] { return conv2d_weight_grad_shape(x.plain.shape, dy.plain.shape, spec); },
-      .fast = [&](const View& output,
-                  const Options& options) { conv2d_weight_grad(x.view(), dy.view(), spec, output, options); },
+      .shape = [&] { return conv2d_weight_grad_shape(x.plain.shape, dy.plain.shape, layer.spec); },
+      .fast =
+          [&](const View& output, const Options& options) {
+            conv2d_weight_grad(x.view(), dy.view(), layer.spec, Fused{layer.fused}, output, options);
+          },
   });
 }
 
-Outcome compare_weights(const Operand& x, const Operand& dy, const Layer& layer) {
-  return compare_weights(x, dy, layer.spec, [&] { return layer.reference_gradient(x.plain, dy.plain); });
+Outcome compare_weights(const Operand& x, const Operand& dy, Layer layer) {
+  layer.fused = draw_fused();
+  return compare_weights(x, dy, layer, [&] { return layer.reference_gradient(x.plain, dy.plain); });
 }
 
 // One NaN would hide the order of a long sum, so these are finite.
@@ -74,14 +77,16 @@ struct Widened {
   Operand wide;
 };
 
-Trace compare_wide_weights(const Layer& layer) {
+Trace compare_wide_weights(Layer layer) {
+  layer.fused = draw_fused();
   layer.note_window();
   constexpr std::int64_t kDistinct = 2;
   const Widened x(layer.input_shape(), kDistinct);
   const Widened dy(layer.dy_shape(), kDistinct);
-  const Outcome outcome = compare_weights(x.wide, dy.wide, layer.spec, [&] {
-    const auto narrow =
-        reference::mirrored::conv2d_weight_grad(x.narrow, dy.narrow, layer.window(), 1, layer.spec.group);
+  const Outcome outcome = compare_weights(x.wide, dy.wide, layer, [&] {
+    Layer ungrouped = layer;
+    ungrouped.spec.window.groups = 1;
+    const reference::Tensor narrow = ungrouped.reference_gradient(x.narrow, dy.narrow);
     reference::Tensor wide{{std::ssize(dy.sources), layer.group_inputs, narrow.shape[2], narrow.shape[3]}, {}};
     for (std::int64_t output = 0; output < wide.shape[0]; ++output) {
       for (std::int64_t input = 0; input < layer.group_inputs; ++input) {
@@ -158,6 +163,14 @@ PROPERTY(BiasGradientEquivalence, TensorsOfManyTasksAndWorkers, 30) {
   count_kind("7 workers", trace.threads == 7);
   count_kind("several blocks of channels", channels > (positions == 1 ? 1024 : 128));
   count_kind("images of one position", positions == 1);
+}
+
+PROPERTY(BiasGradientEquivalence, ManyImagesOfFewFloats, 80) {
+  const Size2 plane = draw_from<Size2>({1, {draw(1, 4), draw(1, 5)}});
+  const Operand dy({draw_up_to({40, 300, 300, 9000}), draw(1, 3), plane.height, plane.width});
+  const Trace trace = compare_bias(dy, kDefaultGroup).trace;
+  count_kind("lanes are images", ran(trace, "bias_grad_images"));
+  count_kind("on several workers", ran(trace, "bias_grad_images") && trace.threads > 1);
 }
 
 PROPERTY(BiasGradientEquivalence, RunsThatAdjoin, 60) {
@@ -344,17 +357,21 @@ TEST(Gradient, RunsStartFromPositiveZero) {
       const Tensor x({8, 1, plane.height, plane.width}, 1.0F);
       require_same_bits(conv2d_bias_grad(dy, kDefaultGroup, options).values(), zeros);
       require_same_bits(conv2d_weight_grad(x, dy, {}, options).values(), zeros);
+      const Tensor negative(x.shape(), -1e-30F), positive(dy.shape(), 1e-30F);
+      require_same_bits(conv2d_weight_grad(negative, positive, {}, Fused::yes, options).values(), zeros);
     }
   });
 }
 
-TEST(Gradient, RoundsEachProductBeforeAddingIt) {
+TEST(Gradient, RoundsEachProductBeforeAddingItUnlessFused) {
   constexpr float kA = 1 + 0x1p-12F;
   for_every_variant([&](const Options& options) {
     for (const Shape& shape : {Shape{1, 1, 1, 2}, Shape{2, 1, 1, 1}}) {
       const Tensor gradient = conv2d_weight_grad(Tensor::of(shape, {-1, kA}), Tensor::of(shape, {1, kA}), {}, options);
       require_same_bits(gradient.data()[0], 0x1p-11F);
     }
+    const Tensor x = Tensor::of({1, 1, 2}, {-1, kA}), dy = Tensor::of({1, 1, 2}, {1, kA});
+    require_same_bits(conv2d_weight_grad(x, dy, {}, Fused::yes, options).data()[0], 0x1p-11F + 0x1p-24F);
   });
 }
 

@@ -106,7 +106,8 @@ void require_parts_make(const reference::Tensor& whole, std::int64_t batch,
       const PartialGradient sent = part_for(images, options);
       Tensor received(sent.subtrees().shape());
       std::ranges::copy(sent.subtrees().values(), received.data());
-      so_far = merge_partials({so_far, {sent.shape(), sent.images(), sent.group(), std::move(received)}}, options);
+      so_far = merge_partials({so_far, {sent.shape(), sent.images(), sent.group(), std::move(received), sent.fused()}},
+                              options);
     }
     require_same_bits(finish_partials({so_far}, options).values(), whole.values, "rebuilt and accumulated");
 
@@ -118,17 +119,19 @@ void require_parts_make(const reference::Tensor& whole, std::int64_t batch,
 
 // Covers: kernel_parameter_gradient.element
 PROPERTY(PartialGradients, AnyPartitionOfAConvolutionsBatchMergesToTheWhole, 40) {
-  const Layer layer = draw_small_layer(21);
+  Layer layer = draw_small_layer(21);
+  layer.fused = draw_fused();
   const Operand x(layer.input_shape());
   const Operand dy(layer.dy_shape());
   require_parts_make(reference::mirrored::conv2d_bias_grad(dy.plain, layer.spec.group), layer.images,
                      [&](const ImageRange& images, const Options& options) {
                        return conv2d_bias_grad_partial(images_of(dy, images), images, layer.spec.group, options);
                      });
-  require_parts_make(
-      layer.reference_gradient(x.plain, dy.plain), layer.images, [&](const ImageRange& images, const Options& options) {
-        return conv2d_weight_grad_partial(images_of(x, images), images_of(dy, images), images, layer.spec, options);
-      });
+  require_parts_make(layer.reference_gradient(x.plain, dy.plain), layer.images,
+                     [&](const ImageRange& images, const Options& options) {
+                       return conv2d_weight_grad_partial(images_of(x, images), images_of(dy, images), images,
+                                                         layer.spec, Fused{layer.fused}, options);
+                     });
 }
 
 PROPERTY(PartialGradients, AnyPartitionOfALinearLayersBatchMergesToTheWhole, 100) {

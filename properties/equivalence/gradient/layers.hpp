@@ -20,6 +20,7 @@ struct Layer {
   Size2 input = 1;
   Size2 output = 1;
   WeightGradSpec spec = {};
+  bool fused = false;
 
   std::int64_t groups() const { return spec.window.groups; }
   std::int64_t taps() const { return spec.kernel.height * spec.kernel.width; }
@@ -28,8 +29,10 @@ struct Layer {
   Extents dy_shape() const { return {images, groups() * group_outputs, output.height, output.width}; }
   reference::Window window() const { return reference_window(spec.window, spec.kernel); }
 
+  // The documents have only the rounded order.
   reference::Tensor reference_gradient(const reference::Tensor& x, const reference::Tensor& dy) const {
-    return reference::mirrored::conv2d_weight_grad(x, dy, window(), groups(), spec.group);
+    return fused ? reference::conv2d_weight_grad(x, dy, window(), groups(), spec.group, true)
+                 : reference::mirrored::conv2d_weight_grad(x, dy, window(), groups(), spec.group);
   }
 
   void note_window() const {

@@ -55,6 +55,19 @@ PROPERTY(PoolGradientEquivalence, Average, 900) {
   }
 }
 
+PROPERTY(PoolGradientEquivalence, AveragesOfWideWindows, 120) {
+  const PoolWindow window{{draw(1, 5), draw(16, 70)},
+                          Size2{draw(1, 2), draw_up_to({1, 9})},
+                          draw_padding(8),
+                          {1, draw_up_to({1, 1, 5})},
+                          draw_bool()};
+  const PoolCase pooling = fitted(1, draw(1, 3), {draw(1, 12), draw(20, 150)}, window);
+  const Outcome outcome = compare_average_gradient(pooling, Operand(pooling.pooled().to_vector()), draw_divisor());
+  REQUIRE(!outcome.rejected);
+  count_kind("dense", ran(outcome.trace, "pool_spread_wide") && window.dilation.width == 1);
+  count_kind("dilated", ran(outcome.trace, "pool_spread_wide") && window.dilation.width > 1);
+}
+
 PROPERTY(PoolGradientEquivalence, Maximum, 300) {
   const PoolCase pooling = draw_case();
   const reference::Indices indices = indices_of(pooling, ValueKind::normal);

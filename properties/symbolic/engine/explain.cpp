@@ -18,8 +18,9 @@ class Printer {
   std::string text(Term term, int depth = 3) const {
     const Node& node = terms_[term];
     if (term == Terms::kUnknown) return "memory that nothing wrote";
-    if (node.op == Op::input) return name_of_input_(term / 2);
+    if (node.op == Op::input) return name_of_input_(node_of(term));
     if (node.op == Op::constant) return number(node.a);
+    if (node.op == Op::exact_product) return text(node.a, depth - 1) + ", " + text(node.b, depth - 1);
     if (depth <= 0 && !(node.op == Op::mul && is_leaf(terms_[node.a]) && is_leaf(terms_[node.b]))) return "...";
     const auto operand = [&](Term inner) {
       const std::string shown = text(inner, depth - 1);
@@ -34,6 +35,8 @@ class Printer {
     }
     const std::string a = text(node.a, depth - 1), b = text(node.b, depth - 1);
     switch (node.op) {
+      case Op::fused_sum:
+        return "fma(" + a + ", " + b + ")";
       case Op::greater:
         return "max(" + b + ", " + a + ")";
       case Op::lesser:
@@ -76,7 +79,7 @@ std::vector<Term> steps_of(const Terms& terms, Term root) {
       continue;
     }
     waiting.pop_back();
-    if (done.insert(term).second) steps.push_back(term);
+    if (done.insert(term).second && node.op != Op::exact_product) steps.push_back(term);
   }
   return steps;
 }
@@ -95,6 +98,9 @@ std::string explain(const Terms& terms, const Side& first, const Side& second,
   const Term a = first.cell.term, b = second.cell.term;
   if (without_zero(a) == without_zero(b) && a != Terms::kUnknown) {
     const std::string both = "both compute " + printer.text(a) + ", but ";
+    if (is_either_zero(a) || is_either_zero(b)) {
+      return both + (is_either_zero(a) ? first : second).name + " may leave -0.0 from a fused sum";
+    }
     if (a != b)
       return both + "only " + (has_zero_added(a) ? first : second).name + " adds +0.0, which turns -0.0 into +0.0";
     if (first.cell.nan == second.cell.nan) return both + "neither makes a NaN canonical";

@@ -32,12 +32,19 @@ constexpr Kinds result_of_kinds(Op op, Kinds a, Kinds b) {
   const Kinds both = a | b;
   switch (op) {
     case Op::add:
+    case Op::fused_sum:
       if ((both & kNan) != 0 || both == kInfinite) return kNan;
       return within(both, kFinite) ? kNumber : both & kInfinite;
     case Op::mul:
       if ((both & kNan) != 0) return kNan;
       if ((both & kZero) != 0) return within(both, kFinite) ? kZero : kNan;
       return within(both, kFinite) ? kNumber : kInfinite;
+    case Op::exact_product: {
+      if ((both & (kNan | kZero)) != 0) return within(both, kFinite) ? kZero : kNan;
+      const bool is_negative = (a < kZero) != (b < kZero);
+      if (within(both, kFinite)) return is_negative ? kNegative : kPositive;
+      return is_negative ? kMinusInfinite : kPlusInfinite;
+    }
     case Op::greater:
       return a != kNan && a > b ? a : b;
     case Op::lesser:

@@ -80,8 +80,9 @@ std::optional<std::vector<Cell>> normal_forms(const Tape& tape, std::span<const 
       forms[id] = terms.narrow(Terms::input(id), known);
       continue;
     }
-    if (const Step& coming = tape[std::min(id + 32, tape.end() - 1)]; coming.op == Op::mul) {
-      terms.expect_product(Terms::input(id_of(coming.a)), Terms::input(id_of(coming.b)));
+    if (const Step& coming = tape[std::min(id + 32, tape.end() - 1)];
+        coming.op == Op::mul || coming.op == Op::exact_product) {
+      terms.expect_product(coming.op, Terms::input(id_of(coming.a)), Terms::input(id_of(coming.b)));
     }
     const Step& step = tape[id];
     const Term a = form_of(step.a), b = form_of(step.b);

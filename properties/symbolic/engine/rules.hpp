@@ -23,6 +23,9 @@ enum class Rule {
   reorder_maximum,
   no_nan_to_spread,
   start_of_spreading,
+  commute_fused,
+  start_of_fusing,
+  fused_zero_term,
 };
 
 // In the order of Rule. max(a, b) keeps `a` unless `b` is greater.
@@ -41,6 +44,9 @@ inline constexpr std::string_view kRuleTexts[] = {
     "the order of a maximum is free, if it meets no NaN and is not a zero",
     "(a is NaN ? NaN : b) = b, if a is not NaN",
     "(a is NaN ? NaN : max(-inf, a)) = a",
+    "fma(a, b, c) = fma(b, a, c)",
+    "fma(a, b, z) + 0 = a * b + 0, if z is a zero",
+    "fma(z, b, c + 0) = c + 0, if z is a zero and b is finite",
 };
 
 using Rules = std::bitset<std::size(kRuleTexts)>;

@@ -46,23 +46,31 @@ bool is_nan_word(Word word) { return kind_of(word) == kNan; }
   }
 }
 
+[[gnu::noinline]] Word compute_fused(Word a, Word b, Word total) {
+  return bits(std::fma(number(a), number(b), number(total)));
+}
+
 // The invalid flag must stay the sign of arithmetic that went around the lane type.
-Word compute_quietly(Op op, Word a, Word b) {
-  if (op <= Op::mul && within(kind_of(a) | kind_of(b), kFinite)) return compute(op, a, b);
+template <class Compute>
+Word quietly(bool is_safe, const Compute& computation) {
+  if (is_safe) return computation();
   const bool was_raised = std::fetestexcept(FE_INVALID) != 0;
-  const Word result = compute(op, a, b);
+  const Word result = computation();
   if (!was_raised && std::fetestexcept(FE_INVALID) != 0) std::feclearexcept(FE_INVALID);
   return result;
 }
 
 Word step_on(Tape* tape, Op op, Word a, Word b) {
-  if (tape == nullptr || (!is_symbol_word(a) && !is_symbol_word(b) && op != Op::fold)) return compute_quietly(op, a, b);
+  const bool has_value = !is_symbol_word(a) && !is_symbol_word(b) && op != Op::fold && op != Op::exact_product;
+  if (tape == nullptr || has_value) {
+    return quietly(op <= Op::mul && within(kind_of(a) | kind_of(b), kFinite), [&] { return compute(op, a, b); });
+  }
   const bool knows_a = is_symbol_word(a) && tape->is_known(a), knows_b = is_symbol_word(b) && tape->is_known(b);
   if (is_symbol_word(a) && !knows_a) a = kUnknown;
   if (is_symbol_word(b) && !knows_b) b = kUnknown;
   // A step on the unknown is kept only where a premise can make use of it: a sum or a maximum that is asked about says
   // something of its other operand, and a minimum with -inf is how a kernel hides a lane.
-  const bool may_matter = op == Op::lesser || (op != Op::mul && (knows_a || knows_b));
+  const bool may_matter = op == Op::lesser || (op != Op::mul && op != Op::exact_product && (knows_a || knows_b));
   return (a == kUnknown || b == kUnknown) && !may_matter ? kUnknown : tape->append(op, a, b);
 }
 
@@ -97,6 +105,13 @@ float step(Op op, float a, float b) { return number(step_on(Tape::recording(), o
 void step_lanes(Op op, const float* a, const float* b, float* results, int lanes) {
   Tape* const tape = Tape::recording();
   for (int lane = 0; lane < lanes; ++lane) results[lane] = number(step_on(tape, op, bits(a[lane]), bits(b[lane])));
+}
+
+float fused_step(float a, float b, float total) {
+  if (is_symbol(a) || is_symbol(b) || is_symbol(total))
+    return step(Op::fused_sum, step(Op::exact_product, a, b), total);
+  const bool is_safe = within(kind_of(bits(a)) | kind_of(bits(b)) | kind_of(bits(total)), kFinite);
+  return number(quietly(is_safe, [&] { return compute_fused(bits(a), bits(b), bits(total)); }));
 }
 
 float choose(const Comparison& condition, float if_true, float if_false) {

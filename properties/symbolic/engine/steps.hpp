@@ -14,11 +14,13 @@ enum class Op : std::uint8_t {
   sub,
   mul,
   div,
-  greater,  // a > b ? a : b
-  lesser,   // a < b ? a : b
-  nan_or,   // NaN if `a` is, and otherwise `b`
-  fold,     // Any function of two bit patterns, for the generic pooling.
-  root,     // From here on, `b` is +0.0 and is not read.
+  exact_product,  // Not rounded, so it is no float. Only `fused_sum` reads it.
+  fused_sum,      // An exact product plus `b`, rounded once.
+  greater,        // a > b ? a : b
+  lesser,         // a < b ? a : b
+  nan_or,         // NaN if `a` is, and otherwise `b`
+  fold,           // Any function of two bit patterns, for the generic pooling.
+  root,           // From here on, `b` is +0.0 and is not read.
   exp,
   log,
   canonical,
@@ -41,6 +43,7 @@ bool is_symbol(float value);
 
 float step(Op op, float a, float b = 0.0F);
 void step_lanes(Op op, const float* a, const float* b, float* results, int lanes);
+float fused_step(float a, float b, float total);
 
 // One lane of a comparison. `b` is not read by `nan` or `finite`.
 struct Comparison {

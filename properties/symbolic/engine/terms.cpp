@@ -28,8 +28,8 @@ std::size_t Terms::first_slot(Op op, Term a, Term b) const {
   return key * 0x9e3779b97f4a7c15 >> std::countl_zero(slots_.size() - 1);
 }
 
-void Terms::expect_product(Term a, Term b) const {
-  __builtin_prefetch(&slots_[first_slot(Op::mul, std::min(a, b), std::max(a, b))]);
+void Terms::expect_product(Op op, Term a, Term b) const {
+  __builtin_prefetch(&slots_[first_slot(op, std::min(a, b), std::max(a, b))]);
 }
 
 std::uint32_t& Terms::slot_of(Op op, Term a, Term b) {
@@ -40,7 +40,7 @@ std::uint32_t& Terms::slot_of(Op op, Term a, Term b) {
 
 std::uint32_t& Terms::place_of(Op op, Term a, Term b) {
   // Most nodes are used once. Looking there first spares a sum the cache misses of the hash table.
-  if (Node& newer = nodes_[op == Op::constant ? 0 : std::max(a, b) / 2]; newer.op < Op::input) {
+  if (Node& newer = nodes_[op == Op::constant ? 0 : node_of(std::max(a, b))]; newer.op < Op::input) {
     if (newer.first_user == 0 || nodes_[newer.first_user].is(op, a, b)) return newer.first_user;
   }
   if (2 * slots_used_ >= slots_.size()) {
@@ -55,17 +55,17 @@ std::uint32_t& Terms::place_of(Op op, Term a, Term b) {
 
 Term Terms::intern(Op op, Term a, Term b) {
   std::uint32_t& place = place_of(op, a, b);
-  if (place != 0) return 2 * place;
+  if (place != 0) return term_of(place);
   place = nodes_.size();
   nodes_.push_back({op, op == Op::constant ? kind_of(a) : result_of(op, kinds(a), kinds(b)), a, b});
-  return 2 * (nodes_.size() - 1);
+  return term_of(nodes_.size() - 1);
 }
 
 Term Terms::constant(Word bits) { return intern(Op::constant, kind_of(bits) == kNan ? kCanonicalNan : bits, 0); }
 
 Term Terms::narrow(Term term, Kinds known) {
   known &= kinds(term);
-  if (term != kUnknown) nodes_[term / 2].kinds = known;
+  if (term != kUnknown) nodes_[node_of(term)].kinds = known;
   return is_sole_value(known) && !is(Op::constant, term) ? by(Rule::sole_value, constant(sole_value(known))) : term;
 }
 
@@ -79,6 +79,8 @@ Term Terms::rewrite(Op op, Term a, Term b) {
     if (takes_a != Truth::sometimes) return by(Rule::settled_comparison, takes_a == Truth::always ? a : b);
   }
   if (a == kUnknown || b == kUnknown) return kUnknown;
+  const bool carries_zeros = op == Op::add || op == Op::fused_sum || op == Op::canonical;
+  if (!carries_zeros && (is_either_zero(a) || is_either_zero(b))) return kUnknown;
   if (op == Op::sub) b = as_operand(b);
   switch (op) {
     case Op::add:
@@ -87,6 +89,10 @@ Term Terms::rewrite(Op op, Term a, Term b) {
       return is_constant(b, 0) ? by(Rule::subtract_zero, a) : intern(op, a, b);
     case Op::mul:
       return commuted(Rule::commute_product, op, a, b);
+    case Op::exact_product:
+      return commuted(Rule::commute_fused, op, a, b);
+    case Op::fused_sum:
+      return fused_sum(a, b);
     case Op::greater:
       return maximum(b, a);
     case Op::nan_or:
@@ -105,7 +111,7 @@ Term Terms::commuted(Rule rule, Op op, Term a, Term b) {
 Term Terms::plus_zero(Term term) {
   if (has_zero_added(term)) return by(Rule::zero_twice, term);
   if (kinds(term) == kZero) return by(Rule::zero_term, constant(0));
-  return term | 1;
+  return without_zero(term) | kZeroAdded;
 }
 
 Term Terms::sum(Term a, Term b) {
@@ -113,10 +119,24 @@ Term Terms::sum(Term a, Term b) {
   if (is_constant(b, kMinusZero)) return by(Rule::add_minus_zero, a);
   if (is_constant(a, 0)) return plus_zero(b);
   if (is_constant(b, 0)) return plus_zero(a);
-  if (!has_zero_added(a) && !has_zero_added(b)) return commuted(Rule::commute_sum, Op::add, a, b);
-  if (kinds(b) == kZero) return by(Rule::zero_term, a | 1);
-  if (kinds(a) == kZero) return by(Rule::zero_term, b | 1);
-  return by(Rule::zero_moves_out, commuted(Rule::commute_sum, Op::add, without_zero(a), without_zero(b)) | 1);
+  const auto bare_sum = [&] { return commuted(Rule::commute_sum, Op::add, without_zero(a), without_zero(b)); };
+  if (!has_zero_added(a) && !has_zero_added(b)) return bare_sum() | ((a | b) & kEitherZero);
+  if (kinds(b) == kZero) return by(Rule::zero_term, without_zero(a) | kZeroAdded);
+  if (kinds(a) == kZero) return by(Rule::zero_term, without_zero(b) | kZeroAdded);
+  return by(Rule::zero_moves_out, bare_sum() | kZeroAdded);
+}
+
+// By the rule for its start, the sign of a zero total can change only the sign of a zero result.
+Term Terms::fused_sum(Term product, Term total) {
+  if (kinds(product) == kZero) {
+    const bool stays = has_zero_added(total) || is_constant(total, 0);
+    return by(Rule::fused_zero_term, stays ? total : without_zero(total) | kEitherZero);
+  }
+  if (kinds(total) == kZero && is(Op::exact_product, product)) {
+    const Node factors = (*this)[product];
+    return by(Rule::start_of_fusing, intern(Op::mul, factors.a, factors.b) | kEitherZero);
+  }
+  return intern(Op::fused_sum, product, without_zero(total)) | kEitherZero;
 }
 
 // In normal form a maximum meets its values one at a time.
@@ -164,6 +184,7 @@ Term Terms::as_operand(Term term) {
 }
 
 bool Terms::same_value(Term a, Term b) {
+  if (is_either_zero(a) || is_either_zero(b)) return false;
   if (a == b) return true;
   if (!within(kinds(a), kNumber & ~kZero)) return false;
   const std::optional<Term> sorted = sorted_maximum(a);

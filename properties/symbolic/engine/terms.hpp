@@ -11,11 +11,17 @@
 
 namespace samebits::symbolic {
 
-// Twice a node's number, and one more if +0.0 is added to that node. So a sum has one form wherever its +0.0 came in.
+// Four times a node's number, plus what is known of the sign of a zero. So a sum has one form wherever its +0.0 came
+// in.
 using Term = std::uint32_t;
+inline constexpr Term kZeroAdded = 1;   // It is the node plus +0.0.
+inline constexpr Term kEitherZero = 2;  // It is the node, or the other zero. It equals nothing until +0.0 is added.
 
-constexpr bool has_zero_added(Term term) { return (term & 1) != 0; }
-constexpr Term without_zero(Term term) { return term & ~Term{1}; }
+constexpr bool has_zero_added(Term term) { return (term & kZeroAdded) != 0; }
+constexpr bool is_either_zero(Term term) { return (term & kEitherZero) != 0; }
+constexpr Term without_zero(Term term) { return term & ~(kZeroAdded | kEitherZero); }
+constexpr std::uint32_t node_of(Term term) { return term / 4; }
+constexpr Term term_of(std::size_t node) { return static_cast<Term>(4 * node); }
 
 struct Node {
   Op op;
@@ -44,8 +50,8 @@ using Large = std::vector<Element, LargeAllocator<Element>>;
 
 class Terms {
  public:
-  static constexpr Term kUnknown = 2 * kUnknownId;
-  static constexpr Term input(Id id) { return 2 * id; }
+  static constexpr Term kUnknown = term_of(kUnknownId);
+  static constexpr Term input(Id id) { return term_of(id); }
 
   // Forgets everything. The inputs are then as on a tape, and can be of any kind.
   void reset(Id inputs, std::size_t expected_nodes);
@@ -54,14 +60,14 @@ class Terms {
   // The normal form of a step whose result is known to be of these kinds. They must include one that it can give.
   Term apply(Op op, Term a, Term b, Kinds known);
   // Only for speed: this product will be asked for soon.
-  void expect_product(Term a, Term b) const;
+  void expect_product(Op op, Term a, Term b) const;
   // Records a premise.
   Term narrow(Term term, Kinds known);
 
   // Whether the two are the same value. Two maxima in different orders can be.
   bool same_value(Term a, Term b);
 
-  const Node& operator[](Term term) const { return nodes_[term / 2]; }
+  const Node& operator[](Term term) const { return nodes_[node_of(term)]; }
   Kinds kinds(Term term) const { return (*this)[term].kinds; }
   // Those that were used since the object was made.
   Rules rules() const { return rules_; }
@@ -69,11 +75,12 @@ class Terms {
  private:
   Term rewrite(Op op, Term a, Term b);
   Term sum(Term a, Term b);
+  Term fused_sum(Term product, Term total);
   Term plus_zero(Term term);
   Term commuted(Rule rule, Op op, Term a, Term b);
   Term maximum(Term kept, Term value);
   Term nan_or(Term tested, Term otherwise);
-  bool is(Op op, Term term) const { return !has_zero_added(term) && (*this)[term].op == op; }
+  bool is(Op op, Term term) const { return term == without_zero(term) && (*this)[term].op == op; }
   bool is_constant(Term term, Word bits) const { return is(Op::constant, term) && (*this)[term].a == bits; }
   // The values that a maximum has met, from the last to the first.
   std::vector<Term> values_met(Term maximum) const;

@@ -43,9 +43,13 @@ ConstView draw_layout(const Shape& shape) {
   return {nullptr, shape, strides};
 }
 
-void prove_in_some_layout(operations::Case subject) {
+void prove_in_some_layout(operations::Case subject, bool may_take_a_form = true) {
   const operations::Operation& row = subject.call.operation();
-  if (!row.forms.empty() && draw_one_in(3)) {
+  if (std::ranges::count(row.attributes, &operations::kFused) > 0 && draw_bool()) {
+    subject.with(operations::kFused, true);
+    note("fused");
+  }
+  if (may_take_a_form && !row.forms.empty() && draw_one_in(3)) {
     subject.in_form(row.forms.front().name, draw(1, 4));
     note("in the form " + std::string(subject.form->name) + ", with pieces of " + to_string(subject.piece));
   }
@@ -58,9 +62,9 @@ void prove_in_some_layout(operations::Case subject) {
   require_proved(subject);
 }
 
-void prove_in_some_layout(const std::string& line) {
+void prove_in_some_layout(const std::string& line, bool may_take_a_form = true) {
   note(line);
-  prove_in_some_layout(NamedCase(line).subject);
+  prove_in_some_layout(NamedCase(line).subject, may_take_a_form);
 }
 
 std::string flag(const char* name) { return std::string(" ") + name + (draw_bool() ? "=true" : "=false"); }
@@ -148,6 +152,13 @@ PROPERTY(DrawnShapes, AveragePoolingGradient, 200) {
                        " input_size=" + commas(pooling.shape) + pooling.keys() + flag("count_include_pad"));
 }
 
+PROPERTY(DrawnShapes, AdaptivePoolingAndItsGradient, 60) {
+  const Numbers input{draw_extent(5), draw_extent(20), draw_extent(40)}, size{draw_extent(12), draw_extent(30)};
+  prove_in_some_layout("adaptive_avg_pool2d " + commas(input) + " output_size=" + commas(size));
+  prove_in_some_layout("adaptive_avg_pool2d_grad " + commas({input[0], size[0], size[1]}) +
+                       " input_size=" + commas(input));
+}
+
 // The indices are part of the case, as a shape is.
 PROPERTY(DrawnShapes, MaxPoolingGradient, 100) {
   const Shape result{draw(1, 4), draw_extent(12), draw_extent(20)};
@@ -225,6 +236,35 @@ PROPERTY(DrawnShapes, LinearLayersAndTheirGradients, 120) {
   prove_in_some_layout("linear_input_grad " + dy + " weight=" + weight);
   prove_in_some_layout("linear_weight_grad " + x + " grad_output=" + dy);
   prove_in_some_layout("linear_bias_grad " + dy);
+}
+
+PROPERTY(DrawnShapes, MatrixProducts, 150) {
+  const Numbers sizes = draw_shape(5, 150, 15000);
+  Numbers left{std::min<std::int64_t>(sizes[3], 3), std::min<std::int64_t>(sizes[4], 3), sizes[0], sizes[1]};
+  Numbers right{left[0], left[1], sizes[1], sizes[2]};
+  for (int axis = 0; axis < 2; ++axis) {
+    if (draw_bool()) (draw_bool() ? left : right)[axis] = 1;
+  }
+  if (draw_one_in(3)) right.erase(right.begin(), right.begin() + 2);
+  prove_in_some_layout("matmul " + commas(left) + " other=" + commas(right) +
+                           draw_from({"", " transposed=input", " transposed=other", " transposed=input,other"}),
+                       right.size() == 2);
+}
+
+// Planes that are smaller than the kernel, so that the input and the weights may trade places.
+PROPERTY(DrawnShapes, ConvolutionsOfMostlyPadding, 30) {
+  const std::int64_t groups = draw(1, 2), kernel = draw(4, 7), stride = draw(1, 2), dilation = draw_from({1, 1, 2});
+  const std::int64_t span = (kernel - 1) * dilation + 1, images = draw(1, 3), outputs = groups * draw_extent(18);
+  const Numbers weight{outputs, draw(1, 2), kernel, kernel};
+  const std::string keys = " weight=" + commas(weight) + " stride=" + to_string(stride) +
+                           " dilation=" + to_string(dilation) + " groups=" + to_string(groups);
+  prove_in_some_layout("conv2d " + commas({images, groups * weight[1], draw(1, 2), draw(1, 2)}) + keys +
+                       " padding=" + to_string(span - draw(0, 1)) + " bias=" + to_string(outputs));
+  const Size2 dy{draw(1, 2), draw(1, 2)};
+  const std::int64_t padding = draw(0, 1);
+  const auto extent = [&](std::int64_t windows) { return (windows - 1) * stride + span - 2 * padding; };
+  prove_in_some_layout("conv2d_input_grad " + commas({images, outputs, dy.height, dy.width}) + keys + " padding=" +
+                       to_string(padding) + " input_size=" + commas({extent(dy.height), extent(dy.width)}));
 }
 
 PROPERTY(DrawnShapes, BatchNormAndItsGradients, 60) {

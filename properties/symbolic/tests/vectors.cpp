@@ -56,6 +56,11 @@ class Replay {
 
   float compute(const Step& taken) {
     const float a = value_of(taken.a), b = value_of(taken.b);
+    if (taken.op == Op::exact_product) return 0.0F;
+    if (taken.op == Op::fused_sum) {
+      const Step& product = tape_[id_of(taken.a)];
+      return std::fma(value_of(product.a), value_of(product.b), b);
+    }
     const bool adds_two =
         (taken.op == Op::add || taken.op == Op::sub) && is_symbol_word(taken.a) && is_symbol_word(taken.b);
     applied_ = applied_ || fault_ == Fault::flushed;

@@ -1,10 +1,18 @@
 """The extension."""
 
+from samebits._arrays import Array
 from samebits._native import operations as operations
 from samebits._native import partials as partials
 
 REFERENCE: object
 VERSION: str
+
+class PackedWeights:
+    def __init__(self, weight: Array, groups: int = 1) -> None: ...
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+    @property
+    def groups(self) -> int: ...
 
 def default_threads() -> int: ...
 def default_isa() -> str: ...

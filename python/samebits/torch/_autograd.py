@@ -1,5 +1,6 @@
 """The backward pass of each operation, on our kernels."""
 
+import functools
 from typing import Any
 
 import torch
@@ -20,22 +21,22 @@ class Conv2d(Function):
     ) -> Tensor:
         ctx.save_for_backward(input, weight)
         ctx.window, ctx.receive = window, receive
-        return samebits.conv2d(input, weight, bias, *window[:4])
+        return samebits.conv2d(input, weight, bias, *window[:4], fused=window.fused)
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, dy: Tensor) -> Gradients:
         input, weight = ctx.saved_tensors
-        *window, group = ctx.window
+        *window, group, fused = ctx.window
         dy = dy.contiguous()
         dx = dw = db = None
         if ctx.needs_input_grad[0]:
-            dx = samebits.conv2d_input_grad(input.shape, weight, dy, *window)
+            dx = samebits.conv2d_input_grad(input.shape, weight, dy, *window, fused=fused)
         if ctx.receive is not None:
             ctx.receive(input, dy)
             return dx, None, None, None, None
         if ctx.needs_input_grad[1]:
-            dw = samebits.conv2d_weight_grad(input, weight.shape, dy, *window, group=group)
+            dw = samebits.conv2d_weight_grad(input, weight.shape, dy, *window, group=group, fused=fused)
         if ctx.needs_input_grad[2]:
             db = samebits.conv2d_bias_grad(dy, group=group)
         return dx, dw, db, None, None
@@ -43,22 +44,24 @@ class Conv2d(Function):
 
 class Linear(Function):
     @staticmethod
-    def forward(ctx: Any, input: Tensor, weight: Tensor, bias: Tensor | None, receive: Receiver | None) -> Tensor:
+    def forward(
+        ctx: Any, input: Tensor, weight: Tensor, bias: Tensor | None, fused: bool, receive: Receiver | None
+    ) -> Tensor:
         ctx.save_for_backward(input, weight)
-        ctx.receive = receive
-        return samebits.linear(input, weight, bias)
+        ctx.fused, ctx.receive = fused, receive
+        return samebits.linear(input, weight, bias, fused=fused)
 
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, dy: Tensor) -> Gradients:
         input, weight = ctx.saved_tensors
-        dx = samebits.linear_input_grad(weight, dy) if ctx.needs_input_grad[0] else None
+        dx = samebits.linear_input_grad(weight, dy, fused=ctx.fused) if ctx.needs_input_grad[0] else None
         if ctx.receive is not None:
             ctx.receive(input, dy)
-            return dx, None, None, None
+            return dx, None, None, None, None
         dw = samebits.linear_weight_grad(input, dy) if ctx.needs_input_grad[1] else None
         db = samebits.linear_bias_grad(dy) if ctx.needs_input_grad[2] else None
-        return dx, dw, db, None
+        return dx, dw, db, None, None
 
 
 class MaxPool2d(Function):
@@ -87,6 +90,47 @@ class AvgPool2d(Function):
     @once_differentiable
     def backward(ctx: Any, dy: Tensor) -> Gradients:
         return samebits.avg_pool2d_grad(ctx.input_size, dy, *ctx.window), None
+
+
+class AdaptiveAvgPool2d(Function):
+    """For uneven windows. It takes the input once for each window that can hold a cell, and gives each a share.
+
+    Autograd then adds a cell's shares one by one to whatever other gradient the input has by then. Adding them up
+    first would give other bits where a later operation reads the input too.
+    """
+
+    @staticmethod
+    def copies(input: Tensor, size: tuple[int, int]) -> list[Tensor]:
+        turns = [len(_windows_by_turn(extent, count)) for extent, count in zip(input.shape[-2:], size, strict=True)]
+        return [input] * (turns[0] * turns[1])
+
+    @staticmethod
+    def forward(ctx: Any, size: tuple[int, int], *inputs: Tensor) -> Tensor:
+        ctx.plane = inputs[0].shape[-2:]
+        return samebits.adaptive_avg_pool2d(inputs[0], size)
+
+    @staticmethod
+    @once_differentiable
+    def backward(ctx: Any, dy: Tensor) -> Gradients:
+        axes = list(zip(ctx.plane, dy.shape[-2:], strict=True))
+        heights, widths = (end - begin for begin, end in (_adaptive_windows(*axis) for axis in axes))
+        # A pooling of single cells adds each share to +0.0. The padding is the share of no window.
+        shares = samebits.avg_pool2d(dy / torch.outer(heights, widths).float(), 1, padding=(0, 0, 1, 1))
+        across = [shares.index_select(-1, columns) for columns in _windows_by_turn(*axes[1])]
+        return None, *(each.index_select(-2, rows) for rows in _windows_by_turn(*axes[0]) for each in across)
+
+
+def _adaptive_windows(extent: int, count: int) -> tuple[Tensor, Tensor]:
+    """Where each begins and ends. With the arguments exchanged, the windows that hold each cell."""
+    edges = torch.arange(count + 1) * extent
+    return edges[:-1] // count, -(-edges[1:] // count)
+
+
+@functools.lru_cache(maxsize=64)
+def _windows_by_turn(extent: int, count: int) -> list[Tensor]:
+    """Each cell's last window, the one before, and so on; `count` where it has no more."""
+    begin, end = _adaptive_windows(count, extent)
+    return [torch.where(end - turn >= begin, end - turn, count) for turn in range(1, int((end - begin).max()) + 1)]
 
 
 class BatchNorm(Function):

@@ -50,7 +50,11 @@ class _WatchedForward:
 
 
 def convert(
-    model: _Model, example_inputs: Tensor | tuple[Any, ...] | None = None, *, allow: Iterable[Allowance] = ()
+    model: _Model,
+    example_inputs: Tensor | tuple[Any, ...] | None = None,
+    *,
+    allow: Iterable[Allowance] = (),
+    fused: bool = False,
 ) -> _Model:
     """Returns a copy of `model` on our kernels, with the same `state_dict`. `model` itself is left as it is.
 
@@ -59,7 +63,7 @@ def convert(
     is watched as well, so a branch that was not seen here raises the same error when it is taken.
 
     `allow` names the holes that you accept: operations ("softmax" or `torch.softmax`), and modules by name ("head")
-    or class (`nn.GELU`).
+    or class (`nn.GELU`). `fused` puts every convolution and linear layer in the fused order, with its gradients.
 
     >>> model = nn.Sequential(nn.Linear(4, 3), nn.Softmax(1))
     >>> try:
@@ -71,6 +75,8 @@ def convert(
     torch.Size([1, 3])
     """
     _require_convertible(model)
+    if not isinstance(fused, bool):
+        raise TypeError(f"fused is {fused!r}; it must be True or False")
     allow = (allow,) if isinstance(allow, str) else tuple(allow)
     for entry in allow:
         if not isinstance(entry, str) and (isinstance(entry, nn.Module) or not callable(entry)):
@@ -82,6 +88,8 @@ def convert(
             forward.remove()
         # The object stays, and with it its hooks, its mode and whatever it shares with others.
         module.__class__ = _REPLACEMENTS.get(type(module), type(module))
+        if fused and isinstance(module, _modules.Conv2d | _modules.Linear):
+            module.fused = True
 
     _look_for_holes(copy.deepcopy(converted), example_inputs, allow)
     vars(converted)["forward"] = _WatchedForward(converted, allow)

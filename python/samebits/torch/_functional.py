@@ -35,6 +35,7 @@ def conv2d(
     groups: int = 1,
     *,
     group: int = DEFAULT_GROUP,
+    fused: bool = False,
 ) -> Tensor:
     """`samebits.conv2d` with gradients. `group` is the run length in those of the weight and the bias.
 
@@ -44,21 +45,21 @@ def conv2d(
     [0.0, 1.0, 2.0, 3.0]
     """
     if not _is_recorded(input, weight, bias):
-        return samebits.conv2d(input, weight, bias, stride, padding, dilation, groups)
-    window = ConvWindow(*_native.conv_window(weight.shape, stride, padding, dilation), groups, group)
+        return samebits.conv2d(input, weight, bias, stride, padding, dilation, groups, fused=fused)
+    window = ConvWindow(*_native.conv_window(weight.shape, stride, padding, dilation), groups, group, fused)
     return cast(Tensor, _autograd.Conv2d.apply(input, weight, bias, window, receiver_for(input, weight, bias, window)))
 
 
 @ours
-def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None, *, fused: bool = False) -> Tensor:
     """`samebits.linear` with gradients.
 
     >>> samebits.torch.linear(torch.tensor([1.0, 2.0]), torch.tensor([[3.0, 4.0]]))
     tensor([11.])
     """
     if not _is_recorded(input, weight, bias):
-        return samebits.linear(input, weight, bias)
-    return cast(Tensor, _autograd.Linear.apply(input, weight, bias, receiver_for(input, weight, bias, None)))
+        return samebits.linear(input, weight, bias, fused=fused)
+    return cast(Tensor, _autograd.Linear.apply(input, weight, bias, fused, receiver_for(input, weight, bias, None)))
 
 
 @ours
@@ -129,16 +130,10 @@ def adaptive_avg_pool2d(input: Tensor, output_size: int | Sequence[int | None] |
     rows, columns = wanted[0] or height, wanted[1] or width
     if height % rows == 0 and width % columns == 0:
         return avg_pool2d(input, (height // rows, width // columns))
-    cells = [
-        global_avg_pool2d(input[..., row, column])
-        for row in _adaptive_windows(height, rows)
-        for column in _adaptive_windows(width, columns)
-    ]
-    return torch.cat(cells, -1).reshape(*input.shape[:-2], rows, columns)
-
-
-def _adaptive_windows(extent: int, count: int) -> list[slice]:
-    return [slice(index * extent // count, -(-(index + 1) * extent // count)) for index in range(count)]
+    if not _is_recorded(input):
+        return samebits.adaptive_avg_pool2d(input, (rows, columns))
+    pooling = _autograd.AdaptiveAvgPool2d
+    return cast(Tensor, pooling.apply((rows, columns), *pooling.copies(input, (rows, columns))))
 
 
 @ours

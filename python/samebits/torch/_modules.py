@@ -18,6 +18,8 @@ class Conv2d(nn.Conv2d):
 
     #: The run length in the gradients of the weight and the bias. It changes their bits.
     group: int = DEFAULT_GROUP
+    #: Whether products are added in the fused order, forward and backward. It changes the bits.
+    fused: bool = False
 
     def forward(self, input: Tensor) -> Tensor:
         padding = self.padding
@@ -25,7 +27,15 @@ class Conv2d(nn.Conv2d):
             input = nn.functional.pad(input, self._reversed_padding_repeated_twice, self.padding_mode)
             padding = (0, 0)
         return _functional.conv2d(
-            input, self.weight, self.bias, self.stride, padding, self.dilation, self.groups, group=self.group
+            input,
+            self.weight,
+            self.bias,
+            self.stride,
+            padding,
+            self.dilation,
+            self.groups,
+            group=self.group,
+            fused=self.fused,
         )
 
 
@@ -36,8 +46,11 @@ class Linear(nn.Linear):
     torch.Size([5, 2])
     """
 
+    #: As for `Conv2d`.
+    fused: bool = False
+
     def forward(self, input: Tensor) -> Tensor:
-        return _functional.linear(input, self.weight, self.bias)
+        return _functional.linear(input, self.weight, self.bias, fused=self.fused)
 
 
 class MaxPool2d(nn.MaxPool2d):

@@ -21,9 +21,12 @@ class Use(NamedTuple):
     image_shape: list[int]
     group: int
     rows: int  # The leaves that each image gives the pair tree: more than one for a Linear on `[N, T, C]`.
+    fused: bool = False
 
     def __str__(self) -> str:
-        return f"{self.parameter} on images of shape {self.image_shape} with group {self.group}"
+        return (
+            f"{self.parameter} on images of shape {self.image_shape} with group {self.group}" + ", fused" * self.fused
+        )
 
 
 class Pass:
@@ -49,13 +52,14 @@ class Pass:
                 [f"{self._names[trained[0]]}: its input {shape} must have one entry for each image on its first axis"]
             )
         group, rows = (call.window.group, 1) if call.window else (1, math.prod(shape[1:-1]))
+        fused = call.window is not None and call.window.fused
         results: list[tuple[Use, Tensor]] = []
         self._calls.append(results)
 
         def receive(input: Tensor, dy: Tensor) -> None:
             for tensor in trained:
                 subtrees = _partial(call, tensor is call.weight, input, dy, self.images)
-                results.append((Use(self._names[tensor], shape[1:], group, rows), subtrees))
+                results.append((Use(self._names[tensor], shape[1:], group, rows, fused), subtrees))
 
         return receive
 
@@ -66,7 +70,11 @@ class Pass:
 
 def _partial(call: LayerCall, of_weight: bool, input: Tensor, dy: Tensor, images: Images) -> Tensor:
     if call.window is None:
-        return partials.linear_weight_grad(input, dy, images) if of_weight else partials.linear_bias_grad(dy, images)
+        return (
+            partials.linear_weight_grad(input, dy, False, images)
+            if of_weight
+            else partials.linear_bias_grad(dy, images)
+        )
     if of_weight:
         return partials.conv2d_weight_grad(input, dy, call.weight.shape, *call.window, images)
     return partials.conv2d_bias_grad(dy, call.window.group, images)

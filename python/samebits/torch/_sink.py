@@ -16,6 +16,7 @@ class ConvWindow(NamedTuple):
     dilation: tuple[int, int]
     groups: int
     group: int
+    fused: bool
 
 
 class LayerCall(NamedTuple):

@@ -26,7 +26,15 @@ _OTHER_MOVES = frozenset(
     UnsafeView Unsqueeze View""".split()  # noqa: SIM905
 )
 _LAYERS = (_autograd.Conv2d, _autograd.Linear)
-_OURS = (*_LAYERS, _autograd.AvgPool2d, _autograd.BatchNorm, _autograd.MaxPool2d, _autograd.Sum, _training.CrossEntropy)
+_OURS = (
+    *_LAYERS,
+    _autograd.AdaptiveAvgPool2d,
+    _autograd.AvgPool2d,
+    _autograd.BatchNorm,
+    _autograd.MaxPool2d,
+    _autograd.Sum,
+    _training.CrossEntropy,
+)
 _MIXES_IMAGES = "it works across the first axis, which holds only this rank's images"
 
 

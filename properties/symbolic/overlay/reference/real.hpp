@@ -27,6 +27,9 @@ class Real {
   friend Real select(const Condition& condition, Real if_true, Real if_false) {
     return symbolic::choose(condition, if_true.word_, if_false.word_);
   }
+  friend Real fused_multiply_add(Real a, Real b, Real total) {
+    return symbolic::fused_step(a.word_, b.word_, total.word_);
+  }
   friend Real canonical(Real a) { return symbolic::step(symbolic::Op::canonical, a.word_); }
   friend Real square_root(Real a) { return symbolic::step(symbolic::Op::root, a.word_); }
   friend Real exponential(Real a) { return symbolic::step(symbolic::Op::exp, a.word_); }

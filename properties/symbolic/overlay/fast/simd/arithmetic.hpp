@@ -85,6 +85,13 @@ Floats mul_add(A a, B b, Total total) {
   return add(total, mul(a, b));
 }
 inline Floats mul_from_memory(Floats factors, const float& value) { return mul(factors, value); }
+[[gnu::noinline]] inline Floats fused_mul_add(Floats a, Floats b, Floats total) {
+  for (int lane = 0; lane < kLanes; ++lane) total[lane] = symbolic::fused_step(a[lane], b[lane], total[lane]);
+  return total;
+}
+inline Floats fused_mul_add_from_memory(Floats factors, const float& value, Floats total) {
+  return fused_mul_add(factors, broadcast(value), total);
+}
 
 inline Ints bits_of(Floats value) {
   Ints bits{};

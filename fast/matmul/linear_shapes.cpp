@@ -1,34 +1,11 @@
-#include "fast/conv/linear_shapes.hpp"
+#include "fast/matmul/linear_shapes.hpp"
 
-#include "fast/index/conv_shape.hpp"
-#include "fast/runtime/validate.hpp"
 #include "samebits/conv_check.hpp"
 
 namespace samebits::fast {
 namespace {
 
 std::int64_t columns_of(const Shape& shape) { return shape[shape.size() - 1]; }
-
-ConvGeometry as_convolution(std::int64_t rows, std::int64_t inputs, std::int64_t outputs) {
-  const auto shape = index::square_shape<std::uint64_t>(inputs, outputs, 1, 1, 1, 1, 0);
-  const std::uint64_t packed = std::max(index::packed_input_elements(shape), index::packed_output_elements(shape));
-  return {.images = rows,
-          .group_inputs = inputs,
-          .group_outputs = outputs,
-          .packed_admitted = packed <= kWidestLimits.capacity};
-}
-
-// The rows of `source`, each of which meets the weights along their axis `axis`, 0 or 1.
-std::int64_t checked_rows(std::string_view name, const Shape& source, const Shape& weight, std::size_t axis) {
-  const std::int64_t rows = count_rows(name, source);
-  check_linear_weight_shape(weight);
-  if (columns_of(source) != weight[axis]) {
-    refuse(ErrorCode::shape_mismatch, name, " has shape ", source, "; weight of shape ", weight, " needs ",
-           weight[axis], " columns");
-  }
-  count_elements("the result", with_columns(source, weight[1 - axis]));
-  return rows;
-}
 
 }  // namespace
 
@@ -51,14 +28,14 @@ void check_linear_weight_shape(const Shape& weight) {
   }
 }
 
-ConvGeometry linear_geometry(const Shape& input, const Shape& weight) {
-  const std::int64_t rows = checked_rows("input", input, weight, 1);
-  return as_convolution(rows, weight[1], weight[0]);
-}
-
-ConvGeometry linear_input_grad_geometry(const Shape& dy, const Shape& weight) {
-  const std::int64_t rows = checked_rows("dy", dy, weight, 0);
-  return as_convolution(rows, weight[1], weight[0]);
+void check_linear_rows(std::string_view name, const Shape& source, const Shape& weight, std::size_t axis) {
+  count_rows(name, source);
+  check_linear_weight_shape(weight);
+  if (columns_of(source) != weight[axis]) {
+    refuse(ErrorCode::shape_mismatch, name, " has shape ", source, "; weight of shape ", weight, " needs ",
+           weight[axis], " columns");
+  }
+  count_elements("the result", with_columns(source, weight[1 - axis]));
 }
 
 ConvGeometry linear_weight_grad_geometry(const Shape& input, const Shape& dy) {
@@ -77,7 +54,7 @@ ConvGeometry linear_weight_grad_geometry(const Shape& input, const Shape& dy) {
     refuse(ErrorCode::limit_exceeded, "input has shape ", input, " and dy ", dy, "; their weight of shape ",
            Shape{outputs, inputs}, " may hold at most 2^30 elements");
   }
-  return as_convolution(rows, inputs, outputs);
+  return {.images = rows, .group_inputs = inputs, .group_outputs = outputs};
 }
 
 }  // namespace samebits::fast

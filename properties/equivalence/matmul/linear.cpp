@@ -1,6 +1,5 @@
 #include "reference/ops/linear.hpp"
 
-#include "properties/equivalence/conv/layers.hpp"
 #include "properties/support/strided.hpp"
 #include "samebits/conv.hpp"
 
@@ -12,27 +11,32 @@ using reference::Extents;
 template <class Input>
 Outcome compare_linear(const Input& x, const Input& w, const Input* bias) {
   const OptionalBias bias_view = bias != nullptr ? OptionalBias(bias->view()) : std::nullopt;
+  const bool fused = draw_fused();
   return require_equivalent({
       .reference =
           [&] {
-            return reference::linear(x.plain, w.plain, bias != nullptr ? std::optional(bias->plain) : std::nullopt);
+            return reference::linear(x.plain, w.plain, bias != nullptr ? std::optional(bias->plain) : std::nullopt,
+                                     fused);
           },
       .shape = [&] { return linear_shape(x.plain.shape, w.plain.shape); },
       .fast =
           [&](const View& output, const Options& options) {
-            linear(x.view(), w.view(), bias_view, output, options);
-            require_same_bits(linear(x.view(), PackedWeights(w.view(), 1, options), bias_view, options).values(),
-                              output.values(), "with packed weights, the result");
+            linear(x.view(), w.view(), bias_view, Fused{fused}, output, options);
+            require_same_bits(
+                linear(x.view(), PackedWeights(w.view(), 1, options), bias_view, Fused{fused}, options).values(),
+                output.values(), "with packed weights, the result");
           },
   });
 }
 
 template <class Input>
 Outcome compare_linear_grad(const Input& dy, const Input& w) {
+  const bool fused = draw_fused();
   return require_equivalent({
-      .reference = [&] { return reference::linear_input_grad(dy.plain, w.plain); },
+      .reference = [&] { return reference::linear_input_grad(dy.plain, w.plain, fused); },
       .shape = [&] { return linear_input_grad_shape(dy.plain.shape, w.plain.shape); },
-      .fast = [&](const View& dx, const Options& options) { linear_input_grad(dy.view(), w.view(), dx, options); },
+      .fast = [&](const View& dx,
+                  const Options& options) { linear_input_grad(dy.view(), w.view(), Fused{fused}, dx, options); },
   });
 }
 
@@ -43,7 +47,7 @@ bool linear_layer_has_few_rows(std::int64_t rows, std::int64_t inputs, std::int6
   const Outcome forward = compare_linear(operand({rows, inputs}, kind), w, draw_bool() ? &bias : nullptr);
   const Outcome backward = compare_linear_grad(operand({rows, outputs}, kind), w);
   REQUIRE(!forward.rejected && !backward.rejected);
-  return ran(forward.trace, "conv_few_rows") && ran(backward.trace, "conv_few_rows");
+  return ran(forward.trace, "matmul_few_rows") && ran(backward.trace, "matmul_few_rows");
 }
 
 PROPERTY(LinearEquivalence, AnyExtentsAndValues, 200) {
@@ -81,10 +85,10 @@ PROPERTY(LinearEquivalence, StridedInputs, 200) {
   const Outcome forward = compare_linear(StridedOperand({rows, 1, w.plain.shape[1]}), w, &bias);
   REQUIRE(!forward.rejected && !compare_linear_grad(StridedOperand({rows, w.plain.shape[0]}), w).rejected);
   const Strides strides = w.view().strides();
-  const std::string route = ran(forward.trace, "conv_few_rows") ? ", few rows" : ", many rows";
+  const std::string route = ran(forward.trace, "matmul_few_rows") ? ", few rows" : ", many rows";
   count_kind("transposed weights" + route, strides[0] == 1 && strides[1] != 1);
   count_kind("rows of weights that are reversed or broadcast" + route, strides[1] == 1 && strides[0] <= 0);
-  count_kind("weights that are copied", strides[0] != 1 && strides[1] != 1);
+  count_kind("weights with neither axis contiguous", strides[0] != 1 && strides[1] != 1);
 }
 
 TEST(LinearCases, WeightsWithContiguousRowsOrColumnsAreNotCopied) {
@@ -98,7 +102,8 @@ TEST(LinearCases, WeightsWithContiguousRowsOrColumnsAreNotCopied) {
       linear_input_grad(x, weight, {.trace = &trace});
       const PackedWeights packed(weight, 1, {.trace = &trace});
       ASSERT_FALSE(trace.kernels.empty());
-      for (const KernelVariant* kernel : trace.kernels) EXPECT_EQ(kernel->operation, "conv2d") << kernel->name;
+      for (const KernelVariant* kernel : trace.kernels)
+        EXPECT_EQ(kernel->operation, kernel->name == "conv_pack_weights" ? "conv2d" : "matmul") << kernel->name;
     }
   }
 }

@@ -1,0 +1,170 @@
+#include "fast/matmul/plan.hpp"
+
+#include <algorithm>
+#include <utility>
+
+// The measurements are of one Zen 4 core.
+namespace samebits::fast::matmul {
+namespace {
+
+using index::ceil_div;
+
+// A K block of a panel of B stays in the second-level cache while all of a task's rows pass it.
+constexpr Tunable kDepth{"matmul.depth", 512, 2};
+// A task packs B once for all its rows.
+constexpr Tunable kTaskRows{"matmul.task_rows", 256, 7};
+// The sums of a task of few rows stay in the first-level cache.
+constexpr Tunable kFewRowSums{"matmul.few_row_sums", 4096, 64};
+
+// So that a worker that is late or slow holds up the others for little time.
+constexpr std::int64_t kTasksPerWorker = 4;
+// With fewer rows in a task, packing B would take a tenth of its time.
+constexpr std::int64_t kFewestTaskRows = 48;
+// A call can be interrupted only between tasks.
+constexpr double kLongestTaskNanoseconds = 1e8;
+constexpr double kProductsPerNanosecondAndLane = 6;
+constexpr double kFloatsPerNanosecond = 8;
+
+// A view's last two axes. One of fewer axes gets extents of 1 in front.
+struct Layout {
+  explicit Layout(const ConstView& view) : shape(view.shape()) { write_strides(view, strides); }
+
+  // Counted from the last axis. An axis of extent 1 has the stride 0, so that it broadcasts.
+  std::int64_t extent(std::size_t back) const { return back < shape.size() ? shape[shape.size() - 1 - back] : 1; }
+  std::int64_t stride(std::size_t back) const { return extent(back) == 1 ? 0 : strides[shape.size() - 1 - back]; }
+
+  const Shape& shape;
+  std::int64_t strides[kMaxRank];
+};
+
+// Batch axes along which B stays and A's rows go on become more rows.
+void add_batches(const Layout& left, const Layout* right, MatmulPlan& plan) {
+  const std::size_t rank = std::max(left.shape.size(), right != nullptr ? right->shape.size() : 0);
+  const auto b_stride = [&](std::size_t back) { return right != nullptr ? right->stride(back) : 0; };
+  const auto extent = [&](std::size_t back) {
+    return right != nullptr && left.extent(back) == 1 ? right->extent(back) : left.extent(back);
+  };
+  std::size_t first = 2;
+  for (; first < rank && b_stride(first) == 0; ++first) {
+    const Loop outer{extent(first), left.stride(first)}, rows{plan.m, plan.a.row_stride};
+    if (!index::can_merge(outer, rows)) break;
+    const Loop merged = index::merged(outer, rows);
+    plan.m = merged.extent;
+    plan.a.row_stride = merged.stride;
+  }
+  for (std::size_t back = rank; back-- > first;) {
+    plan.a_batches.append({extent(back), left.stride(back)});
+    plan.b_batches.append({extent(back), b_stride(back)});
+    plan.batches.count *= extent(back);
+  }
+}
+
+// Whether `a` times `b` suits the kernel for few rows, which would pack all of `a` at once.
+bool has_few_rows(const Matrix& a, std::int64_t rows, const Matrix& b, std::int64_t columns, std::int64_t depth) {
+  constexpr std::int64_t kMostPackedFloats = 1 << 18;
+  return rows <= MatmulPlan::kFewRows && depth >= MatmulPlan::kFewRows && columns >= kPanelChannels &&
+         (b.row_stride == 1 || b.column_stride == 1) && (a.column_stride == 1 || rows * depth <= kMostPackedFloats);
+}
+
+std::int64_t tasks_of(const MatmulPlan& plan) { return plan.batches.pieces * plan.rows.pieces * plan.tiles.pieces; }
+
+// Batches share nothing, and tiles share only A, which is read where it lies. Rows come last.
+int share_out(const Call& call, double nanoseconds, MatmulPlan& plan) {
+  const int workers = call.workers_for(static_cast<std::int64_t>(std::min(nanoseconds, 1e15)));
+  const auto halve = [&](bool at_any_cost) {
+    const bool rows_are_free = plan.panel_stride != 0 || plan.rows.largest() >= 2 * kFewestTaskRows;
+    return plan.batches.halve() || plan.tiles.halve() ||
+           (plan.m > MatmulPlan::kFewRows && (rows_are_free || at_any_cost) && plan.rows.halve());
+  };
+  while (nanoseconds > kLongestTaskNanoseconds * double(tasks_of(plan)) && halve(true)) continue;
+  while (workers > 1 && tasks_of(plan) < workers * kTasksPerWorker && halve(tasks_of(plan) < workers)) continue;
+  return workers;
+}
+
+// The last tile also takes the columns after it.
+void run_few_rows(const Call& call, MatmulPlan& plan) {
+  plan.rows.count = plan.m;
+  plan.k_block = plan.k;
+  plan.tiles.count = plan.n / kPanelChannels;
+  const bool keeps_sums = plan.b.row_stride != 1;
+  if (keeps_sums) plan.tiles.limit(call.size(kFewRowSums) / (plan.m * kPanelChannels));
+  const double floats = double(plan.batches.count) * double(plan.n) * double(plan.k);
+  const int workers = share_out(call, floats * double(3 + plan.m) / 4 / kFloatsPerNanosecond, plan);
+  const std::int64_t sums = keeps_sums ? plan.m * (plan.tiles.largest() + 1) * kPanelChannels : 0;
+  call.run(kernels::matmul_few_rows, plan, {tasks_of(plan), workers, plan.packed_a_floats() + sums});
+}
+
+void run_tiles(const Call& call, MatmulPlan& plan) {
+  const Target& target = call.target(kernels::matmul_tiles);
+  plan.tiles.count = ceil_div(plan.n, nr_of(target));
+  plan.rows.count = plan.m;
+  plan.rows.limit(call.size(kTaskRows));
+  Cut k_blocks{plan.k};
+  k_blocks.limit(call.size(kDepth));
+  plan.k_block = k_blocks.largest();
+  const double m = double(plan.m), n = double(index::round_up<std::int64_t>(plan.n, target.lanes)), k = double(plan.k);
+  const double each =
+      m * n * k / (kProductsPerNanosecondAndLane * std::min(target.lanes, 8)) + (k + m) * n / kFloatsPerNanosecond + 50;
+  const int workers = share_out(call, each * double(plan.batches.count), plan);
+  call.run(kernels::matmul_tiles, plan,
+           {tasks_of(plan), workers, plan.packed_a_floats() + plan.k_block * nr_of(target)});
+}
+
+}  // namespace
+
+Right Right::of(const ConstView& view) {
+  const Layout layout(view);
+  const Right right{{view.data(), layout.stride(1), layout.stride(0)}, layout.extent(1), layout.extent(0)};
+  if (view.shape().size() == 1) return right.transposed();
+  return {right.matrix, right.rows, right.columns, 0, view.shape().size() > 2 ? &view : nullptr};
+}
+
+Right Right::of(const WeightMatrix& weights) {
+  const std::int64_t depth = weights.inputs * weights.taps;
+  if (weights.packed) {
+    return {{weights.data, weights.panel_width(), 1}, depth, weights.outputs, weights.packed_address(0, 1, 0)};
+  }
+  const Matrix rows{weights.data, weights.row_pitch(), 1};
+  return {weights.transposed ? rows : rows.transposed(), depth, weights.outputs};
+}
+
+void run(const Call& call, const ConstView& left, const Right& right, const float* bias, float* output) {
+  const Layout layout(left);
+  MatmulPlan plan;
+  plan.a = {left.data(), layout.stride(1), right.rows == 1 ? 1 : layout.stride(0)};
+  plan.b = right.matrix;
+  plan.panel_stride = right.panel_stride;
+  plan.m = layout.extent(1);
+  plan.n = right.columns;
+  plan.k = right.rows;
+  plan.bias = bias;
+  plan.output = output;
+  plan.fused = call.fused();
+  plan.shares_broadcasts = call.shares_broadcasts();
+  if (right.batches != nullptr) {
+    const Layout batches(*right.batches);
+    add_batches(layout, &batches, plan);
+  } else {
+    add_batches(layout, nullptr, plan);
+  }
+  const std::int64_t outputs = plan.batches.count * plan.m * plan.n;
+  if (outputs == 0) return;
+  if (plan.k == 0) return void(std::fill_n(output, outputs, 0.0F));
+
+  if (plan.panel_stride == 0 && has_few_rows(plan.a, plan.m, plan.b, plan.n, plan.k)) return run_few_rows(call, plan);
+  if (!has_few_rows(plan.b.transposed(), plan.n, plan.a, plan.m, plan.k)) return run_tiles(call, plan);
+  plan.a = std::exchange(plan.b, plan.a.transposed()).transposed();
+  std::swap(plan.a_batches, plan.b_batches);
+  std::swap(plan.m, plan.n);
+  plan.is_transposed = true;
+  run_few_rows(call, plan);
+}
+
+}  // namespace samebits::fast::matmul
+
+std::string samebits::fast::describe(const MatmulPlan& plan) {
+  return fields("m", plan.m, "n", plan.n, "k", plan.k, "batches", plan.batches, "rows", plan.rows, "tiles", plan.tiles,
+                "k_block", plan.k_block, "a_strides", Dims{plan.a.row_stride, plan.a.column_stride}, "b_strides",
+                Dims{plan.b.row_stride, plan.b.column_stride}, "packed", plan.panel_stride != 0, "transposed",
+                plan.is_transposed, "fused", plan.fused == Fused::yes, "shares_broadcasts", plan.shares_broadcasts);
+}

@@ -1,0 +1,101 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "fast/matmul/weights.hpp"
+#include "fast/runtime/call.hpp"
+#include "fast/runtime/cut.hpp"
+#include "fast/runtime/loop_nest.hpp"
+#include "fast/simd/cache.hpp"
+
+// Matrix products, in the words of a GEMM: C = A * B, with A of M x K and B of K x N.
+namespace samebits::fast::matmul {
+
+using Range = index::Interval<std::int64_t>;
+
+struct Matrix {
+  const float* data;
+  std::int64_t row_stride;
+  std::int64_t column_stride;
+
+  const float* at(std::int64_t row, std::int64_t column) const {
+    return data + (row * row_stride + column * column_stride);
+  }
+  Matrix transposed() const { return {data, column_stride, row_stride}; }
+};
+
+// The right operand.
+struct Right {
+  // A view of one axis is a column. The view must outlive the result.
+  static Right of(const ConstView& view);
+  static Right of(const WeightMatrix& weights);
+
+  // Of one matrix that is not packed.
+  Right transposed() const { return {matrix.transposed(), columns, rows}; }
+
+  Matrix matrix;
+  std::int64_t rows;
+  std::int64_t columns;
+  std::int64_t panel_stride = 0;       // If not 0, `matrix` is the first of the packed panels, which lie so far apart.
+  const ConstView* batches = nullptr;  // The view, if it has axes before the matrix.
+};
+
+// The micro-kernel's NR on a target. With an MR of 6, three quarters of the registers hold sums.
+constexpr std::int64_t nr_of(const Target& target) { return target.lanes * target.registers / 8; }
+
+// Plans and runs a product of checked operands. `left` of one axis is a row. `bias` is for each column, or null.
+void run(const Call& call, const ConstView& left, const Right& right, const float* bias, float* output);
+
+}  // namespace samebits::fast::matmul
+
+namespace samebits::fast {
+
+// A task is a piece of each cut.
+struct MatmulPlan {
+  // For `matmul_few_rows`, which also needs this many k and a whole panel.
+  static constexpr std::int64_t kFewRows = 4;
+
+  MatmulPlan() {}  // Not defaulted, so that the loops are never cleared.
+
+  matmul::Matrix a;
+  matmul::Matrix b;
+  std::int64_t panel_stride;
+  LoopNest a_batches;
+  LoopNest b_batches;
+  std::int64_t m;
+  std::int64_t n;
+  std::int64_t k;
+  const float* bias;
+  float* output;
+  Fused fused;
+  bool shares_broadcasts;
+  // A product of few columns runs as its transpose. The output is then N x M, and the bias is for each row.
+  bool is_transposed = false;
+
+  Cut batches;
+  Cut rows;
+  Cut tiles;  // Of NR columns, or for few rows, of a panel.
+  std::int64_t k_block;
+
+  // Scratch begins with a K block of A, if its rows are not contiguous.
+  bool packs_a() const { return a.column_stride != 1; }
+  std::int64_t packed_a_floats() const { return packs_a() ? rows.largest() * packed_a_pitch() : 0; }
+  // An odd number of lines, so that the rows spread over the cache's sets.
+  std::int64_t packed_a_pitch() const { return index::round_up(k_block, 2 * kCacheLineFloats) + kCacheLineFloats; }
+
+  matmul::Matrix a_of(std::int64_t batch) const {
+    return {a.data + a_batches.offset_at(batch), a.row_stride, a.column_stride};
+  }
+  matmul::Matrix b_of(std::int64_t batch) const {
+    return {b.data + b_batches.offset_at(batch), b.row_stride, b.column_stride};
+  }
+};
+
+std::string describe(const MatmulPlan& plan);
+
+#define SAMEBITS_KERNEL SAMEBITS_DECLARE_KERNEL
+#include "fast/matmul/kernels.inc"
+#undef SAMEBITS_KERNEL
+
+}  // namespace samebits::fast
