@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <iterator>
-#include <set>
+#include <map>
 #include <stdexcept>
 
 namespace samebits::operations {
@@ -102,7 +102,8 @@ std::vector<ConstView> Cases::matrices() {
 }
 
 void for_each_vector(const std::function<void(const Case&)>& visit) {
-  std::set<const Operation*> seen;
+  constexpr int kRefilledCases = 2;
+  std::map<const Operation*, int> seen;
   for (const Operation& operation : table()) {
     for (const Suite& suite : operation.cases) {
       Cases cases(operation, suite, CaseSet::fixed);
@@ -110,7 +111,7 @@ void for_each_vector(const std::function<void(const Case&)>& visit) {
         const Operation& row = each.call.operation();
         if (each.form != nullptr || find_operation(row.name) != &row) continue;
         visit(each);
-        if (!seen.insert(&row).second || row.inputs.empty()) continue;
+        if (++seen[&row] > kRefilledCases || row.inputs.empty()) continue;
         visit(refilled(each, cases, Fill::ordinary, Fill::positive));
         visit(refilled(each, cases, Fill::positive, Fill::ordinary));
         visit(refilled(each, cases, Fill::tiny, Fill::positive));

@@ -85,7 +85,7 @@ class Cases {
 };
 
 // Visits the conformance cases: the fixed ones, without those that repeat a call in another form, and each operation's
-// first again on values that show an order, or show subnormals being flushed.
+// first two again on values that show an order, or show subnormals being flushed.
 void for_each_vector(const std::function<void(const Case&)>& visit);
 
 // A suite's cases in the fused order.

@@ -151,7 +151,7 @@ class Planner {
   }
 
   void choose_bundle() {
-    if (route_ != Route::packed || !call_.shares_broadcasts()) return;
+    if (route_ != Route::packed || !plan_.shares_broadcasts) return;
     const std::int64_t most = std::min(
         {plan_.panels.largest(), weights().outputs / kPanelChannels, call_.size(kSumFloats) / panel_sums_floats()});
     plan_.bundle = most >= 4 ? 4 : most >= 2 ? 2 : 1;
@@ -203,6 +203,7 @@ void run_route(const Call& call, const ConvGeometry& geometry, const WeightMatri
   static_cast<Buffers&>(plan) = buffers;
   plan.weights = weights;
   plan.fused = call.fused();
+  plan.shares_broadcasts = call.shares_broadcasts();
   if (route == Route::depthwise) {
     // Packing leaves depthwise weights as they were.
     plan.weights = {
@@ -218,7 +219,7 @@ void run_route(const Call& call, const ConvGeometry& geometry, const WeightMatri
 }  // namespace
 
 void run_as_gemm(const Call& call, const ConvGeometry& geometry, const WeightMatrix& weights, const Buffers& buffers) {
-  run_route(call, geometry, weights, buffers, choose_route(geometry, weights));
+  run_route(call, geometry, weights, buffers, choose_route(call, geometry, weights));
 }
 
 void run(const Call& call, const ConvGeometry& geometry, const WeightMatrix& weights, const Buffers& buffers) {
@@ -226,7 +227,7 @@ void run(const Call& call, const ConvGeometry& geometry, const WeightMatrix& wei
     const ConstView rows(buffers.input, {geometry.images, weights.inputs * weights.taps});
     return matmul::run(call, rows, matmul::Right::of(weights), buffers.bias, buffers.output);
   }
-  const RouteChoice choice = choose_route(geometry, weights);
+  const RouteChoice choice = choose_route(call, geometry, weights);
   if (try_exchanged(call, geometry, weights, buffers, choice.cycles)) return;
   run_route(call, geometry, weights, buffers, choice);
 }

@@ -99,8 +99,8 @@ struct ConvPlan : conv::Buffers {
   Cut panels;
   std::int64_t k_block_channels = 1;
   Fused fused = Fused::no;
-  std::int64_t bundle =
-      1;  // The most panels that one micro-kernel takes, so that they share its broadcasts: 1, 2 or 4.
+  bool shares_broadcasts = false;
+  std::int64_t bundle = 1;  // The most panels that one micro-kernel takes, to share its broadcasts: 1, 2 or 4.
   // Whether they are so large that the prefetcher pays.
   bool prefetches_tensors = false;
   bool prefetches_weights = false;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "fast/conv/indirection.hpp"
+#include "fast/runtime/call.hpp"
 
 // The costs are cycles, fitted to timings on Zen 4. The unit is one k of one cell for 16 outputs: two multiplications
 // and two additions of 8 lanes.
@@ -41,19 +42,23 @@ double copy_cycles(const Extents& image, const WeightMatrix& weights) {
   return double(weights.inputs) * (image.cells() == 1 ? 0.25 : image.copied_rows * (3 + image.columns / 6));
 }
 
-double packed_cycles(const Extents& image, const WeightMatrix& weights) {
+// Where broadcasts are shared, a bundle of panels takes half the time, and so does the direct route (Ice Lake).
+double packed_cycles(const Extents& image, const WeightMatrix& weights, bool shares) {
   const std::int64_t rest = weights.outputs % kPanelChannels;
   const std::int64_t whole_panels = weights.outputs / kPanelChannels;
   const double panels = double(whole_panels) + (rest == 0 ? 0 : rest <= 8 ? 0.65 : 1);
+  const std::int64_t pairs = shares ? whole_panels / 2 : 0;
+  const double steps = shares ? std::ceil(panels) - double(pairs) : panels;
   const double depth = double(weights.inputs * weights.taps);
-  return copy_cycles(image, weights) + panels * (1.2 * depth * image.cells() + 8 * image.outputs());
+  return copy_cycles(image, weights) + steps * 1.2 * depth * image.cells() + panels * 8 * image.outputs();
 }
 
-double direct_cycles(const Extents& image, const WeightMatrix& weights) {
+double direct_cycles(const Extents& image, const WeightMatrix& weights, bool shares) {
   const double vectors = std::ceil((image.rows * (image.columns + image.halo) - image.halo) / 8) + 1;
   const double depth = double(weights.inputs * weights.taps);
   const double writing = image.phases * (image.rows * (3 + image.columns / 4) + 20);
-  return 150 + copy_cycles(image, weights) + double(weights.outputs) * (0.75 * depth * vectors + writing);
+  return 150 + copy_cycles(image, weights) +
+         double(weights.outputs) * ((shares ? 0.38 : 0.75) * depth * vectors + writing);
 }
 
 double depthwise_cycles(const Extents& image, const WeightMatrix& weights) {
@@ -71,15 +76,16 @@ bool suits_depthwise(const ConvGeometry& geometry) {
 }  // namespace
 
 // Stands for: kernel_shape.supports_packed
-RouteChoice choose_route(const ConvGeometry& geometry, const WeightMatrix& weights) {
+RouteChoice choose_route(const Call& call, const ConvGeometry& geometry, const WeightMatrix& weights) {
   const auto images = double(geometry.images);
   const auto floats = double(weights.packed_floats());
   const Extents image = extents_of(geometry, weights.transposed);
-  RouteChoice best{Route::direct, direct_cycles(image, weights)};
+  const bool shares = call.shares_broadcasts();
+  RouteChoice best{Route::direct, direct_cycles(image, weights, shares)};
   const auto consider = [&](Route route, double cycles) {
     if (geometry.packed_admitted && cycles < best.cycles) best = {route, cycles};
   };
-  consider(Route::packed, packed_cycles(image, weights));
+  consider(Route::packed, packed_cycles(image, weights, shares));
   if (suits_depthwise(geometry)) consider(Route::depthwise, depthwise_cycles(image, weights));
   return {best.route, best.cycles * images * double(weights.groups) + floats * (weights.packed ? 3 : 7) / 16};
 }

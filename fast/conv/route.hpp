@@ -13,7 +13,7 @@ struct RouteChoice {
   double cycles;  // A guess at the whole call's, on AVX2.
 };
 
-// The quickest route that is admitted. It depends on the shapes alone.
-RouteChoice choose_route(const ConvGeometry& geometry, const WeightMatrix& weights);
+// The quickest route that is admitted. It depends on the shapes and the kind of core, never on values.
+RouteChoice choose_route(const Call& call, const ConvGeometry& geometry, const WeightMatrix& weights);
 
 }  // namespace samebits::fast::conv

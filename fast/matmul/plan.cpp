@@ -66,6 +66,10 @@ bool has_few_rows(const Matrix& a, std::int64_t rows, const Matrix& b, std::int6
          (b.row_stride == 1 || b.column_stride == 1) && (a.column_stride == 1 || rows * depth <= kMostPackedFloats);
 }
 
+bool is_narrow(std::int64_t rows, const Matrix& b, std::int64_t columns) {
+  return rows <= MatmulPlan::kFewRows && columns < kPanelChannels && (b.column_stride == 1 || columns == 1);
+}
+
 std::int64_t tasks_of(const MatmulPlan& plan) { return plan.batches.pieces * plan.rows.pieces * plan.tiles.pieces; }
 
 // Batches share nothing, and tiles share only A, which is read where it lies. Rows come last.
@@ -92,6 +96,16 @@ void run_few_rows(const Call& call, MatmulPlan& plan) {
   const int workers = share_out(call, floats * double(3 + plan.m) / 4 / kFloatsPerNanosecond, plan);
   const std::int64_t sums = keeps_sums ? plan.m * (plan.tiles.largest() + 1) * kPanelChannels : 0;
   call.run(kernels::matmul_few_rows, plan, {tasks_of(plan), workers, plan.packed_a_floats() + sums});
+}
+
+void run_narrow(const Call& call, MatmulPlan& plan) {
+  constexpr double kAdditionNanoseconds = 1.5;
+  plan.rows.count = plan.m;
+  plan.k_block = plan.k;
+  plan.tiles.count = ceil_div(plan.n, call.lanes(kernels::matmul_narrow));
+  const double steps = double(plan.batches.count * plan.tiles.count) * double(plan.k + 8);
+  const int workers = share_out(call, steps * kAdditionNanoseconds, plan);
+  call.run(kernels::matmul_narrow, plan, {tasks_of(plan), workers});
 }
 
 void run_tiles(const Call& call, MatmulPlan& plan) {
@@ -152,12 +166,14 @@ void run(const Call& call, const ConstView& left, const Right& right, const floa
   if (plan.k == 0) return void(std::fill_n(output, outputs, 0.0F));
 
   if (plan.panel_stride == 0 && has_few_rows(plan.a, plan.m, plan.b, plan.n, plan.k)) return run_few_rows(call, plan);
-  if (!has_few_rows(plan.b.transposed(), plan.n, plan.a, plan.m, plan.k)) return run_tiles(call, plan);
+  if (plan.panel_stride == 0 && is_narrow(plan.m, plan.b, plan.n)) return run_narrow(call, plan);
+  const bool has_few_columns = has_few_rows(plan.b.transposed(), plan.n, plan.a, plan.m, plan.k);
+  if (!has_few_columns && !is_narrow(plan.n, plan.a.transposed(), plan.m)) return run_tiles(call, plan);
   plan.a = std::exchange(plan.b, plan.a.transposed()).transposed();
   std::swap(plan.a_batches, plan.b_batches);
   std::swap(plan.m, plan.n);
   plan.is_transposed = true;
-  run_few_rows(call, plan);
+  has_few_columns ? run_few_rows(call, plan) : run_narrow(call, plan);
 }
 
 }  // namespace samebits::fast::matmul

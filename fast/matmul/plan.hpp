@@ -75,7 +75,7 @@ struct MatmulPlan {
 
   Cut batches;
   Cut rows;
-  Cut tiles;  // Of NR columns, or for few rows, of a panel.
+  Cut tiles;  // Of NR columns; for few rows, of a panel; and for a narrow product, of a vector.
   std::int64_t k_block;
 
   // Scratch begins with a K block of A, if its rows are not contiguous.

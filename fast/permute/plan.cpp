@@ -200,15 +200,17 @@ void route_tiles(const Call& call, std::int64_t floats, const TileNests& nests, 
   plan.adjoining_columns = adjoining(nests.columns, plan.rows, column_floats);
   plan.dense_input = plan.adjoining_rows == plan.rows.per_tile;
   plan.dense_output = plan.adjoining_columns == plan.columns.per_tile;
+  // Short columns that adjoin leave the stage as one piece, since the ends of a piece cannot bypass the cache.
+  const bool joins = plan.dense_output || (plan.adjoining_columns > 1 && column_floats < call.size(kCollidingFloats));
+  const std::int64_t piece_floats = column_floats * (joins ? plan.adjoining_columns : 1);
   plan.streaming = floats >= call.size(kStreamFromFloats) && plan.kernel != &kernels::permute_gather &&
-                   (plan.dense_output || column_floats >= 4 * kCacheLineFloats);
+                   (plan.dense_output || piece_floats >= 4 * kCacheLineFloats);
   const bool columns_collide = !plan.dense_output && plan.cell.total < kCacheLineFloats &&
                                nests.columns.innermost().stride % call.size(kCollidingFloats) == 0;
   if (plan.streaming || (columns_collide && floats >= call.size(kStageFromFloats))) {
     // An odd number of lines, so that the stage's own columns do not collide.
-    plan.stage_pitch =
-        plan.dense_output ? column_floats : index::round_up(column_floats, 2 * kCacheLineFloats) + kCacheLineFloats;
-    if (!plan.dense_output) plan.adjoining_columns = 1;
+    plan.stage_pitch = joins ? column_floats : index::round_up(column_floats, 2 * kCacheLineFloats) + kCacheLineFloats;
+    if (!joins) plan.adjoining_columns = 1;
   }
   // The pipeline starts empty in each task, so its tasks are longer.
   plan.tiles_per_task =

@@ -10,6 +10,8 @@ namespace {
 constexpr Tunable kCheckedIndices{"pool.checked_indices", 1 << 15, 8};
 // From this many taps in a row, it is quicker to go through the windows than through the taps.
 constexpr Tunable kWideKernel{"pool.wide_kernel", 16, 3};
+// Up to this width, a row is too short to repay a loop of its own.
+constexpr Tunable kNarrowColumns{"pool.narrow_columns", 12, 3};
 // Stores fill about this many cells of `dx` in a nanosecond.
 constexpr std::int64_t kCellsPerNanosecond = 16;
 
@@ -38,6 +40,14 @@ bool try_spread(const Call& call, AvgPoolGradPlan& plan, const Split& split) {
   if (scratch_floats > kMostTableFloats) return false;
   call.run(kernels::pool_spread, plan, {plan.tiling.tasks(), split.workers, scratch_floats});
   return true;
+}
+
+void spread_small_planes(const Call& call, AvgPoolGradPlan& plan, const Split& split) {
+  const Geometry& geometry = plan.geometry;
+  const std::int64_t lanes = call.lanes(kernels::pool_spread_small_planes);
+  plan.tiling = whole_planes_for({geometry.planes, geometry.rows.extent, geometry.columns.extent}, split, lanes);
+  call.run(kernels::pool_spread_small_planes, plan,
+           {plan.tiling.tasks(), split.workers, SmallSpreadWorkspace(geometry, lanes, nullptr).floats()});
 }
 
 void spread_wide(const Call& call, AvgPoolGradPlan& plan, const Split& split) {
@@ -88,8 +98,14 @@ void run_avg_grad(const Call& call, AvgPoolGradPlan&& plan) {
   const Axis& columns = geometry.columns;
   if (is_compact(geometry)) {
     const Split split = split_at(kVectorTapNanoseconds);
+    const std::int64_t lanes = call.lanes(kernels::pool_spread_small_planes);
+    if (columns.extent <= call.size(kNarrowColumns) && has_small_planes(call, geometry, lanes)) {
+      return spread_small_planes(call, plan, split);
+    }
     const bool fills_lanes = columns.dilation <= call.lanes(kernels::pool_spread_wide);
-    const bool is_wide = fills_lanes && columns.kernel >= call.size(kWideKernel) && columns.kernel > columns.stride;
+    const bool has_many_taps =
+        columns.kernel >= call.size(kWideKernel) || columns.kernel > 4 * windows_over(columns, lanes);
+    const bool is_wide = fills_lanes && has_many_taps && columns.kernel > columns.stride;
     if (!is_wide && try_spread(call, plan, split)) return;
     if (fills_lanes) return spread_wide(call, plan, split);
   }

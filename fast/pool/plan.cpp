@@ -20,8 +20,6 @@ constexpr Tunable kTallBandFloats{"pool.tall_band_floats", 1024, 8};
 // These bound the tables of a tile of strips.
 constexpr Tunable kMostStripColumns{"pool.most_strip_columns", 4096, 16};
 constexpr Tunable kMostStripRows{"pool.most_strip_rows", 256, 4};
-// A packed plane of vectors stays in the first-level cache, beside the input.
-constexpr Tunable kSmallPlaneFloats{"pool.small_plane_floats", 5120, 40};
 // At 25 taps for each cell, two sweeps are as quick as a window at a time (8 x 8 planes).
 constexpr std::int64_t kSmallPlaneTaps = 16;
 // Global pooling keeps this many lines between its sweeps, in the first-level cache.
@@ -82,21 +80,15 @@ void run_strips(const Call& call, PoolStripPlan plan, const Split& split) {
 
 bool suits_small_planes(const Call& call, const PoolPlan& plan) {
   const Geometry& geometry = plan.geometry;
-  const std::int64_t lanes = call.lanes(kernels::pool_small_planes);
-  return !plan.layouts.input.is_banded() && !plan.layouts.output.is_banded() && geometry.planes >= lanes &&
-         packed_extent(geometry.rows) <= call.size(kSmallPlaneFloats) / (lanes * packed_extent(geometry.columns)) &&
+  return !plan.layouts.input.is_banded() && !plan.layouts.output.is_banded() &&
+         has_small_planes(call, geometry, call.lanes(kernels::pool_small_planes)) &&
          geometry.rows.kernel * geometry.columns.kernel * geometry.plane_windows() <=
              kSmallPlaneTaps * geometry.plane_cells();
 }
 
 void run_small_planes(const Call& call, PoolPlan& plan, const Split& split) {
   const std::int64_t lanes = call.lanes(kernels::pool_small_planes);
-  const Box outputs = outputs_of(plan.geometry);
-  plan.tiling = {outputs, outputs};
-  // Every task must fill the lanes, the last one too.
-  std::int64_t& planes = plan.tiling.each.planes;
-  if (split.tasks > 1) planes = index::round_up(index::ceil_div(planes, split.tasks), lanes);
-  while (outputs.planes % planes != 0 && outputs.planes % planes < lanes) planes += lanes;
+  plan.tiling = whole_planes_for(outputs_of(plan.geometry), split, lanes);
   call.run(kernels::pool_small_planes, plan,
            {plan.tiling.tasks(), split.workers, SmallPlaneWorkspace(plan.geometry, lanes, nullptr).floats()});
 }

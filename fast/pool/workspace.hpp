@@ -88,7 +88,7 @@ struct SmallPlaneWorkspace : Workspace {
       : Workspace(scratch), height(packed_extent(geometry.rows)), width(packed_extent(geometry.columns)) {
     packed = take<float>(height * width * lanes);
     cells = take<float*>(geometry.plane_cells());
-    windows = take<const float*>(geometry.plane_windows());
+    windows = take<float*>(geometry.plane_windows());
     counts = take<float>(geometry.plane_windows());
     positions = take<std::int32_t>(geometry.plane_windows());
   }
@@ -97,9 +97,16 @@ struct SmallPlaneWorkspace : Workspace {
   std::int64_t width;
   float* packed;
   float** cells;            // Where each cell of the input is packed.
-  const float** windows;    // Where each window's first tap is,
+  float** windows;          // Where each window's first tap is,
   float* counts;            // what its average divides by,
   std::int32_t* positions;  // and the position of that tap, were it in the plane.
+};
+
+struct SmallSpreadWorkspace : SmallPlaneWorkspace {
+  SmallSpreadWorkspace(const Geometry& geometry, std::int64_t lanes, float* scratch)
+      : SmallPlaneWorkspace(geometry, lanes, scratch), dy(take<float>(geometry.plane_windows() * lanes)) {}
+
+  float* dy;  // Transposed.
 };
 
 struct GlobalWorkspace : Workspace {

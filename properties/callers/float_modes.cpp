@@ -63,8 +63,8 @@ TEST_P(FloatModes, AreKeptWhenACallIsRefused) {
   const Sample& sample = spread_out_sample();
   set_mode();
   const std::uint64_t before = control_bits();
-  Tensor wrong_shape({1});
   Call call = sample.source.call;
+  Tensor wrong_shape({1, 1, 1, 1, 1, 1});
   call.outputs[0] = wrong_shape.view();
   require_error(ErrorCode::shape_mismatch, [&] { sample.run(call, {}); });
   const std::uint64_t after = control_bits();

@@ -105,7 +105,7 @@ class Vectors(CommandTest):
         def flush(array):
             return np.where(abs(array) < 2.0**-126, np.float32(0), array)
 
-        layers = [self.arrays(case) for case in self.cases("linear")]
+        layers = [self.arrays(case) for case in self.cases("linear") if not case["attributes"]["fused"]]
         with np.errstate(all="ignore"):
             for fault in ({}, {"order": -1}, {"product": np.float64}, {"prepare": flush}):
                 results = [(linear(a["input"], a["weight"], a["bias"], **fault), a["expected output"]) for a in layers]

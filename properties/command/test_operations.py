@@ -93,6 +93,23 @@ class Operations(CommandTest):
         self.assert_bits(self.result("linear-weight-grad x.npy dy.npy"), np.einsum("nto,ntc->oc", dy, x) + 0)
         self.assert_bits(self.result("linear-bias-grad dy.npy"), dy.sum((0, 1)))
 
+    def test_matmul(self):
+        x, y = small_integers(2, 1, 3, 4), small_integers(5, 4, 6)
+        self.save(x=x, y=y)
+        self.assert_bits(self.result("matmul x.npy y.npy"), x @ y + 0)
+
+    def test_fused(self):
+        x, w = floats([-1, 1 + 2**-12]), floats([1, 1 + 2**-12])
+        self.save(x=x, w=w, row=w[None], image=x.reshape(1, 1, 2), kernel=w.reshape(1, 1, 1, 2))
+        for line in ("matmul x.npy w.npy", "linear x.npy row.npy", "conv image.npy kernel.npy"):
+            self.assert_bits(self.result(line).ravel(), [2**-11])
+            self.assert_bits(self.result(f"{line} --fused --check").ravel(), [2**-11 + 2**-24])
+
+    def test_adaptive_pooling(self):
+        self.save(x=floats([[1, 2, 4, 8, 16]]), dy=floats([[2, 6, 8]]))
+        self.assert_bits(self.result("adaptive-avg-pool2d x.npy --output-size 1,3"), [[1.5, 14 / 3, 12]])
+        self.assert_bits(self.result("adaptive-avg-pool2d-grad dy.npy --input-size 1,5"), [[1, 3, 2, 6, 4]])
+
     def test_batch_norm_and_its_gradients(self):
         x, dy, mean, w, b = noise(1, 3), floats([[2, 3, 5]]), floats([1, 2, 3]), floats([7, 6, 5]), noise(3)
         self.save(x=x, dy=dy, mean=mean, var=floats([3, 15, 63]), w=w, b=b)

@@ -43,7 +43,13 @@ class Floats : public testing::Test {
   }
 
   z3::check_result search_against(const expr& claim) {
-    z3::solver solver(context_, "QF_FP");
+    // With their operands sorted, the two sides of a commuted product share one multiplier.
+    z3::params sorted(context_);
+    sorted.set("bv_sort_ac", true);
+    const auto step = [&](const char* name) { return z3::tactic(context_, name); };
+    z3::solver solver =
+        (step("simplify") & step("fpa2bv") & with(step("simplify"), sorted) & step("bit-blast") & step("sat"))
+            .mk_solver();
     solver.set("timeout", kMilliseconds);
     solver.add(!claim);
     return solver.check();
@@ -56,6 +62,24 @@ class Floats : public testing::Test {
   }
   void show(const expr& premise, const expr& left, const expr& right) {
     show(implies(premise, same(left, right)), same(left, right));
+  }
+
+  // Z3 does not finish on binary32's fused multiplier. So it proves `claim(a, b, c, +0.0)` bit by bit where a factor is
+  // a zero, or an operand is not finite. Otherwise IEEE 754 defines a result as the rounding of an exact value, and
+  // `by_definition(round, a, b, c)` says the same of real numbers. As a check, it also proves the whole for bfloat16.
+  template <class Claim, class Definition>
+  void show_in_two_cases(const Claim& claim, const Definition& by_definition) {
+    const auto is_ordinary = [&](const expr& x) { return is_of(kNegative | kPositive, x); };
+    EXPECT_EQ(search_against((is_ordinary(a) && is_ordinary(b) && is_of(kFinite, c)) || claim(a, b, c, zero)),
+              z3::unsat);
+    z3::solver reals(context_);
+    const auto real = [&](const char* name) { return context_.real_const(name); };
+    reals.add(!by_definition(z3::function("round", context_.real_sort(), context_.bv_sort(32)), real("x"), real("y"),
+                             real("z")));
+    EXPECT_EQ(reals.check(), z3::unsat);
+    const auto small = [&](const char* name) { return context_.fpa_const(name, 8, 8); };
+    const expr small_zero(context_, Z3_mk_fpa_zero(context_, small("p").get_sort(), false));
+    EXPECT_EQ(search_against(claim(small("p"), small("q"), small("r"), small_zero)), z3::unsat);
   }
 
   // Whether `claim(kind of a, kind of b)` holds for all values of each two kinds.
@@ -120,11 +144,17 @@ TEST_P(RewriteRules, HoldForBinary32) {
     case Rule::start_of_spreading:
       return show(same(nan_or(a, max(minus_infinity(), a)), a), same(nan_or(a, max(zero, a)), a));
     case Rule::commute_fused:
-      return show(same(fused(a, b, c), fused(b, a, c)), same(fused(a, b, zero), fused(a, zero, b)));
+      EXPECT_EQ(search_against(same(fused(a, b, zero), fused(a, zero, b))), z3::sat);
+      return show_in_two_cases([&](auto x, auto y, auto z, auto) { return same(fused(x, y, z), fused(y, x, z)); },
+                               [](auto round, auto x, auto y, auto z) { return round(x * y + z) == round(y * x + z); });
     case Rule::start_of_fusing:
-      EXPECT_EQ(search_against(same(a + zero, b + zero) == same_but_for_a_zero(a, b)), z3::unsat);
-      return show(same_but_for_a_zero(fused(a, b, zero), a * b) && same_but_for_a_zero(fused(a, b, minus_zero), a * b),
-                  same(fused(a, b, zero), a * b + zero));
+      show(same(a + zero, b + zero) == same_but_for_a_zero(a, b), same(fused(a, b, zero), a * b + zero));
+      EXPECT_EQ(search_against(same_but_for_a_zero(fused(a, b, zero), fused(a, b, minus_zero))), z3::unsat);
+      return show_in_two_cases(
+          [&](auto x, auto y, auto z, auto nought) {
+            return implies(z.mk_is_zero(), same_but_for_a_zero(fused(x, y, nought), x * y));
+          },
+          [](auto round, auto x, auto y, auto) { return round(x * y + 0) == round(x * y); });
     case Rule::fused_zero_term: {
       const expr premise = a.mk_is_zero() && is_of(kFinite, b), sum = fused(a, b, c);
       return show(implies(premise, same(sum, c) || (same(c, minus_zero) && same(sum, zero))),

@@ -104,7 +104,48 @@ def pool_calls(draw, values):
         ),
     )
 
+    size = draw(pairs(1, 9))
+    yield Call("adaptive_avg_pool2d", {"input": x, "output_size": size}, F.adaptive_avg_pool2d)
+    yield Call(
+        "adaptive_avg_pool2d_grad",
+        {"input_size": x.shape, "grad_output": values([*x.shape[:-2], *size])},
+        lambda input_size, grad_output: gradient_of(
+            lambda input: F.adaptive_avg_pool2d(input, size), grad_output.new_zeros(input_size), grad_output
+        ),
+    )
 
+
+def in_either_order(family):
+    @functools.wraps(family)
+    def calls(draw, values):
+        fused = draw(st.booleans())
+        for name, arguments, pytorch in family(draw, values):
+            if "bias" in name:
+                yield Call(name, arguments, pytorch)
+            else:
+                yield Call(name, arguments | {"fused": fused}, lambda fused, f=pytorch, **others: f(**others))
+
+    return calls
+
+
+@in_either_order
+def matmul_calls(draw, values):
+    batch, (rows, depth), columns = (
+        draw(st.lists(st.integers(0, 3), max_size=2)),
+        draw(pairs(0, 20)),
+        draw(st.integers(1, 40)),
+    )
+
+    def operand(matrix):
+        leading = [draw(st.sampled_from([extent, 1])) for extent in batch[draw(st.integers(0, 2)) :]]
+        if draw(st.booleans()):
+            return values([*leading, *reversed(matrix)]).swapaxes(-1, -2)
+        return values([*leading, *matrix] if leading or draw(st.booleans()) else [depth])
+
+    yield Call("matmul", {"input": operand([rows, depth]), "other": operand([depth, columns])}, torch.matmul)
+
+
+@in_either_order
 def conv_calls(draw, values):
     groups, kernel, dilation = draw(st.integers(1, 3)), draw(pairs(1, 3)), draw(pairs(1, 2))
     channels, outputs = draw(st.integers(1, 4)), draw(st.integers(1, 9)) * groups
@@ -128,6 +169,7 @@ def conv_calls(draw, values):
     )
 
 
+@in_either_order
 def linear_calls(draw, values):
     leading, (channels, outputs) = draw(st.lists(st.integers(0, 5), max_size=3)), draw(pairs(1, 20))
     x, w, dy = values([*leading, channels]), values([outputs, channels]), values([*leading, outputs])
@@ -183,7 +225,7 @@ def norm_calls(draw, values):
         )
 
 
-FAMILIES = [permute_calls, sum_calls, pool_calls, conv_calls, linear_calls, norm_calls]
+FAMILIES = [permute_calls, sum_calls, pool_calls, conv_calls, linear_calls, matmul_calls, norm_calls]
 
 
 def draw_calls(data, family, kind):

@@ -48,6 +48,18 @@ def holes_of(*arguments, **keywords):
     return [(hole.operation, hole.module) for hole in caught.value.holes]
 
 
+def test_a_fused_copy_is_in_the_fused_order_and_stays_so_when_stored():
+    model = nn.Sequential(nn.Conv2d(3, 5, 3), nn.Flatten(), nn.Linear(180, 7))
+    features = samebits.reference.conv2d(X, model[0].weight, model[0].bias, fused=True)
+    expected = samebits.reference.linear(features.flatten(1), model[2].weight, model[2].bias, fused=True)
+    stored = io.BytesIO()
+    torch.save(convert(model, fused=True), stored)
+    assert_same_bits(torch.load(io.BytesIO(stored.getvalue()), weights_only=False)(X), expected)
+    assert samebits.digest(convert(model)(X)) != samebits.digest(expected)
+    with pytest.raises(TypeError, match="fused is 'yes'"):
+        convert(model, fused="yes")
+
+
 @with_and_without_example
 def test_the_copy_is_on_our_kernels_and_the_original_is_untouched(example):
     model = Residual().eval()

@@ -76,14 +76,38 @@ def test_a_function_has_the_bits_of_the_reference_and_pytorchs_gradients(family,
         assert_close_to_doubles(*results, atol=5e-4)
 
 
-def test_a_convolutions_gradients_are_the_references():
+@pytest.mark.parametrize("fused", [False, True])
+def test_a_convolutions_gradients_are_the_references(fused):
     layer = ours.Conv2d(3, 4, 3, stride=2, padding=1)
-    layer.group = 7
+    layer.group, layer.fused = 7, fused
     x, dy = torch.randn(5, 3, 12, 12, requires_grad=True), torch.randn(5, 4, 6, 6)
     layer(x).backward(dy)
-    assert_same_bits(x.grad, reference.conv2d_input_grad(x.shape, layer.weight, dy, 2, 1))
-    assert_same_bits(layer.weight.grad, reference.conv2d_weight_grad(x, layer.weight.shape, dy, 2, 1, group=7))
+    assert_same_bits(x.grad, reference.conv2d_input_grad(x.shape, layer.weight, dy, 2, 1, fused=fused))
+    assert_same_bits(
+        layer.weight.grad, reference.conv2d_weight_grad(x, layer.weight.shape, dy, 2, 1, group=7, fused=fused)
+    )
     assert_same_bits(layer.bias.grad, reference.conv2d_bias_grad(dy, group=7))
+
+
+def window_by_window(x, size):
+    """Adaptive pooling by its definition, with autograd adding the windows' shares."""
+    rows, columns = (
+        [slice(i * extent // count, -(-(i + 1) * extent // count)) for i in range(count)]
+        for extent, count in zip(x.shape[-2:], size, strict=True)
+    )
+    cells = [ours.global_avg_pool2d(x[..., row, column]) for row in rows for column in columns]
+    return torch.cat(cells, -1).reshape(*x.shape[:-2], *size)
+
+
+@pytest.mark.parametrize("size", [(3, 4), (7, 3), (12, 25), (9, 4)])
+def test_uneven_adaptive_windows_add_their_shares_one_by_one_to_other_gradients(size):
+    x = torch.randn(2, 3, 9, 10, requires_grad=True)
+    actual, expected = (
+        outputs_and_gradients(lambda pool=pool: torch.cat([x.flatten(), pool(x, size).flatten(), x.flatten()]), [x])
+        for pool in (ours.adaptive_avg_pool2d, window_by_window)
+    )
+    assert_same_bits(actual[0], expected[0])
+    assert_same_bits(actual[1], expected[1])
 
 
 def test_max_pooling_returns_indices_and_a_gradient():

@@ -78,6 +78,30 @@ def test_padding_by_name_is_pytorchs(padding):
     assert torch.equal(samebits.conv2d_weight_grad(x, w.shape, dy, padding=padding, dilation=(1, 2)), w.grad)
 
 
+@pytest.mark.parametrize("fused", [False, True])
+def test_packed_weights_give_the_bits_of_plain_ones(fused):
+    x, w, matrix = normal(RNG, (2, 6, 9, 9)), normal(RNG, (40, 3, 3, 3)), normal(RNG, (9, 21))
+    packed = samebits.PackedWeights(torch.from_numpy(w), groups=2)
+    assert (packed.shape, packed.groups) == (w.shape, 2)
+    assert_same_bits(samebits.conv2d(x, packed, groups=2, fused=fused), reference.conv2d(x, w, groups=2, fused=fused))
+    for function in (samebits.linear, samebits.matmul):
+        assert_same_bits(
+            function(x, samebits.PackedWeights(matrix.T), fused=fused), reference.matmul(x, matrix, fused=fused)
+        )
+
+
+def test_packed_weights_are_refused_where_they_cannot_serve():
+    x, packed = normal(RNG, (2, 3)), samebits.PackedWeights(normal(RNG, (4, 3)))
+    with pytest.raises(TypeError, match="reference needs them as an array"):
+        reference.linear(x, packed)
+    with pytest.raises(TypeError, match="PackedWeights"):
+        samebits.linear_input_grad(packed, x)
+    with pytest.raises(ValueError, match=r"\[3, 2\]"):
+        samebits.linear(x.T, packed)
+    with pytest.raises(ValueError, match="groups"):
+        samebits.PackedWeights(normal(RNG, (4, 3, 1, 1)), groups=3)
+
+
 def test_batch_norm_takes_its_documented_steps():
     x, (mean, variance, weight, bias) = normal(RNG, (50, 9)), np.abs(normal(RNG, (4, 9)))
     expected = (x - mean) * (weight / np.sqrt(variance + np.float32(1e-5))) + bias

@@ -9,7 +9,8 @@ import samebits.torch as sb
 
 class Tangled(nn.Module):
     """Has what makes merging hard: a layer used twice, a tensor with three consumers, a Linear with several rows for
-    each image, runs shorter than a plane, a frozen weight, frozen batch norm and a layer that is never used."""
+    each image, runs shorter than a plane, a fused layer, a frozen weight,
+    frozen batch norm and a layer that is never used."""
 
     def __init__(self, classes=4):
         super().__init__()
@@ -17,6 +18,7 @@ class Tangled(nn.Module):
         self.stem.group = 7
         self.norm = sb.BatchNorm2d(4).eval().requires_grad_(False)
         self.twice = sb.Conv2d(4, 4, 3, padding=1, groups=2, bias=False)
+        self.twice.fused = True
         self.frozen = sb.Conv2d(4, 4, 1)
         self.frozen.weight.requires_grad_(False)
         self.rows = sb.Linear(9, 3)

@@ -37,11 +37,12 @@ coverage: ## Fail unless the laws execute every line of reference/spec
 	gcovr -j $(JOBS) --root . --filter reference/spec/ --json $(COVERAGE_BUILD)/coverage.json $(COVERAGE_BUILD)
 	python3 properties/laws/check_coverage.py $(COVERAGE_BUILD)/coverage.json
 
-kernel-coverage: ## Fail unless the equivalence properties execute every line of every kernel
+# The 16-lane kernels are simulated, so that every x86-64 CPU gives the same report.
+kernel-coverage: ## Fail unless the symbolic runs reach every line of the kernels, or it is excused and tested
 	@tools/need-packages $(TEST_PACKAGES) gcovr
 	cmake --preset test -B $(KERNEL_COVERAGE_BUILD) -DCMAKE_CXX_COMPILER=g++ -DSAMEBITS_KERNEL_COVERAGE=ON \
-	  -DSAMEBITS_BUILD_CLI=OFF $(CMAKE_FLAGS)
-	cmake --build $(KERNEL_COVERAGE_BUILD) -j $(JOBS) --target equivalence_tests
+	  -DSAMEBITS_SIMULATE_AVX512=ON -DSAMEBITS_BUILD_CLI=OFF $(CMAKE_FLAGS)
+	cmake --build $(KERNEL_COVERAGE_BUILD) -j $(JOBS) --target symbolic_test equivalence_tests
 	find $(KERNEL_COVERAGE_BUILD) -name '*.gcda' -delete
-	ctest --test-dir $(KERNEL_COVERAGE_BUILD) -j $(JOBS) --output-on-failure --no-tests=error -L equivalence
-	gcovr -j $(JOBS) --root . --filter 'fast/(blocks|[a-z]+/kernels)/' --fail-under-line 100 $(KERNEL_COVERAGE_BUILD)
+	ctest --test-dir $(KERNEL_COVERAGE_BUILD) -j $(JOBS) --output-on-failure --no-tests=error -L 'equivalence|symbolic'
+	python3 properties/coverage/check_kernels.py $(KERNEL_COVERAGE_BUILD)

@@ -249,7 +249,7 @@ void multiply_depthwise(const KBlock& block, const CellOffsets* cells, std::int6
 }
 
 void multiply_entries(const KBlock& block, std::int64_t entries, float* sums) {
-  with_multiply_add(block.fused, [&]<class MultiplyAdd>(MultiplyAdd) {
+  with_multiply_add(block.fused, block.shares_broadcasts, [&]<class MultiplyAdd>(MultiplyAdd) {
     static constexpr std::array kByMr{
         &run_entries<MultiplyAdd, 1, kEntryVectors[0]>, &run_entries<MultiplyAdd, 2, kEntryVectors[1]>,
         &run_entries<MultiplyAdd, 3, kEntryVectors[2]>, &run_entries<MultiplyAdd, 4, kEntryVectors[3]>};

@@ -24,6 +24,7 @@ struct KBlock {
   TaskPrefetcher* prefetcher;  // Is told of every product.
   bool resumed;                // Earlier K blocks have left sums.
   Fused fused;
+  bool shares_broadcasts;
 };
 
 // Where an output cell is in the packed input and among the sums, in floats. A list of these lies in scratch memory.

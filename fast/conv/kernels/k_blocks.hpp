@@ -57,7 +57,8 @@ SAMEBITS_INLINE void multiply_panel(const ConvPlan& plan, const Task& task, cons
                     .sums_pitch = plan.panel_sums_floats,
                     .prefetcher = &prefetcher,
                     .resumed = resumed,
-                    .fused = plan.fused},
+                    .fused = plan.fused,
+                    .shares_broadcasts = plan.shares_broadcasts},
                    phase.row - task.rows.phases.begin, phase.column - task.columns.phases.begin, sums);
   }
   for (std::int64_t i = 0; is_last && i < block.panels; ++i) {

@@ -16,16 +16,18 @@ namespace {
 // A position among the equally long pieces that a tile occupies in the output.
 struct PieceCursor {
   float* tile = nullptr;
-  const std::int64_t* offsets = nullptr;
-  std::int64_t pieces = 0;
+  const std::int64_t* offsets = nullptr;  // Of each column.
+  std::int64_t columns = 0;
+  std::int64_t piece_columns = 0;
   std::int64_t piece_floats = 0;
-  std::int64_t started = 0;
+  std::int64_t next_column = 0;
   float* at = nullptr;
   std::int64_t floats_left = 0;
 
   SAMEBITS_INLINE bool start_next_piece() {
-    if (started == pieces) return false;
-    at = tile + offsets[started++];
+    if (next_column == columns) return false;
+    at = tile + offsets[next_column];
+    next_column += piece_columns;
     floats_left = piece_floats;
     return true;
   }
@@ -45,9 +47,8 @@ class Pipeline {
 
   // The tile before must have been finished.
   SAMEBITS_INLINE void write_out(const Tile& tile, const float* stage) {
-    const std::int64_t column_floats = tile.rows * tile.cell_floats;
-    outgoing_ = plan_.dense_output ? PieceCursor{tile.output, plan_.column_outputs, 1, tile.columns * column_floats}
-                                   : PieceCursor{tile.output, plan_.column_outputs, tile.columns, column_floats};
+    const std::int64_t joined = std::min(plan_.adjoining_columns, tile.columns);
+    outgoing_ = {tile.output, plan_.column_outputs, tile.columns, joined, joined * tile.rows * tile.cell_floats};
     stage_ = stage;
   }
 
@@ -91,11 +92,11 @@ class Pipeline {
 
   SAMEBITS_INLINE bool start_writing_piece() {
     constexpr std::int64_t kPiecesAhead = 4;
+    const std::int64_t column = outgoing_.next_column;
     if (!outgoing_.start_next_piece()) return false;
-    source_ = stage_ + (outgoing_.started - 1) * plan_.stage_pitch;
-    if (outgoing_.started + kPiecesAhead < outgoing_.pieces) {
-      fetch_for_writing(outgoing_.tile + outgoing_.offsets[outgoing_.started + kPiecesAhead]);
-    }
+    source_ = stage_ + column * plan_.stage_pitch;
+    const std::int64_t later = outgoing_.next_column + kPiecesAhead * outgoing_.piece_columns;
+    if (later < outgoing_.columns) fetch_for_writing(outgoing_.tile + outgoing_.offsets[later]);
     if (!plan_.streaming) return true;
     const std::int64_t head = std::min(floats_to_line(outgoing_.at), outgoing_.floats_left);
     copy_floats(source_, outgoing_.at, head);

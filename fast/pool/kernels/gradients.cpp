@@ -131,6 +131,28 @@ struct WindowRow {
   }
 };
 
+// Whole planes of few cells, which are cleared and finished many at a time.
+void scatter_small_planes(const MaxPoolGradPlan& plan, Range planes) {
+  constexpr std::int64_t kBlockCells = 2048;  // These stay in the first-level cache.
+  const std::int64_t cells = plan.plane_cells, windows = plan.plane_windows;
+  for (Range block{0, planes.begin}; block.end < planes.end;) {
+    block = {block.end, std::min(planes.end, block.end + kBlockCells / cells)};
+    float* const dx = plan.dx + block.begin * cells;
+    const std::int64_t count = block.size() * cells;
+    fill_cells(dx, count, Floats{});
+    for (std::int64_t window = 0; window < windows; ++window) {
+      std::int64_t at = block.begin * windows + window;
+      for (float* plane = dx; plane != dx + count; plane += cells, at += windows) {
+        if (const std::int64_t cell = plan.indices[at]; cell >= 0) plane[cell] = add(plane[cell], plan.dy[at]);
+      }
+    }
+    for (std::int64_t at = 0; at < count; at += kLanes) {
+      const std::int64_t lanes = std::min<std::int64_t>(count - at, kLanes);
+      store_first(dx + at, canonical(load_first(dx + at, lanes)), lanes);
+    }
+  }
+}
+
 }  // namespace
 
 void pool_check_indices(const IndexCheckPlan& plan, std::int64_t task, float* /*scratch*/) {
@@ -151,6 +173,7 @@ void pool_scatter(const MaxPoolGradPlan& plan, std::int64_t task, float* /*scrat
   const Tile tile = plan.tiling.tile(task);
   const std::int64_t owned = tile.columns.size();
   const std::int64_t windows = plan.plane_windows;
+  if (owned == plan.plane_cells && owned <= 32) return scatter_small_planes(plan, tile.planes);
   // Clearing the next plane a little at each step hides the wait for its memory behind the additions.
   const std::int64_t pace = index::ceil_div(owned, std::max<std::int64_t>(windows / kLanes, 1) * kLanes) * kLanes;
   fill_cells(plan.dx + tile.planes.begin * plan.plane_cells + tile.columns.begin, owned, Floats{});

@@ -1,4 +1,4 @@
-// Pooling of small planes under small windows, with lanes across planes.
+// Pooling of small planes under small windows, and the average's gradient, with lanes across planes.
 //
 // Rows here are too short to repay a loop of their own. So whole planes are transposed into one padded plane of
 // vectors, and the results are transposed back likewise. Each lane folds each window on its own, in the reference's
@@ -7,11 +7,32 @@
 #include <algorithm>
 #include <type_traits>
 
+#include "fast/blocks/transpose.hpp"
 #include "fast/pool/kernels/transposed.hpp"
 #include "fast/pool/workspace.hpp"
 
 SAMEBITS_TARGET_BEGIN
 namespace {
+
+void list_places(const Geometry& geometry, Divisor divisor, const SmallPlaneWorkspace& space) {
+  const Axis& rows = geometry.rows;
+  const Axis& columns = geometry.columns;
+  const auto packed_at = [&](std::int64_t row, std::int64_t column) {
+    return space.packed + ((row + rows.pad_before) * space.width + column + columns.pad_before) * kLanes;
+  };
+  for (std::int64_t row = 0, at = 0; row < rows.extent; ++row) {
+    for (std::int64_t column = 0; column < columns.extent; ++column) space.cells[at++] = packed_at(row, column);
+  }
+  for (std::int64_t row = 0, at = 0; row < rows.windows; ++row) {
+    const float row_factor = count_factor(rows, row, divisor);
+    for (std::int64_t column = 0; column < columns.windows; ++column, ++at) {
+      space.windows[at] = packed_at(rows.coordinate(row), columns.coordinate(column));
+      space.counts[at] = mul(row_factor, count_factor(columns, column, divisor));
+      space.positions[at] =
+          static_cast<std::int32_t>(rows.coordinate(row) * columns.extent + columns.coordinate(column));
+    }
+  }
+}
 
 struct SmallPlanes {
   const PoolPlan& plan;
@@ -19,27 +40,6 @@ struct SmallPlanes {
   Tile place;
 
   const Tile& tile() const { return place; }
-
-  void prepare() const {
-    const Axis& rows = plan.geometry.rows;
-    const Axis& columns = plan.geometry.columns;
-    std::fill_n(space.packed, space.height * space.width * kLanes, pad_of(plan.fold));
-    const auto packed_at = [&](std::int64_t row, std::int64_t column) {
-      return space.packed + ((row + rows.pad_before) * space.width + column + columns.pad_before) * kLanes;
-    };
-    for (std::int64_t row = 0, at = 0; row < rows.extent; ++row) {
-      for (std::int64_t column = 0; column < columns.extent; ++column) space.cells[at++] = packed_at(row, column);
-    }
-    for (std::int64_t row = 0, at = 0; row < rows.windows; ++row) {
-      const float row_factor = count_factor(rows, row, plan.fold.divisor);
-      for (std::int64_t column = 0; column < columns.windows; ++column, ++at) {
-        space.windows[at] = packed_at(rows.coordinate(row), columns.coordinate(column));
-        space.counts[at] = mul(row_factor, count_factor(columns, column, plan.fold.divisor));
-        space.positions[at] =
-            static_cast<std::int32_t>(rows.coordinate(row) * columns.extent + columns.coordinate(column));
-      }
-    }
-  }
 
   // Returns the sum of all cells.
   [[gnu::noinline]] Floats pack() const {
@@ -108,12 +108,40 @@ struct SmallPlanes {
 void pool_small_planes(const PoolPlan& plan, std::int64_t task, float* scratch) {
   const Tile tile = plan.tiling.tile(task);
   SmallPlanes planes{plan, {plan.geometry, kLanes, scratch}, tile};
-  planes.prepare();
+  list_places(plan.geometry, plan.fold.divisor, planes.space);
+  std::fill_n(planes.space.packed, planes.space.height * planes.space.width * kLanes, pad_of(plan.fold));
   bool met_nan = false;
   for (std::int64_t begin = 0; begin < tile.planes.size(); begin += kLanes) {
     const std::int64_t first = tile.planes.begin + index::stepped_back<std::int64_t>(tile.planes.size(), kLanes, begin);
     planes.place.planes = {first, first + kLanes};
     fold_part(plan, planes, met_nan);
+  }
+}
+
+// Each window in turn adds its share to its cells, which start from +0.0, as in the reference.
+void pool_spread_small_planes(const AvgPoolGradPlan& plan, std::int64_t task, float* scratch) {
+  const Range planes = plan.tiling.tile(task).planes;
+  const Axis rows = plan.geometry.rows, columns = plan.geometry.columns;
+  const std::int64_t windows = plan.geometry.plane_windows(), cells = plan.geometry.plane_cells();
+  const SmallSpreadWorkspace space(plan.geometry, kLanes, scratch);
+  list_places(plan.geometry, plan.divisor, space);
+  for (std::int64_t begin = 0; begin < planes.size(); begin += kLanes) {
+    const std::int64_t first = planes.begin + index::stepped_back<std::int64_t>(planes.size(), kLanes, begin);
+    copy_transposed(StridedRows{plan.dy + first * windows, windows}, kLanes, StridedOutputRows{space.dy, kLanes},
+                    windows);
+    std::fill_n(space.packed, space.height * space.width * kLanes, 0.0F);
+    for (std::int64_t window = 0; window < windows; ++window) {
+      const Floats share = div(load(space.dy + window * kLanes), space.counts[window]);
+      float* line = space.windows[window];
+      for (std::int64_t i = 0; i < rows.kernel; ++i, line += rows.dilation * space.width * kLanes) {
+        for (std::int64_t j = 0; j < columns.kernel; ++j) {
+          float* const cell = line + j * columns.dilation * kLanes;
+          store(cell, add(load(cell), share));
+        }
+      }
+    }
+    for (std::int64_t cell = 0; cell < cells; ++cell) store(space.cells[cell], canonical(load(space.cells[cell])));
+    copy_transposed(space.cells, cells, StridedOutputRows{plan.dx + first * cells, cells}, kLanes);
   }
 }
 

@@ -231,6 +231,16 @@ PROPERTY(ConvEquivalence, LayersThatAreCutIntoTasksAndKBlocks, 1) {
   on("conv_depthwise", {60 + more, 1, 1, 14, 2, {.groups = 100}});  // Past the cache, so the next panel is fetched.
 }
 
+// A bundle of panels skips the padding only if all of them are finite.
+PROPERTY(ConvEquivalence, BundlesOfPanels, 24) {
+  const Layer layer{2, draw(2, 6), draw(32, 115), {draw(1, 6), draw(4, 7)}, 3, {.padding = 1}};
+  note(layer.text());
+  std::vector<float> weights = draw_values(ValueKind::normal, element_count(layer.weight_shape()));
+  if (draw_bool()) weights[9 * draw(0, layer.inputs * layer.outputs - 1)] = INFINITY;
+  const Operand w(layer.weight_shape(), weights);
+  REQUIRE(!compare_forward(operand(layer.input_shape(), ValueKind::normal), w, nullptr, layer.window).rejected);
+}
+
 // Most taps then meet only padding, so the input and the weights trade places, unless either is not finite.
 PROPERTY(ConvEquivalence, KernelsFarLargerThanThePlaneThatTheySlideOver, 120) {
   const Size2 kernel{draw(3, 9), draw(4, 9)}, small{draw(1, 2), draw(1, 3)};

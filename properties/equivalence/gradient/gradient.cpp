@@ -274,6 +274,7 @@ PROPERTY(WeightGradientEquivalence, WindowsThatLieFarApart, 40) {
                 .window = {.stride = far, .padding = {7 * far, 8 * far}, .dilation = draw_from<std::int64_t>({1, 7})}};
   const Extents dy = reference::conv2d_shape(layer.input_shape(), {1, 1, 7, 5}, layer.window());
   layer.output = {dy[2], dy[3]};
+  if (layer.group_outputs == 1) layer.spec.window.groups = 8;
   count_kernels(compare_wide_weights(layer));
 }
 

@@ -217,6 +217,8 @@ TEST(PartialGradients, NameWhatKeepsThemFromMerging) {
   EXPECT_EQ(message({blank_part({8, 3, 8})}), "parts holds images [3, 8); it must hold the whole batch of 8");
   EXPECT_EQ(message({head, blank_part({9, 3, 9})}), "parts[1] has batch 9; it must have 8, as parts[0] does");
   EXPECT_EQ(message({head, blank_part({8, 3, 8}, {2}, 4)}), "parts[1] has group 4; it must have 1, as parts[0] does");
+  EXPECT_EQ(message({head, {{2}, {8, 3, 8}, 1, Tensor({2, 2}), Fused::yes}}),
+            "parts[1] has fused 1; it must have 0, as parts[0] does");
   EXPECT_EQ(message({head, blank_part({8, 3, 8}, {1, 2})}, ErrorCode::shape_mismatch),
             "parts[1] has shape [1, 2]; it must have [2], as parts[0] does");
   EXPECT_EQ(message({blank_part({8, 0, 8}, {3})}, ErrorCode::shape_mismatch),

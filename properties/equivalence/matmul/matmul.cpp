@@ -53,6 +53,7 @@ PROPERTY(MatmulEquivalence, AnyExtentsAndValues, 300) {
   const bool few = ran(outcome.trace, "matmul_few_rows");
   count_kind("few rows", few && rows <= 4);
   count_kind("few columns", few && rows > 4);
+  count_kind("narrow", ran(outcome.trace, "matmul_narrow"));
   count_kind("tiles", ran(outcome.trace, "matmul_tiles"));
   count_kind("nothing to add", depth == 0 && rows * columns > 0);
 }

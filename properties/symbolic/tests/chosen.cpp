@@ -17,7 +17,8 @@ TEST(ChosenShapes, LongChains) {
 
 TEST(ChosenShapes, RarerPaths) {
   prove_all({"max_pool2d 2,16,3 kernel_size=6,50 stride=1,9 padding=2,55",
-             "avg_pool2d 2,16,3 kernel_size=6,50 stride=1,9 padding=2,55"});
+             "avg_pool2d 2,16,3 kernel_size=6,50 stride=1,9 padding=2,55",
+             "conv 1,2,5,5 outputs=100 kernel=3 padding=1 fused=true"});
 }
 
 }  // namespace

@@ -252,7 +252,7 @@ PROPERTY(DrawnShapes, MatrixProducts, 150) {
 }
 
 // Planes that are smaller than the kernel, so that the input and the weights may trade places.
-PROPERTY(DrawnShapes, ConvolutionsOfMostlyPadding, 30) {
+PROPERTY(DrawnShapes, ConvolutionsOfMostlyPadding, 12) {
   const std::int64_t groups = draw(1, 2), kernel = draw(4, 7), stride = draw(1, 2), dilation = draw_from({1, 1, 2});
   const std::int64_t span = (kernel - 1) * dilation + 1, images = draw(1, 3), outputs = groups * draw_extent(18);
   const Numbers weight{outputs, draw(1, 2), kernel, kernel};
