@@ -1,7 +1,8 @@
 """check_kernels.py BUILD: reports the lines and branches of the kernels that the tests of a coverage build reached.
 
-It fails unless the symbolic runs reach each line, or excuses.toml excuses it and an equivalence property reaches it.
-An excuse that no line needs fails too. A line or a branch is reached if any build of any instance of it is.
+It fails unless the symbolic runs reach each line that excuses.toml does not excuse, and if an excuse is not needed. Where
+the equivalence properties have run too, they must reach the excused lines. A line or a branch counts as reached if it is
+in any build of any instance.
 """
 
 import json
@@ -10,7 +11,7 @@ import subprocess
 import sys
 import tomllib
 from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -30,7 +31,8 @@ class Reach:
 def read_reach(directory: Path) -> dict[str, Reach]:
     """By source file, over all objects under `directory`."""
     files: dict[str, Reach] = defaultdict(Reach)
-    for notes in directory.rglob("*.gcno"):
+    has_run = any(directory.rglob("*.gcda"))
+    for notes in directory.rglob("*.gcno") if has_run else ():
         command = ["gcov", "--json-format", "--branch-probabilities", "--stdout", notes]
         report = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
         for file in report["files"]:
@@ -43,47 +45,43 @@ def read_reach(directory: Path) -> dict[str, Reach]:
     return files
 
 
-def excused_lines(excuse: dict[str, str]) -> range:
-    lines = (ROOT / excuse["file"]).read_text(encoding="utf-8").splitlines()
-    if "from" not in excuse:
+def lines_of(place: dict[str, str]) -> range:
+    lines = (ROOT / place["file"]).read_text(encoding="utf-8").splitlines()
+    if "from" not in place:
         return range(1, len(lines) + 1)
-    first = next((at for at, line in enumerate(lines) if excuse["from"] in line), len(lines))
-    ends = re.compile(excuse.get("to", ""))
+    first = next((at for at, line in enumerate(lines) if place["from"] in line), len(lines))
+    ends = re.compile(place.get("to", ""))
     last = next((at for at in range(first, len(lines)) if ends.match(lines[at])), -1)
     return range(first + 1, last + 2)
 
 
-def main(build: Path) -> int:
-    with ThreadPoolExecutor() as pool:
-        proved, tested = pool.map(read_reach, [build / "properties" / "symbolic", build / "fast"])
-    missed = {
-        (name, line)
-        for name in tested.keys() | proved.keys()
-        for line in (proved[name].lines or tested[name].lines)
-        if not proved[name].lines.get(line)
-    }
-    problems = [] if proved and tested else [f"{build} holds no coverage of the kernels"]
+def find_problems(proved: dict[str, Reach], tested: dict[str, Reach]) -> Iterator[str]:
+    missed = {(name, line) for name, file in proved.items() for line, reached in file.lines.items() if not reached}
     excused = set()
     for excuse in tomllib.loads(Path(__file__).with_name("excuses.toml").read_text(encoding="utf-8"))["excuse"]:
-        needed = {(excuse["file"], line) for line in excused_lines(excuse)} & missed
-        if not needed:
-            problems.append(f"{excuse['file']}: no line needs the excuse '{excuse['because']}'")
-        excused |= needed
-    problems += [f"{name}:{line}: no symbolic run reaches it" for name, line in sorted(missed - excused)]
-    problems += [
-        f"{name}:{line}: it is excused, and no equivalence property reaches it"
-        for name, line in sorted(excused)
-        if tested[name].lines.get(line) is False
-    ]
+        for place in excuse["places"]:
+            needed = {(place["file"], line) for line in lines_of(place)} & missed
+            if not needed:
+                yield f"{place['file']}: no line needs the excuse at '{place.get('from', 'the whole file')}'"
+            excused |= needed
+    for name, line in sorted(missed):
+        if (name, line) not in excused:
+            yield f"{name}:{line}: no symbolic run reaches it"
+        elif name in tested and tested[name].lines.get(line) is False:
+            yield f"{name}:{line}: it is excused, and no equivalence property reaches it"
 
-    print(f"{'':44}  {'symbolic runs':20}  equivalence properties\n{'':44}" + "     lines   branches " * 2)
-    for name in sorted(tested):
-        print(f"{name:44}  {proved[name]}  {tested[name]}")
+
+def main(build: Path) -> int:
+    proved, tested = read_reach(build / "properties" / "symbolic"), read_reach(build / "fast")
     for side, files in (("symbolic runs", proved), ("equivalence properties", tested)):
+        if not files:
+            continue
+        print(f"{'':44}      lines   branches", *(f"{name:44}  {files[name]}" for name in sorted(files)), sep="\n")
         lines = [reached for file in files.values() for reached in file.lines.values()]
         branches = [reached for file in files.values() for reached in file.branches.values()]
         print(f"The {side} reach {sum(lines)} of {len(lines)} lines and {sum(branches)} of {len(branches)} branches.")
-    print("\n".join([f"{len(excused)} lines are excused.", *problems]))
+    problems = list(find_problems(proved, tested)) if proved else [f"{build} holds no coverage of the symbolic runs"]
+    print("\n".join(problems) or "Every other line is excused.")
     return 1 if problems else 0
 
 

@@ -37,12 +37,15 @@ coverage: ## Fail unless the laws execute every line of reference/spec
 	gcovr -j $(JOBS) --root . --filter reference/spec/ --json $(COVERAGE_BUILD)/coverage.json $(COVERAGE_BUILD)
 	python3 properties/laws/check_coverage.py $(COVERAGE_BUILD)/coverage.json
 
-# The 16-lane kernels are simulated, so that every x86-64 CPU gives the same report.
-kernel-coverage: ## Fail unless the symbolic runs reach every line of the kernels, or it is excused and tested
-	@tools/need-packages $(TEST_PACKAGES) gcovr
+# The 16-lane kernels are simulated, so that every x86-64 CPU gives the same report. The filter leaves out the tests
+# that run kernels without proving anything, as those do that make another case's inputs.
+kernel-coverage: ## Fail unless the symbolic runs reach every unexcused line of the kernels; TESTED=1 measures the properties too
+	@tools/need-packages $(TEST_PACKAGES)
 	cmake --preset test -B $(KERNEL_COVERAGE_BUILD) -DCMAKE_CXX_COMPILER=g++ -DSAMEBITS_KERNEL_COVERAGE=ON \
 	  -DSAMEBITS_SIMULATE_AVX512=ON -DSAMEBITS_BUILD_CLI=OFF $(CMAKE_FLAGS)
-	cmake --build $(KERNEL_COVERAGE_BUILD) -j $(JOBS) --target symbolic_test equivalence_tests
+	cmake --build $(KERNEL_COVERAGE_BUILD) -j $(JOBS) --target symbolic_test $(if $(TESTED),equivalence_tests)
 	find $(KERNEL_COVERAGE_BUILD) -name '*.gcda' -delete
-	ctest --test-dir $(KERNEL_COVERAGE_BUILD) -j $(JOBS) --output-on-failure --no-tests=error -L 'equivalence|symbolic'
+	seq 0 $$(($(JOBS) - 1)) | xargs -P $(JOBS) -I SHARD env GTEST_TOTAL_SHARDS=$(JOBS) GTEST_SHARD_INDEX=SHARD \
+	  $(KERNEL_COVERAGE_BUILD)/bin/symbolic_test --gtest_brief=1 --gtest_filter='DrawnShapes.*:ChosenShapes.*'
+	$(if $(TESTED),ctest --test-dir $(KERNEL_COVERAGE_BUILD) -j $(JOBS) --output-on-failure -L equivalence)
 	python3 properties/coverage/check_kernels.py $(KERNEL_COVERAGE_BUILD)

@@ -15,10 +15,18 @@ TEST(ChosenShapes, LongChains) {
              "avg-pool 1,1,150,150 kernel=150"});
 }
 
-TEST(ChosenShapes, RarerPaths) {
+TEST(ChosenShapes, RarerPathsOfPoolingAndSums) {
   prove_all({"max_pool2d 2,16,3 kernel_size=6,50 stride=1,9 padding=2,55",
-             "avg_pool2d 2,16,3 kernel_size=6,50 stride=1,9 padding=2,55",
-             "conv 1,2,5,5 outputs=100 kernel=3 padding=1 fused=true"});
+             "avg_pool2d 2,16,3 kernel_size=6,50 stride=1,9 padding=2,55", "max-pool 1,1,6,40 kernel=3",
+             "max-pool 1,1,8,50 kernel=4", "avg-pool 1,1,8,50 kernel=4", "avg-pool-grad 1,1,20,40 kernel=17 stride=2",
+             "sum 16,512 axes=1", "sum 32,1024 axes=1"});
+}
+
+TEST(ChosenShapes, RarerPathsOfLayers) {
+  prove_all({"conv 1,2,5,5 outputs=100 kernel=3 padding=1 fused=true", "weight-grad 300,3 outputs=3",
+             "weight-grad 1100,20 outputs=20", "weight-grad 4200,130 outputs=1",
+             "weight-grad 1,2,4,120 outputs=16 kernel=2 stride=25 padding=1",
+             "weight-grad 1,16,4,120 groups=16 kernel=2 stride=25 padding=1"});
 }
 
 }  // namespace
