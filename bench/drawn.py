@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable
-from itertools import cycle, islice
+from itertools import cycle, islice, pairwise
 from random import Random
 
 from bench.cases import Case
@@ -21,7 +21,7 @@ def extent(random: Random, least: int, most: int) -> int:
 
 def factors(random: Random, count: int, product: int) -> list[int]:
     cuts = sorted([0, 1, *(random.random() for _ in range(count - 1))])
-    return [round(product ** (end - begin)) for begin, end in zip(cuts, cuts[1:], strict=False)]
+    return [round(product ** (end - begin)) for begin, end in pairwise(cuts)]
 
 
 def commas(numbers: Iterable[int]) -> str:

@@ -48,7 +48,8 @@ SAMEBITS_INLINE Floats mul_add(A a, B b, Total total) {
 }
 
 // `mul(factors, value)` for a value in memory. The compiler would share one broadcast among several products, but with
-// 16 lanes that takes a multiplier's turn: a micro-kernel then reaches 80 GFLOP/s instead of 118 (Zen 4).
+// 16 lanes that takes a multiplier's turn: a micro-kernel then reaches 80 GFLOP/s instead of 118 (Zen 4). So does
+// NEON's broadcast, which a multiplication by one lane does without.
 SAMEBITS_INLINE Floats mul_from_memory(Floats factors, const float& value) {
 #if defined(__x86_64__) && !defined(SAMEBITS_SIMULATE_AVX512)
   if constexpr (kLanes == 16) {
@@ -57,7 +58,13 @@ SAMEBITS_INLINE Floats mul_from_memory(Floats factors, const float& value) {
     return products;
   }
 #endif
+#if defined(__aarch64__)
+  Floats products;
+  asm("fmul %0.4s, %1.4s, %2.s[0]" : "=w"(products) : "w"(factors), "w"(value));
+  return products;
+#else
   return factors * broadcast(value);
+#endif
 }
 
 // One rounding. A product that underflows can leave -0.0 here, even when `total` is +0.0.
@@ -70,7 +77,12 @@ SAMEBITS_INLINE Floats fused_mul_add_from_memory(Floats factors, const float& va
     return total;
   }
 #endif
+#if defined(__aarch64__)
+  asm("fmla %0.4s, %1.4s, %2.s[0]" : "+w"(total) : "w"(factors), "w"(value));
+  return total;
+#else
   return fused_mul_add(factors, broadcast(value), total);
+#endif
 }
 
 SAMEBITS_INLINE Ints bits_of(Floats value) { return Ints(value); }

@@ -1,8 +1,8 @@
 """check_kernels.py BUILD: reports the lines and branches of the kernels that the tests of a coverage build reached.
 
-It fails unless the symbolic runs reach each line that excuses.toml does not excuse, and if an excuse is not needed. Where
-the equivalence properties have run too, they must reach the excused lines. A line or a branch counts as reached if it is
-in any build of any instance.
+It fails unless the symbolic runs reach each line that excuses.toml does not excuse, and if an excuse is not needed.
+Where the equivalence properties have run too, they must reach the excused lines. A line or a branch counts as reached
+if it is in any build of any instance.
 """
 
 import json
@@ -33,7 +33,7 @@ def read_reach(directory: Path) -> dict[str, Reach]:
     files: dict[str, Reach] = defaultdict(Reach)
     has_run = any(directory.rglob("*.gcda"))
     for notes in directory.rglob("*.gcno") if has_run else ():
-        command = ["gcov", "--json-format", "--branch-probabilities", "--stdout", notes]
+        command = ["gcov", "--json-format", "--branch-probabilities", "--stdout", str(notes)]
         report = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
         for file in report["files"]:
             name = Path(report["current_working_directory"], file["file"]).resolve().as_posix()

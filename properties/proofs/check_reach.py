@@ -37,7 +37,9 @@ def named_by_library(callees: dict[str, set[str]]) -> set[str]:
 
 def compiled_for_symbols(program: str) -> set[str]:
     """The proofs are built without the optimiser, so each instance of a template keeps its name."""
-    listing = subprocess.run(["nm", "--demangle", "--defined-only", program], capture_output=True, text=True, check=True)
+    listing = subprocess.run(
+        ["nm", "--demangle", "--defined-only", program], capture_output=True, text=True, check=True
+    )
     return set(ON_SYMBOLS.findall(listing.stdout))
 
 
@@ -55,7 +57,10 @@ def main(program: str) -> int:
     unproved = callees.keys() - compiled_for_symbols(program) - PLAIN_ONLY
     problems += [f"index::{name} is not named by the library" for name in sorted(unnamed)]
     problems += [f"index::{name} is compiled for symbols by no proof" for name in sorted(unproved)]
-    print("\n".join(problems) or f"The {len(callees)} functions of fast/index are named by the library, and reached by the proofs.")
+    print(
+        "\n".join(problems)
+        or f"The {len(callees)} functions of fast/index are named by the library, and reached by the proofs."
+    )
     return 1 if problems else 0
 
 

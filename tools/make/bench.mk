@@ -1,4 +1,4 @@
-.PHONY: bench bench-build bench-docs bench-smoke
+.PHONY: bench bench-build bench-docs bench-model bench-smoke
 
 BENCH_PACKAGES := $(BUILD_PACKAGES) libbenchmark-dev libeigen3-dev libdnnl-dev python3
 # The environment of tools/python-env, if it has been made, brings PyTorch and NumPy into the run.
@@ -17,6 +17,10 @@ bench: bench-build ## Time every operation beside its peers; FILTER=REGEX picks 
 
 bench-docs: ## Write the tables and the chart of the last whole `make bench` into the manual
 	@$(BENCH) --docs
+
+bench-model: ## Model the inner loops of the products for Arm and Intel server cores, with llvm-mca
+	@tools/need-packages g++ g++-aarch64-linux-gnu llvm-19 python3
+	python3 -m bench.model_loops
 
 bench-smoke: bench-build ## Test the benchmark, and check every contender's results; times nothing
 	@$(if $(BENCH_ENV_PYTHON),,tools/need-packages python3-numpy)

@@ -19,7 +19,7 @@ constexpr int kNr = nr_of(target_of(Isa::SAMEBITS_TARGET));
 constexpr int kNrVectors = kNr / kLanes;
 constexpr int kMostMr = 6;
 // Unless broadcasts are shared, these rows load their factor for each product. With all six, loads would be the limit.
-constexpr int kRowsFromMemory = 4;
+constexpr int kRowsFromMemory = kLanes == 16 ? 4 : kMostMr;
 // The micro-kernel asks for a square of the next panel after this many k.
 constexpr std::int64_t kSquare = kCacheLineFloats;
 
