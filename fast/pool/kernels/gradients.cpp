@@ -260,7 +260,7 @@ void pool_spread_wide(const AvgPoolGradPlan& plan, std::int64_t task, float* scr
   constexpr int kRowsAtOnce = 8;
   constexpr std::int64_t kMargin = WideSpreadWorkspace::kMargin;
   const Tile tile = plan.tiling.tile(task);
-  const auto& [planes, rows, columns] = plan.geometry;
+  const Axis rows = plan.geometry.rows, columns = plan.geometry.columns;
   const WideSpreadWorkspace space(plan, scratch);
   const Range down = index::windows_spanning(rows, rows.windows, tile.rows);
   const Range across = index::windows_spanning(columns, columns.windows, tile.columns);
