@@ -20,9 +20,8 @@ sanitize: ## Run the tests of the library and the command under AddressSanitizer
 	@tools/need-packages $(SANITIZE_PACKAGES)
 	cmake --preset sanitize $(CMAKE_FLAGS)
 	cmake --build build/sanitize -j $(JOBS) --target equivalence_tests callers_test samebits_command
-	ctest --test-dir build/sanitize -j $(JOBS) --output-on-failure --no-tests=error -L equivalence
 	ctest --test-dir build/sanitize -j $(JOBS) --output-on-failure --no-tests=error \
-	  -R '^(callers|command_(inputs|outputs|arguments))$$'
+	  -R '^($(subst $() ,|,$(notdir $(wildcard properties/equivalence/*)))|callers|command_(inputs|outputs|arguments))$$'
 
 sanitize-threads: ## Run the awkward callers under ThreadSanitizer
 	@tools/need-packages $(SANITIZE_PACKAGES)
