@@ -21,6 +21,9 @@ constexpr Tunable kStreamFromFloats{"permute.stream_from", 2 << 20, 64};
 // 370, and would take 1000 x 1000 from 160 us to 400.
 constexpr Tunable kCollidingFloats{"permute.colliding_stride", 256, 2};
 constexpr Tunable kStageFromFloats{"permute.stage_from", 1 << 15, 16};
+// An Ice Lake waits for each half-written line that has left its second-level cache, whether or not columns collide. A
+// stage takes 1000 x 1000 from 1900 us to 700 there, and breaks even at 500 x 500.
+constexpr Tunable kIntelStageFromFloats{"permute.intel_stage_from", 1 << 18, 32};
 // Planning tiles takes 150 ns, in which this many words can be gathered.
 constexpr Tunable kUnplannedFloats{"permute.unplanned", 128, 1};
 // Finding a tile costs as much as moving this many floats, so smaller ones give way to long gathered columns.
@@ -205,9 +208,11 @@ void route_tiles(const Call& call, std::int64_t floats, const TileNests& nests, 
   const std::int64_t piece_floats = column_floats * (joins ? plan.adjoining_columns : 1);
   plan.streaming = floats >= call.size(kStreamFromFloats) && plan.kernel != &kernels::permute_gather &&
                    (plan.dense_output || piece_floats >= 4 * kCacheLineFloats);
-  const bool columns_collide = !plan.dense_output && plan.cell.total < kCacheLineFloats &&
+  const bool splits_lines = !plan.dense_output && plan.cell.total < kCacheLineFloats;
+  const bool columns_collide = splits_lines && floats >= call.size(kStageFromFloats) &&
                                nests.columns.innermost().stride % call.size(kCollidingFloats) == 0;
-  if (plan.streaming || (columns_collide && floats >= call.size(kStageFromFloats))) {
+  const bool lines_stall = splits_lines && floats >= call.size(kIntelStageFromFloats) && call.tunes_for_intel();
+  if (plan.streaming || columns_collide || lines_stall) {
     // An odd number of lines, so that the stage's own columns do not collide.
     plan.stage_pitch = joins ? column_floats : index::round_up(column_floats, 2 * kCacheLineFloats) + kCacheLineFloats;
     if (!joins) plan.adjoining_columns = 1;

@@ -86,7 +86,9 @@ bool suits_small_planes(const Call& call, const PoolPlan& plan) {
              kSmallPlaneTaps * geometry.plane_cells();
 }
 
-void run_small_planes(const Call& call, PoolPlan& plan, const Split& split) {
+void run_small_planes(const Call& call, PoolPlan& plan) {
+  const std::int64_t packing = plan.geometry.planes * plan.geometry.plane_cells() / kPackedCellsPerNanosecond;
+  const Split split = split_for(call, packing + sweep_nanoseconds(plan.geometry, kVectorTapNanoseconds));
   const std::int64_t lanes = call.lanes(kernels::pool_small_planes);
   plan.tiling = whole_planes_for(outputs_of(plan.geometry), split, lanes);
   call.run(kernels::pool_small_planes, plan,
@@ -152,7 +154,7 @@ void run_pool(const Call& call, PoolPlan&& plan) {
   if (geometry.is_global() && !tracks) return run_global(call, {plan}, split);
   if (!in_lanes) return run_scalars(call, plan);
   if (suits_strips(call, geometry)) return run_strips(call, {plan}, split);
-  if (small) return run_small_planes(call, plan, split);
+  if (small) return run_small_planes(call, plan);
   run_planes(call, {plan}, split);
 }
 

@@ -72,14 +72,17 @@ Call::Call(const Options& options, Fused fused)
 #endif
 }
 
-bool Call::shares_broadcasts() const {
-  if (fused_ == Fused::no || kTargets[target_].lanes < 16) return false;
+bool Call::tunes_for_intel() const {
 #if defined(__x86_64__)
-  const bool is_usual = __builtin_cpu_is("intel");
+  const bool is_intel = __builtin_cpu_is("intel");
 #else
-  const bool is_usual = false;
+  const bool is_intel = false;
 #endif
-  return tuning_ != nullptr ? tuning_->shares_broadcasts.value_or(is_usual) : is_usual;
+  return tuning_ != nullptr ? tuning_->is_intel.value_or(is_intel) : is_intel;
+}
+
+bool Call::shares_broadcasts() const {
+  return fused_ == Fused::yes && kTargets[target_].lanes >= 16 && tunes_for_intel();
 }
 
 void Call::record(const char* kernel_name, Isa build, const Work& work, const std::string& plan) const {

@@ -31,6 +31,9 @@ class Call {
   // The order in which the call adds products.
   Fused fused() const noexcept { return fused_; }
 
+  // Whether planners should make the choices that suit Intel's cores. Only speed depends on it.
+  bool tunes_for_intel() const;
+
   // Whether fused kernels of 16 lanes should load a factor once for all its products. Otherwise each product reads it
   // from memory, which is the quicker way on Zen 4, but holds an Ice Lake core to half its peak.
   bool shares_broadcasts() const;

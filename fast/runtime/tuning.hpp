@@ -24,5 +24,5 @@ struct Tunable {
 struct samebits::detail::Tuning {
   int workers = 0;                                         // If not 0, every plan is made for exactly this many.
   std::function<std::int64_t(const fast::Tunable&)> size;  // If set, gives each size.
-  std::optional<bool> shares_broadcasts = {};              // If set, stands in for the kind of CPU.
+  std::optional<bool> is_intel = {};                       // If set, stands in for the kind of CPU.
 };
