@@ -124,6 +124,16 @@ TEST(ConvCases, ASumStartsAtPositiveZero) {
   require_same_bits(conv2d(Tensor({1, 1, 1}, -0.0F), Tensor({1, 1, 1, 1}, 1), Tensor({1}, -0.0F)).data()[0], 0.0F);
 }
 
+// Every product underflows to -0.0, which a fused chain keeps and a bias of -0.0 would not mend.
+TEST(ConvCases, AFusedZeroIsPositiveBeforeTheBias) {
+  for (const std::int64_t outputs : {1, 20}) {
+    const Tensor x({4, 6, 6}, -1e-30F), w({outputs, 4, 3, 3}, 1e-30F), bias({outputs}, -0.0F);
+    for_every_variant([&](const Options& options) {
+      require_same_bits(conv2d(x, w, bias, {}, Fused::yes, options).values(), std::vector<float>(outputs * 4 * 4));
+    });
+  }
+}
+
 TEST(ConvErrors, NameTheArgumentItsValueAndTheRule) {
   const auto shape_error = [](ErrorCode code, const Shape& input, const Shape& weight, const ConvWindow& window) {
     return require_error(code, [&] { conv2d_shape(input, weight, window); });
