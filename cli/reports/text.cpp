@@ -1,5 +1,5 @@
 // The reports as text. This is the only file that includes fmt.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <functional>
