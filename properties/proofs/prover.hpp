@@ -2,6 +2,7 @@
 
 #include <z3++.h>
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>

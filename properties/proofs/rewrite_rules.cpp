@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 #include <z3++.h>
 
+#include <algorithm>
 #include <bit>
 
 #include "properties/symbolic/engine/kinds.hpp"
