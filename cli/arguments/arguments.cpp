@@ -104,7 +104,6 @@ Arguments parse_subcommand(const Subcommand& subcommand, const std::string& name
   const std::string program = "samebits " + name;
   CLI::App app(subcommand.summary + (subcommand.notes.empty() ? "" : ".\n\n" + subcommand.notes + '\n'), program);
   app.get_formatter()->column_width(kHelpColumn);
-  app.footer("Example:\n  " + program + (subcommand.example.empty() ? "" : " ") + subcommand.example);
   app.allow_extras();
   const std::vector<Argument> grammar = subcommand.arguments();
   for (const Argument& argument : grammar) declare(app, argument, arguments);
@@ -114,7 +113,9 @@ Arguments parse_subcommand(const Subcommand& subcommand, const std::string& name
   try {
     app.parse(words);
   } catch (const CLI::CallForHelp&) {
-    return showing(app.help());
+    // Not a footer, which newer versions of CLI11 reflow as prose.
+    return showing(app.help() + "Example:\n  " + program + (subcommand.example.empty() ? "" : " ") +
+                   subcommand.example + '\n');
   } catch (const CLI::Error& error) {
     complaint = error.what();
   }

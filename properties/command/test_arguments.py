@@ -22,8 +22,7 @@ class Arguments(CommandTest):
         self.save(x=noise(2, 3, 8, 8), w=noise(4, 3, 3, 3), b=noise(4), dy=noise(2, 4, 8, 8))
 
     def example(self, name):
-        # Newer versions of CLI11 drop the indent of a footer.
-        (line,) = re.findall(rf"^Example:\n *samebits ({name}.*)", self.text(f"{name} --help"), re.MULTILINE)
+        (line,) = re.findall(rf"^Example:\n  samebits ({name}.*)", self.text(f"{name} --help"), re.MULTILINE)
         return line
 
     def test_each_help_has_an_example_that_runs(self):
