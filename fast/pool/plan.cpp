@@ -86,9 +86,9 @@ bool suits_small_planes(const Call& call, const PoolPlan& plan) {
              kSmallPlaneTaps * geometry.plane_cells();
 }
 
-void run_small_planes(const Call& call, PoolPlan& plan) {
+void run_small_planes(const Call& call, PoolPlan& plan, std::int64_t sweeping) {
   const std::int64_t packing = plan.geometry.planes * plan.geometry.plane_cells() / kPackedCellsPerNanosecond;
-  const Split split = split_for(call, packing + sweep_nanoseconds(plan.geometry, kVectorTapNanoseconds));
+  const Split split = split_for(call, packing + sweeping);
   const std::int64_t lanes = call.lanes(kernels::pool_small_planes);
   plan.tiling = whole_planes_for(outputs_of(plan.geometry), split, lanes);
   call.run(kernels::pool_small_planes, plan,
@@ -145,7 +145,8 @@ void run_pool(const Call& call, PoolPlan&& plan) {
     plan.tiling = {outputs_of(geometry), outputs_of(geometry)};
     return call.run(kernels::pool_scalar, plan, {});
   }
-  const Split split = split_for(call, sweep_nanoseconds(geometry, kVectorTapNanoseconds));
+  const std::int64_t sweeping = sweep_nanoseconds(geometry, kVectorTapNanoseconds);
+  const Split split = split_for(call, sweeping);
   const bool in_lanes = is_compact(geometry) && fits_lanes(plan);
   const bool small = in_lanes && suits_small_planes(call, plan);
   // Searching a plane of less than a vector for its maximum takes four times as long as tracking it.
@@ -154,7 +155,7 @@ void run_pool(const Call& call, PoolPlan&& plan) {
   if (geometry.is_global() && !tracks) return run_global(call, {plan}, split);
   if (!in_lanes) return run_scalars(call, plan);
   if (suits_strips(call, geometry)) return run_strips(call, {plan}, split);
-  if (small) return run_small_planes(call, plan);
+  if (small) return run_small_planes(call, plan, sweeping);
   run_planes(call, {plan}, split);
 }
 
