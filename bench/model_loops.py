@@ -5,12 +5,11 @@ A model knows a core's pipelines, and takes every load to hit the first-level ca
 
 import re
 import subprocess
-from pathlib import Path
 from typing import NamedTuple
 
+from bench.measure import ROOT
 from bench.tables import table
 
-ROOT = Path(__file__).resolve().parents[1]
 ITERATIONS = 200
 MULTIPLY = re.compile(r"\s(fmla|fmul|vfmadd\d+ps|vmulps)\s")
 LABEL_OR_BRANCH = re.compile(r"^\S+:$|^\s(j[a-z]+|b|b\.?[a-z]{2}|[ct]bn?z|ret)\b.*$", re.MULTILINE)
