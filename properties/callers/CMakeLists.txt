@@ -1,5 +1,5 @@
 samebits_add_properties(callers LIBRARIES samebits_equivalence samebits_operations)
-set_tests_properties(callers PROPERTIES COST 50)
+set_tests_properties(callers PROPERTIES COST 50 LABELS sanitize)
 target_compile_definitions(callers_test PRIVATE SAMEBITS_USE_TBB=$<BOOL:${SAMEBITS_USE_TBB}>)
 if(SAMEBITS_USE_TBB)
   find_package(TBB REQUIRED)

@@ -7,3 +7,4 @@ samebits_add_properties(command_faults LIBRARIES samebits_commands)
 
 string(REGEX MATCH "-fsanitize" sanitized "${CMAKE_CXX_FLAGS}")
 samebits_add_python_tests(command SAMEBITS_SANITIZED=$<BOOL:${sanitized}>)
+set_property(TEST command_arguments command_inputs command_outputs APPEND PROPERTY LABELS sanitize)

@@ -20,8 +20,7 @@ sanitize: ## Run the tests of the library and the command under AddressSanitizer
 	@tools/need-packages $(SANITIZE_PACKAGES)
 	cmake --preset sanitize $(CMAKE_FLAGS)
 	cmake --build build/sanitize -j $(JOBS) --target equivalence_tests callers_test samebits_command
-	ctest --test-dir build/sanitize -j $(JOBS) --output-on-failure --no-tests=error \
-	  -R '^($(subst $() ,|,$(notdir $(wildcard properties/equivalence/*)))|callers|command_(inputs|outputs|arguments))$$'
+	ctest --test-dir build/sanitize -j $(JOBS) --output-on-failure --no-tests=error -L 'equivalence|sanitize'
 
 sanitize-threads: ## Run the awkward callers under ThreadSanitizer
 	@tools/need-packages $(SANITIZE_PACKAGES)
