@@ -73,7 +73,7 @@ bool is_narrow(std::int64_t rows, const Matrix& b, std::int64_t columns) {
 std::int64_t tasks_of(const MatmulPlan& plan) { return plan.batches.pieces * plan.rows.pieces * plan.tiles.pieces; }
 
 // Batches share nothing, and tiles share only A, which is read where it lies. Rows come last.
-int share_out(const Call& call, double nanoseconds, MatmulPlan& plan) {
+int share_out(const Call& call, double nanoseconds, MatmulPlan& plan, std::int64_t tasks_per_worker = kTasksPerWorker) {
   const int workers = call.workers_for(static_cast<std::int64_t>(std::min(nanoseconds, 1e15)));
   const auto halve = [&](bool at_any_cost) {
     const bool rows_are_free = plan.panel_stride != 0 || plan.rows.largest() >= 2 * kFewestTaskRows;
@@ -81,7 +81,7 @@ int share_out(const Call& call, double nanoseconds, MatmulPlan& plan) {
            (plan.m > MatmulPlan::kFewRows && (rows_are_free || at_any_cost) && plan.rows.halve());
   };
   while (nanoseconds > kLongestTaskNanoseconds * double(tasks_of(plan)) && halve(true)) continue;
-  while (workers > 1 && tasks_of(plan) < workers * kTasksPerWorker && halve(tasks_of(plan) < workers)) continue;
+  while (workers > 1 && tasks_of(plan) < workers * tasks_per_worker && halve(tasks_of(plan) < workers)) continue;
   return workers;
 }
 
@@ -93,7 +93,9 @@ void run_few_rows(const Call& call, MatmulPlan& plan) {
   const bool keeps_sums = plan.b.row_stride != 1;
   if (keeps_sums) plan.tiles.limit(call.size(kFewRowSums) / (plan.m * kPanelChannels));
   const double floats = double(plan.batches.count) * double(plan.n) * double(plan.k);
-  const int workers = share_out(call, floats * double(3 + plan.m) / 4 / kFloatsPerNanosecond, plan);
+  // A task that keeps sums reads a stretch of each row of B, and memory is slow to start on a short one.
+  const int workers =
+      share_out(call, floats * double(3 + plan.m) / 4 / kFloatsPerNanosecond, plan, keeps_sums ? 1 : kTasksPerWorker);
   const std::int64_t sums = keeps_sums ? plan.m * (plan.tiles.largest() + 1) * kPanelChannels : 0;
   call.run(kernels::matmul_few_rows, plan, {tasks_of(plan), workers, plan.packed_a_floats() + sums});
 }

@@ -13,7 +13,7 @@ namespace samebits::fast::pool {
 inline constexpr double kVectorTapNanoseconds = 0.04;
 inline constexpr double kScalarTapNanoseconds = 1.5;
 // Small planes are transposed into the lanes first, which takes as long as a small window's taps (Ice Lake).
-inline constexpr std::int64_t kPackedCellsPerNanosecond = 10;
+inline constexpr std::int64_t kPackedCellsPerNanosecond = 6;
 
 // Setting a vector kernel up takes about 150 ns, which is as long as this many taps take in scalars.
 inline constexpr Tunable kFewTaps{"pool.few_taps", 64, 1};

@@ -122,8 +122,11 @@ SAMEBITS_INLINE void add_k_block(const Product& product, std::int64_t first_k, f
   for (std::int64_t next = columns.begin; next < columns.end; next += kLanes, sums += kRows * kLanes) {
     const float* first =
         product.b.data + first_k * pitch + index::stepped_back<std::int64_t>(columns.end, kLanes, next);
-    SAMEBITS_UNROLL for (int k = 0; k < kDepth; k += 2)
-        prefetch<Cache::l2>(first, (kDepth + k + next / kLanes % 2) * pitch);
+    // Each line of the next K block is asked for once.
+    constexpr int kVectorsInLine = kCacheLineFloats / kLanes;
+    SAMEBITS_UNROLL for (int k = 0; k < kDepth; k += kVectorsInLine) {
+      prefetch<Cache::l2>(first, (kDepth + k + next / kLanes % kVectorsInLine) * pitch);
+    }
     MicroKernel<kRows, 1, MultiplyAdd> kernel;
     kernel.load_from(StridedRows{sums, kLanes});
     SAMEBITS_UNROLL for (int k = 0; k < kDepth; ++k) {
@@ -140,7 +143,8 @@ template <class MultiplyAdd, int kRows>
   const Range columns = product.columns;
   std::fill_n(sums, kRows * index::round_up<std::int64_t>(columns.size(), kLanes), 0.0F);
   std::int64_t k = 0;
-  for (; k + 4 <= product.k; k += 4) add_k_block<MultiplyAdd, kRows, 4>(product, k, sums);
+  constexpr int kDepth = kRows * 8 <= kVectorRegisters / 2 ? 8 : 4;
+  for (; k + kDepth <= product.k; k += kDepth) add_k_block<MultiplyAdd, kRows, kDepth>(product, k, sums);
   for (; k < product.k; ++k) add_k_block<MultiplyAdd, kRows, 1>(product, k, sums);
   for (std::int64_t next = columns.begin; next < columns.end; next += kLanes, sums += kRows * kLanes) {
     MicroKernel<kRows, 1, MultiplyAdd> kernel;

@@ -259,6 +259,16 @@ PROPERTY(ConvEquivalence, KernelsFarLargerThanThePlaneThatTheySlideOver, 120) {
   count_kind("gradient", ran(input_grad_trace(layer, kind), "conv_exchange"));
 }
 
+PROPERTY(ConvEquivalence, InputGradientOfPatches, 60) {
+  const Size2 kernel{draw(1, 5), draw_up_to({4, 17})};
+  const Size2 plane{kernel.height * draw(1, 4), kernel.width * draw(1, 5) + (draw_one_in(6) ? 1 : 0)};
+  const Layer layer{draw(1, 5), draw(1, 5), draw(1, 20), plane, kernel, {.stride = kernel}};
+  note(layer.text());
+  const bool is_product = ran(input_grad_trace(layer, std::nullopt), "matmul_tiles");
+  count_kind("a product", is_product);
+  count_kind("a convolution", !is_product);
+}
+
 // One cell's phases are then too many for one task.
 PROPERTY(ConvEquivalence, StridesAndDilationsFarPastTheKernel, 2) {
   const std::int64_t more = draw(0, 40);

@@ -24,8 +24,8 @@ TEST(ChosenShapes, RarerPathsOfPoolingAndSums) {
 
 TEST(ChosenShapes, RarerPathsOfLayers) {
   prove_all({"conv 1,2,5,5 outputs=100 kernel=3 padding=1 fused=true", "weight-grad 300,3 outputs=3",
-             "weight-grad 1100,20 outputs=20", "weight-grad 4200,130 outputs=1",
-             "weight-grad 1,2,4,120 outputs=16 kernel=2 stride=25 padding=1",
+             "input-grad 3,3,8,12 outputs=5 kernel=4 stride=4 fused=true", "weight-grad 1100,20 outputs=20",
+             "weight-grad 4200,130 outputs=1", "weight-grad 1,2,4,120 outputs=16 kernel=2 stride=25 padding=1",
              "weight-grad 1,16,4,120 groups=16 kernel=2 stride=25 padding=1"});
 }
 
