@@ -84,8 +84,10 @@ class Call {
         return *given;
       }
     }
-    if constexpr (std::is_same_v<Type, Dims>) {
-      refuse_missing(attribute.name);
+    if constexpr (std::is_same_v<Type, ScaleFactors>) {
+      return {};
+    } else if constexpr (std::is_same_v<Type, Dims>) {
+      return {present(std::get_if<std::int64_t>(&attribute.fallback), attribute.name)};
     } else {
       using Number = std::conditional_t<std::is_same_v<Type, bool> || std::is_same_v<Type, float>, Type, std::int64_t>;
       return static_cast<Type>(present(std::get_if<Number>(&attribute.fallback), attribute.name));

@@ -24,6 +24,8 @@ std::uint32_t bits_for(Fill fill, std::uint64_t random) {
   const std::uint32_t sign_and_fraction = random & (fill == Fill::positive ? 0x007fffff : 0x807fffff);
   const std::uint32_t choice = random >> 32;
   if (fill == Fill::tiny) return sign_and_fraction | choice % 3 << 23;
+  if (fill == Fill::modest) return sign_and_fraction | (120 + choice % 9) << 23;
+  if (fill == Fill::any_size) return sign_and_fraction | choice % 255 << 23;
   if (fill == Fill::ties) return kTies[choice % std::size(kTies)];
   if (fill == Fill::special && choice % 1024 < std::size(kSpecials)) return kSpecials[choice % 1024];
   return sign_and_fraction | (120 + choice % 16) << 23;
@@ -93,6 +95,20 @@ ConstView Cases::input(char role, const Shape& shape, Fill fill) {
   Tensor tensor = Tensor::uninitialized(shape);
   for (float& value : tensor.values()) value = std::bit_cast<float>(bits_for(fill, mixed(seed++)));
   return *keep(std::move(tensor)).get_if<float>();
+}
+
+AnyConstView Cases::mask(const Shape& shape) {
+  MaskTensor tensor(shape);
+  std::uint64_t seed = mixed(tensor.size());
+  for (bool& truth : tensor.values()) truth = mixed(seed++) % 4 != 0;
+  return keep(std::move(tensor));
+}
+
+AnyConstView Cases::indices(const Shape& shape, std::int64_t end) {
+  IndexTensor tensor(shape);
+  std::uint64_t seed = mixed(tensor.size());
+  for (std::int64_t& index : tensor.values()) index = static_cast<std::int64_t>(mixed(seed++) % end);
+  return keep(std::move(tensor));
 }
 
 std::vector<ConstView> Cases::matrices() {

@@ -19,6 +19,8 @@ enum class CaseSet {
 enum class Fill {
   ordinary,  // Either sign, from 2^-7 to 2^9, with all fraction bits in use.
   positive,  // Ordinary, without the sign.
+  modest,    // Either sign, from 2^-7 to 4, where exponentials neither vanish nor overflow.
+  any_size,  // Either sign, and every exponent alike.
   tiny,      // Subnormals and the least normal numbers.
   ties,      // Only zeros and ones of both signs, and -inf.
   special,   // Ordinary, with a few NaNs, infinities, zeros and largest numbers.
@@ -72,6 +74,9 @@ class Cases {
 
   // The values depend on the arguments alone, and not on what was generated before.
   ConstView input(char role, const Shape& shape, Fill fill = Fill::ordinary);
+  // The same for truths, of which one in four is false, and for integers from 0 up to `end`.
+  AnyConstView mask(const Shape& shape);
+  AnyConstView indices(const Shape& shape, std::int64_t end);
   // Keeps a tensor that was made in another way.
   AnyConstView keep(AnyTensor tensor) { return tensors_.emplace_back(std::move(tensor)).view(); }
   // A few matrices of each fill, for an operation that asks little of its input's shape.

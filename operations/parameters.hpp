@@ -12,6 +12,7 @@
 
 #include "operations/tensors.hpp"
 #include "samebits/group.hpp"
+#include "samebits/resize.hpp"
 #include "samebits/window.hpp"
 
 namespace samebits::operations {
@@ -22,7 +23,8 @@ struct InputInfo {
   std::string_view symbol = {};  // Its name in a synopsis, such as X. By default, the name in capitals.
   bool optional = false;
   enum class Packable { no, as_it_is, transposed } packable = Packable::no;  // What PackedWeights is made from.
-  ElementType type = ElementType::float32;                                   // Set by Input.
+  bool takes_number = false;                // Whether a Python number may stand for a tensor of no axes.
+  ElementType type = ElementType::float32;  // Set by Input.
 };
 
 template <class Element = float>
@@ -50,14 +52,15 @@ struct Word {
   std::size_t index;
 };
 
-struct Value : std::variant<Absent, bool, std::int64_t, std::uint64_t, float, Dims, Size2, Padding, Word> {
+struct Value
+    : std::variant<Absent, bool, std::int64_t, std::uint64_t, float, Dims, Size2, Padding, ScaleFactors, Word> {
   using variant::variant;
   using variant::operator=;
   Value() noexcept {}  // With the variant's own, GCC would clear all of a call's 6 KiB of these.
 };
 
 // In the order of Value's alternatives.
-enum class AttributeType { flag = 1, integer, seed, real, list, size, padding, choice };
+enum class AttributeType { flag = 1, integer, seed, real, list, size, padding, factors, choice };
 
 std::string_view name_of(AttributeType type);
 
@@ -90,6 +93,7 @@ struct Attribute : AttributeInfo {
            : std::is_same_v<Type, Dims>          ? list
            : std::is_same_v<Type, Size2>         ? size
            : std::is_same_v<Type, Padding>       ? padding
+           : std::is_same_v<Type, ScaleFactors>  ? factors
                                                  : choice;
     if (type == choice) fallback = decltype(fallback)(std::int64_t{0});  // Clang 14 cannot assign an alternative here.
   }

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <optional>
+#include <sstream>
 
 namespace samebits::operations {
 namespace {
@@ -53,7 +54,16 @@ Integer parse_within(std::string_view text, Integer least, Integer most) {
   return *number;
 }
 
-// Through a double, so that a number has the bits that Python gives it.
+ScaleFactors parse_factors(std::string_view text) {
+  ScaleFactors factors;
+  std::istringstream list{std::string(without_brackets(trimmed(text)))};
+  for (std::string number; std::getline(list, number, ',');) {
+    if (factors.count == factors.values.size()) throw BadText("the limit is 3 numbers");
+    factors.values[factors.count++] = parse_real(number);
+  }
+  return factors;
+}
+
 Padding parse_padding(std::string_view text) {
   const Dims list = parse_list(text);
   if (list.size() == 1) return list[0];
@@ -96,6 +106,7 @@ std::size_t parse_choice(std::string_view text, std::span<const std::string_view
   throw BadText("it takes " + listed);
 }
 
+// A real goes through a double, so that it has the bits that Python gives it.
 double parse_real(std::string_view text) {
   const std::string word(trimmed(text));
   char* end = nullptr;
@@ -122,6 +133,8 @@ Value parse_value(const AttributeInfo& attribute, std::string_view text) {
       return parse_size(text);
     case AttributeType::padding:
       return parse_padding(text);
+    case AttributeType::factors:
+      return parse_factors(text);
     case AttributeType::choice:
       break;
   }
@@ -141,7 +154,8 @@ std::string default_text(const AttributeInfo& attribute) {
 }
 
 std::string_view name_of(AttributeType type) {
-  constexpr std::string_view kNames[] = {"flag", "integer", "seed", "real", "list", "size", "padding", "choice"};
+  constexpr std::string_view kNames[] = {"flag", "integer", "seed",    "real",  "list",
+                                         "size", "padding", "factors", "choice"};
   return kNames[static_cast<int>(type) - 1];
 }
 

@@ -52,7 +52,8 @@ Argument argument_for(const AttributeInfo& attribute, std::size_t slot) {
     if (!value) argument.help = "Do not " + continued(attribute.help);
     return argument;
   }
-  constexpr const char* kPlaceholders[] = {"", "", "N", "N", "NUMBER", "LIST", "SIZE", "PADDING"};  // By AttributeType.
+  // By AttributeType.
+  constexpr const char* kPlaceholders[] = {"", "", "N", "N", "NUMBER", "LIST", "SIZE", "PADDING", "FACTORS"};
   argument.placeholder = attribute.type == AttributeType::choice ? joined(argument.words, "|")
                                                                  : kPlaceholders[static_cast<int>(attribute.type)];
   if (!argument.required) argument.help += " (default: " + default_text(attribute) + ")";

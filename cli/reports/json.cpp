@@ -57,16 +57,19 @@ Json default_of(const AttributeInfo& attribute) {
   return attribute.fallback.index() != 0 ? Json::parse(default_text(attribute)) : Json();
 }
 
-// A real is printed as the float64 that equals it.
+// A real is printed as the float64 that equals it. JSON has no infinity, so that is a string.
 Json json_of(const AttributeInfo& attribute, const Value& value) {
   if (const auto* list = std::get_if<Dims>(&value)) return list->to_vector();
   if (const auto* size = std::get_if<Size2>(&value)) return {size->height, size->width};
   if (const auto* sides = std::get_if<Padding>(&value)) return {sides->top, sides->left, sides->bottom, sides->right};
+  if (const auto* factors = std::get_if<ScaleFactors>(&value))
+    return std::vector(factors->values.begin(), factors->values.begin() + factors->count);
   if (const auto* word = std::get_if<Word>(&value)) return attribute.words[word->index];
   if (const auto* flag = std::get_if<bool>(&value)) return *flag;
   if (const auto* integer = std::get_if<std::int64_t>(&value)) return *integer;
   if (const auto* seed = std::get_if<std::uint64_t>(&value)) return *seed;
-  if (const auto* real = std::get_if<float>(&value)) return *real;
+  if (const auto* real = std::get_if<float>(&value))
+    return std::isinf(*real) ? Json(*real > 0 ? "inf" : "-inf") : Json(*real);
   return default_of(attribute);
 }
 

@@ -3,7 +3,7 @@
 // The pair tree adds neighbours, then neighbouring sums, and so on; a value without a partner moves up unchanged.
 //
 // It needs only a stack of its finished subtrees, which grows and shrinks like the ones of a binary counter. This file
-// holds no floats. It says what to do with each new leaf, and pair_tree.hpp does that in every lane.
+// does no arithmetic. It says what to do with each new leaf, and pair_tree.hpp does that in every lane.
 
 #include <bit>
 #include <cstdint>
@@ -46,5 +46,16 @@ class PairTree {
   std::int64_t taken_ = 0;
   int depth_ = 0;
 };
+
+// The whole tree of a few leaves, level by level and in place. There is at least one.
+template <class Join>
+float join_in_pairs(float* leaves, std::int64_t count, const Join& join) {
+  for (; count > 1; count = (count + 1) / 2) {
+    for (std::int64_t at = 0; at < count; at += 2) {
+      leaves[at / 2] = at + 1 < count ? join(leaves[at], leaves[at + 1]) : leaves[at];
+    }
+  }
+  return leaves[0];
+}
 
 }  // namespace samebits::fast

@@ -147,4 +147,14 @@ SAMEBITS_INLINE void fold_rows(const Rows& rows, std::int64_t begin, std::int64_
   fold_columns<kVectors, 4>(reader, end - 4, skipped, states, fold, ahead);
 }
 
+// Lane `j` folds the first `length` floats of `rows[j]`, for `j < count`. Spare lanes repeat the last row.
+template <class Rows, class Fold = Add>
+SAMEBITS_INLINE Floats fold_some_rows(const Rows& rows, std::int64_t count, std::int64_t length, Floats start,
+                                      const Fold& fold = {}, const ReadAhead<>& ahead = {}) {
+  const float* starts[kLanes];
+  for (int lane = 0; lane < kLanes; ++lane) starts[lane] = rows[lane < count ? lane : count - 1];
+  fold_rows<1>(starts, 0, length, &start, fold, ahead);
+  return start;
+}
+
 SAMEBITS_TARGET_END

@@ -25,6 +25,9 @@ constexpr double kLongestTaskNanoseconds = 1e8;
 constexpr double kProductsPerNanosecondAndLane = 6;
 constexpr double kFloatsPerNanosecond = 8;
 
+// An Ice Lake core reads weights from memory a quarter faster with 128 than with a whole column, which suits Zen 4.
+std::int64_t most_k_ahead(const Call& call) { return call.tunes_for_intel() ? 128 : kMaxElements; }
+
 // A view's last two axes. One of fewer axes gets extents of 1 in front.
 struct Layout {
   explicit Layout(const ConstView& view) : shape(view.shape()) { write_strides(view, strides); }
@@ -157,6 +160,7 @@ void run(const Call& call, const ConstView& left, const Right& right, const floa
   plan.output = output;
   plan.fused = call.fused();
   plan.shares_broadcasts = call.shares_broadcasts();
+  plan.most_k_ahead = most_k_ahead(call);
   if (right.batches != nullptr) {
     const Layout batches(*right.batches);
     add_batches(layout, &batches, plan);
@@ -180,9 +184,46 @@ void run(const Call& call, const ConstView& left, const Right& right, const floa
 
 }  // namespace samebits::fast::matmul
 
-std::string samebits::fast::describe(const MatmulPlan& plan) {
+namespace samebits::fast {
+
+SerialProduct::SerialProduct(const Call& call)
+    : tiles_(call.build(kernels::matmul_tiles)),
+      few_rows_(call.build(kernels::matmul_few_rows)),
+      nr_(matmul::nr_of(call.target(kernels::matmul_tiles))),
+      most_depth_(call.size(matmul::kDepth)),
+      most_k_ahead_(matmul::most_k_ahead(call)),
+      fused_(call.fused()),
+      shares_broadcasts_(call.shares_broadcasts()) {}
+
+std::int64_t SerialProduct::scratch_floats(std::int64_t columns) const {
+  return std::max(most_depth_ * nr_, MatmulPlan::kFewRows * index::round_up(columns, kPanelChannels));
+}
+
+void SerialProduct::operator()(const matmul::Matrix& a, std::int64_t rows, const matmul::Right& b, float* output,
+                               float* scratch) const {
+  MatmulPlan plan;
+  plan.a = a;
+  plan.b = b.matrix;
+  plan.panel_stride = 0;
+  plan.m = plan.rows.count = rows;
+  plan.n = b.columns;
+  plan.k = b.rows;
+  plan.bias = nullptr;
+  plan.output = output;
+  plan.fused = fused_;
+  plan.shares_broadcasts = shares_broadcasts_;
+  plan.most_k_ahead = most_k_ahead_;
+  const bool are_few = matmul::has_few_rows(a, rows, b.matrix, b.columns, b.rows);
+  plan.tiles.count = are_few ? plan.n / kPanelChannels : index::ceil_div(plan.n, nr_);
+  plan.k_block = are_few ? plan.k : std::min(plan.k, most_depth_);
+  (are_few ? few_rows_ : tiles_)(plan, 0, scratch);
+}
+
+std::string describe(const MatmulPlan& plan) {
   return fields("m", plan.m, "n", plan.n, "k", plan.k, "batches", plan.batches, "rows", plan.rows, "tiles", plan.tiles,
                 "k_block", plan.k_block, "a_strides", Dims{plan.a.row_stride, plan.a.column_stride}, "b_strides",
                 Dims{plan.b.row_stride, plan.b.column_stride}, "packed", plan.panel_stride != 0, "transposed",
                 plan.is_transposed, "fused", plan.fused == Fused::yes, "shares_broadcasts", plan.shares_broadcasts);
 }
+
+}  // namespace samebits::fast

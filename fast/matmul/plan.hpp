@@ -70,6 +70,9 @@ struct MatmulPlan {
   float* output;
   Fused fused;
   bool shares_broadcasts;
+  // How far `matmul_few_rows` prefetches along a column. From the end of one it goes on in the next that its lane
+  // takes.
+  std::int64_t most_k_ahead;
   // A product of few columns runs as its transpose. The output is then N x M, and the bias is for each row.
   bool is_transposed = false;
 
@@ -97,5 +100,23 @@ std::string describe(const MatmulPlan& plan);
 #define SAMEBITS_KERNEL SAMEBITS_DECLARE_KERNEL
 #include "fast/matmul/kernels.inc"
 #undef SAMEBITS_KERNEL
+
+// A product inside a task of another kernel. It runs on that task's thread and scratch.
+class SerialProduct {
+ public:
+  explicit SerialProduct(const Call& call);
+
+  // For products whose `a` has contiguous rows, and whose results have at most this many columns.
+  std::int64_t scratch_floats(std::int64_t columns) const;
+  // `output` is a contiguous `rows` x `b.columns`. No extent is 0.
+  void operator()(const matmul::Matrix& a, std::int64_t rows, const matmul::Right& b, float* output,
+                  float* scratch) const;
+
+ private:
+  KernelFunction<MatmulPlan> tiles_, few_rows_;
+  std::int64_t nr_, most_depth_, most_k_ahead_;
+  Fused fused_;
+  bool shares_broadcasts_;
+};
 
 }  // namespace samebits::fast

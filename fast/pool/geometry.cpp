@@ -43,6 +43,11 @@ constexpr AxisNames kColumnNames{"width",          "kernel width", "stride width
 
 }  // namespace
 
+Axis checked_depth(const index::PoolAxis<std::int64_t>& axis, bool ceil_mode) {
+  return checked_axis({"depth", "kernel depth", "stride depth", "dilation depth", "front padding", "back padding"},
+                      axis, ceil_mode);
+}
+
 // Stands for: tensor_window.planes, tensor_window.leading
 std::int64_t count_planes(const char* name, const Shape& shape) {
   count_elements(name, shape);

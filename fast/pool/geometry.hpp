@@ -50,6 +50,9 @@ std::int64_t count_planes(const char* name, const Shape& shape);
 
 Geometry checked_geometry(const Shape& input, const PoolWindow& window);
 
+// The same checks for the axis before the planes, in a 3-D pooling.
+Axis checked_depth(const index::PoolAxis<std::int64_t>& axis, bool ceil_mode);
+
 // `shape` with other extents for its planes.
 inline Shape with_plane(const Shape& shape, std::int64_t height, std::int64_t width) {
   Shape result = shape;

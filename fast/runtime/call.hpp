@@ -43,6 +43,10 @@ class Call {
   const Target& target(const Kernel<Plan>& kernel) const noexcept {
     return kTargets[std::min(target_, kernel.widest)];
   }
+  template <class Plan>
+  KernelFunction<Plan> build(const Kernel<Plan>& kernel) const noexcept {
+    return kernel.builds[std::min(target_, kernel.widest)];
+  }
   // Floats in a vector of that build.
   template <class Plan>
   std::int64_t lanes(const Kernel<Plan>& kernel) const noexcept {
@@ -62,11 +66,10 @@ class Call {
   // Runs every task of `plan` on the chosen build of `kernel`. Every kind of plan has a `describe`, which prints it.
   template <class Plan>
   void run(const Kernel<Plan>& kernel, const Plan& plan, const Work& work) const {
-    const std::size_t build = std::min(target_, kernel.widest);
     if (trace_ != nullptr) [[unlikely]] {
-      record(kernel.name, kTargets[build].isa, work, trace_->record_plans ? describe(plan) : "");
+      record(kernel.name, target(kernel).isa, work, trace_->record_plans ? describe(plan) : "");
     }
-    const KernelFunction<Plan> function = kernel.builds[build];
+    const KernelFunction<Plan> function = build(kernel);
     parallel_for(work, [&](std::int64_t task, float* scratch) { function(plan, task, scratch); });
   }
 

@@ -35,6 +35,15 @@ struct Cut {
   }
 };
 
+// Halves `first` and then `second` until each worker has a few tasks, so that a late one holds up the others for little
+// time.
+inline std::int64_t cut_for_workers(int workers, Cut& first, Cut& second) {
+  constexpr std::int64_t kTasksPerWorker = 4;
+  while (workers > 1 && first.pieces * second.pieces < workers * kTasksPerWorker && (first.halve() || second.halve())) {
+  }
+  return first.pieces * second.pieces;
+}
+
 inline std::string text_of(const Cut& cut) { return std::to_string(cut.count) + "/" + std::to_string(cut.pieces); }
 
 }  // namespace samebits::fast

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -69,6 +70,11 @@ SAMEBITS_INLINE Region checked_input(std::string_view name, const BasicView<Elem
   return {name, begin, begin + static_cast<std::uintptr_t>(count) * sizeof(Element)};
 }
 
+template <class Element>
+Region checked_input(std::string_view name, const std::optional<BasicView<Element>>& view) {
+  return view ? checked_input(name, *view) : Region();
+}
+
 // Checks that an output has the `expected` shape and shares no memory with the `others`.
 template <class Element>
 SAMEBITS_INLINE Region checked_output(std::string_view name, const BasicView<Element>& view, const Shape& expected,
@@ -91,6 +97,14 @@ SAMEBITS_INLINE Region checked_output(std::string_view name, const BasicView<Ele
   return region;
 }
 
+// The form of an operation that returns a new tensor: `write(view)` is the form that takes an output.
+template <class Element = float, class Write>
+BasicTensor<Element> new_result(const Shape& shape, const Write& write) {
+  auto result = BasicTensor<Element>::uninitialized(shape);
+  write(result.view());
+  return result;
+}
+
 // Refuses `value` unless it lies in `[lowest, highest]`.
 inline void require_range(std::string_view name, std::int64_t value, std::int64_t lowest, std::int64_t highest) {
   if (value < lowest) refuse(ErrorCode::invalid_argument, name, " is ", value, "; it must be at least ", lowest);
@@ -108,7 +122,22 @@ void require_supported(std::string_view name, Isa isa);
 // `axes` with negative entries counted from the end. Refuses an axis out of range, and then a repeated one.
 Axes resolve_axes(const Axes& axes, std::size_t rank);
 
-// The same for `axes` that must name every axis of `shape`.
+// The tensor as `[outer, length, inner]` around one axis. Refuses an axis out of range.
+struct AroundAxis {
+  AroundAxis(const Shape& shape, std::int64_t given)
+      : axis(resolve_axes({given}, shape.size())[0]), length(shape[axis]) {
+    for (std::size_t other = 0; other < shape.size(); ++other) {
+      if (other != axis) (other < axis ? outer : inner) *= shape[other];
+    }
+  }
+
+  std::size_t axis;
+  std::int64_t outer = 1;
+  std::int64_t length;
+  std::int64_t inner = 1;
+};
+
+// `resolve_axes` for `axes` that must name every axis of `shape`.
 Axes resolve_permutation(const Shape& shape, const Axes& axes);
 
 }  // namespace samebits::fast

@@ -21,8 +21,10 @@ using fast::is_greater;
 using fast::is_less;
 using fast::is_nan;
 using fast::lesser_of;
+using fast::lesser_or_nan;
 using fast::mul;
 using fast::mul_add;
+using fast::square_root;
 using fast::sub;
 
 // At least one is a vector, and the rest are floats.
@@ -40,6 +42,8 @@ template <class A, OnVectors<A> B> SAMEBITS_INLINE Ints is_less(A a, B b) { retu
 template <class A, OnVectors<A> B> SAMEBITS_INLINE Ints is_greater(A a, B b) { return a > b; }
 template <class A, OnVectors<A> B> SAMEBITS_INLINE Ints is_equal(A a, B b) { return a == b; }
 // clang-format on
+
+SAMEBITS_INLINE Floats square_root(Floats value) { return native_square_root(value); }
 
 // Two roundings: the product's, and then the sum's.
 template <class A, class B, OnVectors<A, B> Total>
@@ -87,6 +91,24 @@ SAMEBITS_INLINE Floats fused_mul_add_from_memory(Floats factors, const float& va
 
 SAMEBITS_INLINE Ints bits_of(Floats value) { return Ints(value); }
 
+// Adding this to a float of at most 2^22 rounds it to a whole number, which then stands in the lowest bits.
+inline constexpr float kRounder = 0x1.8p23F;
+
+// For a whole `n` from -126 to 127.
+SAMEBITS_INLINE Floats power_of_two(Floats n) { return Floats(Words(n + (kRounder + 127)) << 23); }
+
+// One rounding, for a whole `n`, if `value` times 2^(n / 2) is normal.
+SAMEBITS_INLINE Floats times_power_of_two(Floats value, Floats n) {
+#if defined(__x86_64__) && !defined(SAMEBITS_SIMULATE_AVX512)
+  if constexpr (kLanes == 16) {
+    asm("vscalefps %2, %1, %0" : "=v"(value) : "v"(value), "v"(n));
+    return value;
+  }
+#endif
+  const Floats half = (n * 0.5F + kRounder) - kRounder;
+  return (value * power_of_two(half)) * power_of_two(n - half);
+}
+
 SAMEBITS_INLINE Ints is_nan(Floats value) { return value != value; }  // NOLINT(misc-redundant-expression)
 SAMEBITS_INLINE Ints is_finite(Floats value) { return (Ints(value) & 0x7fffffff) < bits_of(kInfinity); }
 
@@ -105,6 +127,7 @@ SAMEBITS_INLINE Floats nan_where(Ints mask, Floats value) { return Floats(Ints(v
 SAMEBITS_INLINE Floats greater_of(Floats a, Floats b) { return native_max(a, b); }
 SAMEBITS_INLINE Floats lesser_of(Floats a, Floats b) { return native_min(a, b); }
 SAMEBITS_INLINE Floats greater_or_nan(Floats a, Floats b) { return nan_where(is_nan(a), greater_of(a, b)); }
+SAMEBITS_INLINE Floats lesser_or_nan(Floats a, Floats b) { return nan_where(is_nan(a), lesser_of(a, b)); }
 
 SAMEBITS_INLINE Floats canonical(Floats value) {
   return value != value ? Floats(Ints{} + kCanonicalNanBits) : value;  // NOLINT(misc-redundant-expression)

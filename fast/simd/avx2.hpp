@@ -45,6 +45,13 @@ SAMEBITS_INLINE unsigned sign_bits(Ints mask) { return static_cast<unsigned>(_mm
 
 SAMEBITS_INLINE Floats native_fused_mul_add(Floats a, Floats b, Floats total) { return _mm256_fmadd_ps(a, b, total); }
 
+SAMEBITS_INLINE Floats native_square_root(Floats value) { return _mm256_sqrt_ps(value); }
+
+SAMEBITS_INLINE Floats look_up(const float* table, Ints entries) {
+  return _mm256_blendv_ps(_mm256_permutevar8x32_ps(load(table), __m256i(entries)),
+                          _mm256_permutevar8x32_ps(load(table + kLanes), __m256i(entries)), __m256(entries > 7));
+}
+
 SAMEBITS_INLINE Floats native_max(Floats a, Floats b) { return _mm256_max_ps(a, b); }
 SAMEBITS_INLINE Floats native_min(Floats a, Floats b) { return _mm256_min_ps(a, b); }
 

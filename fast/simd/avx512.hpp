@@ -36,6 +36,10 @@ SAMEBITS_INLINE Floats native_fused_mul_add(Floats a, Floats b, Floats total) { 
 // The masked forms, because GCC 12 warns of an uninitialised operand in the plain ones.
 SAMEBITS_INLINE Floats native_max(Floats a, Floats b) { return _mm512_maskz_max_ps(first_lanes(kLanes), a, b); }
 SAMEBITS_INLINE Floats native_min(Floats a, Floats b) { return _mm512_maskz_min_ps(first_lanes(kLanes), a, b); }
+SAMEBITS_INLINE Floats native_square_root(Floats value) { return _mm512_maskz_sqrt_ps(first_lanes(kLanes), value); }
+SAMEBITS_INLINE Floats look_up(const float* table, Ints entries) {
+  return _mm512_maskz_permutexvar_ps(first_lanes(kLanes), __m512i(entries), load(table));
+}
 
 SAMEBITS_INLINE Floats evens(Floats a, Floats b) {
   return __builtin_shufflevector(a, b, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);

@@ -4,6 +4,8 @@
 
 #if defined(__aarch64__)
 #include <arm_neon.h>
+#else
+#include <xmmintrin.h>
 #endif
 
 #include "fast/simd/vectors.hpp"
@@ -51,6 +53,19 @@ SAMEBITS_INLINE Floats native_fused_mul_add(Floats a, Floats b, Floats total) {
   for (int lane = 0; lane < kLanes; ++lane) total[lane] = __builtin_fmaf(a[lane], b[lane], total[lane]);
   return total;
 #endif
+}
+
+SAMEBITS_INLINE Floats native_square_root(Floats value) {
+#if defined(__aarch64__)
+  return vsqrtq_f32(value);
+#else
+  return _mm_sqrt_ps(value);
+#endif
+}
+
+// Each lane's entry of a table of 16.
+SAMEBITS_INLINE Floats look_up(const float* table, Ints entries) {
+  return Floats{table[entries[0]], table[entries[1]], table[entries[2]], table[entries[3]]};
 }
 
 // Each gives `b` where the two are equal or either is NaN.

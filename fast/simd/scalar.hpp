@@ -19,6 +19,12 @@ template <std::integral Integer>
 SAMEBITS_INLINE float to_float(Integer number) {
   return static_cast<float>(number);
 }
+SAMEBITS_INLINE float to_float(double number) { return static_cast<float>(number); }
+// Toward zero. Past the range it gives the nearer end, and for a NaN 0, since CPUs disagree on both.
+SAMEBITS_INLINE std::int64_t to_integer(float value) {
+  if (__builtin_fabsf(value) < 0x1p63F) return static_cast<std::int64_t>(value);
+  return value > 0 ? INT64_MAX : value < 0 ? INT64_MIN : 0;
+}
 // Exact. Planners estimate in doubles, which never reach a result.
 SAMEBITS_INLINE double to_double(float value) { return value; }
 
@@ -42,6 +48,7 @@ SAMEBITS_INLINE float greater_of(float a, float b) { return a > b ? a : b; }
 SAMEBITS_INLINE float lesser_of(float a, float b) { return a < b ? a : b; }
 // NaN if either is.
 SAMEBITS_INLINE float greater_or_nan(float a, float b) { return is_nan(a) ? a : greater_of(a, b); }
+SAMEBITS_INLINE float lesser_or_nan(float a, float b) { return is_nan(a) ? a : lesser_of(a, b); }
 
 // CPUs disagree on a NaN's sign and payload, so every computed result passes through this.
 SAMEBITS_INLINE float canonical(float value) { return is_nan(value) ? from_bits(kCanonicalNanBits) : value; }

@@ -48,6 +48,17 @@ inline Floats native_fused_mul_add(Floats a, Floats b, Floats total) {
   return total;
 }
 
+inline Floats native_square_root(Floats value) {
+  for (int lane = 0; lane < kLanes; ++lane) value[lane] = __builtin_sqrtf(value[lane]);
+  return value;
+}
+
+inline Floats look_up(const float* table, Ints entries) {
+  Floats result{};
+  for (int lane = 0; lane < kLanes; ++lane) result[lane] = table[entries[lane]];
+  return result;
+}
+
 inline Floats native_max(Floats a, Floats b) { return a > b ? a : b; }
 inline Floats native_min(Floats a, Floats b) { return a < b ? a : b; }
 

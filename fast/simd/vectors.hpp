@@ -57,6 +57,18 @@ SAMEBITS_INLINE Floats load_column(const Rows& rows, std::int64_t offset) {
   return column;
 }
 
+// A mask of `count` truths, and back. The lanes after them are clear.
+using Bytes = std::int8_t __attribute__((vector_size(kLanes)));
+SAMEBITS_INLINE Ints load_truths(const bool* source, std::int64_t count) {
+  Bytes bytes{};
+  count == kLanes ? std::memcpy(&bytes, source, kLanes) : std::memcpy(&bytes, source, count);
+  return __builtin_convertvector(bytes != 0, Ints);
+}
+SAMEBITS_INLINE void store_truths(bool* target, Ints mask, std::int64_t count) {
+  const Bytes bytes = __builtin_convertvector(mask & 1, Bytes);
+  count == kLanes ? std::memcpy(target, &bytes, kLanes) : std::memcpy(target, &bytes, count);
+}
+
 SAMEBITS_INLINE Ints broadcast_int(std::int64_t value) { return Ints{} + static_cast<std::int32_t>(value); }
 
 // 0, 1, 2, ...

@@ -23,16 +23,11 @@ constexpr Input<> kBias{{.name = "bias", .help = "A bias of shape [O]", .optiona
 constexpr Input<> kDy{{"grad_output", "The gradient for the convolution's output: [N, O, H, W], or [O, H, W]", "DY"}};
 
 constexpr Attribute<Size2> kStride{{"stride", "The step between windows: one number or H,W", 1}};
-constexpr std::string_view kPaddings[] = {"valid", "same"};
+constexpr std::string_view kPaddingWords[] = {"valid", "same"};
 constexpr Attribute<Padding> kPadding{{.name = "padding",
                                        .help = "One number, H,W, TOP,LEFT,BOTTOM,RIGHT, valid or same",
                                        .fallback = 0,
-                                       .words = kPaddings}};
-constexpr Attribute<std::int64_t> kGroups{{.name = "groups",
-                                           .help = "Split the channels into N independent convolutions",
-                                           .fallback = 1,
-                                           .least = 1,
-                                           .most = kMaxWindowValue}};
+                                       .words = kPaddingWords}};
 constexpr Attribute<Dims> kInputSize{
     {.name = "input_size", .help = "The input's shape, or just its H,W, or one number for both", .flag = "size"}};
 constexpr Attribute<Dims> kWeightSize{{.name = "weight_size",

@@ -1,5 +1,6 @@
 #include "reference/ops/sum.hpp"
 
+#include "operations/axes.hpp"
 #include "operations/cases.hpp"
 #include "operations/plain.hpp"
 #include "reference/mirrored/mirrored.hpp"
@@ -8,12 +9,6 @@
 namespace samebits::operations {
 namespace {
 
-constexpr Attribute<Dims> kDim{{.name = "dim",
-                                .help = "The axes to add along; negative ones count from the end",
-                                .if_absent = "all",
-                                .flag = "axes"}};
-constexpr Attribute<bool> kKeepdim{
-    {.name = "keepdim", .help = "Keep those axes, with extent 1", .fallback = false, .flag = "keepdims"}};
 constexpr std::string_view kOrders[] = {"strict", "grouped"};
 constexpr Attribute<SumOrder> kOrder{
     {.name = "order", .help = "Left to right, or in runs and then pairs", .words = kOrders}};

@@ -86,7 +86,7 @@ class Vectors(CommandTest):
             words = [row["name"].replace("_", "-")]
             for tensor in row["inputs"]:
                 if file := case["inputs"].get(tensor["name"]):
-                    words += [f"--{tensor['name']}"] * tensor["optional"] + [f"cases/{file}"]
+                    words += ["--" + tensor["name"].replace("_", "-")] * tensor["optional"] + [f"cases/{file}"]
             for attribute in row["attributes"]:
                 value = case["attributes"][attribute["name"]]
                 if value != attribute["default"]:

@@ -36,6 +36,10 @@ Outcome require_equivalent(const Comparison& comparison) {
   return {.rejected = false, .trace = trace};
 }
 
+void require_everywhere(const std::function<Tensor(const Options&)>& run, const std::vector<float>& expected) {
+  for_every_variant([&](const Options& options) { require_same_bits(run(options).values(), expected); });
+}
+
 std::string require_error(ErrorCode code, const std::function<void()>& call) {
   try {
     call();

@@ -3,6 +3,7 @@
 // Holds the fast path to the reference: on every instruction set, at 1, 2, 3 and 7 workers, bit for bit and rejection
 // for rejection, with inputs that cannot be written and outputs that show stray stores.
 
+#include <bit>
 #include <functional>
 #include <optional>
 
@@ -18,6 +19,10 @@
 #include "samebits/window.hpp"
 
 namespace samebits::properties {
+
+inline constexpr float kCanonicalNan = std::bit_cast<float>(0x7fc00000U);
+
+inline Tensor row_of(std::initializer_list<float> values) { return Tensor::of({std::ssize(values)}, values); }
 
 // A tensor of drawn values, as each side takes it.
 class Operand {
@@ -64,6 +69,9 @@ struct Outcome {
 
 // Inside a PROPERTY. Fails unless both sides reject the call, or all variants give the reference's shape and bits.
 Outcome require_equivalent(const Comparison& comparison);
+
+// Fails unless every variant of `run` gives these bits.
+void require_everywhere(const std::function<Tensor(const Options&)>& run, const std::vector<float>& expected);
 
 // The message of the Error that `call` must throw with this code.
 std::string require_error(ErrorCode code, const std::function<void()>& call);

@@ -12,24 +12,20 @@ and three more that never change a bit:
 
 import typing
 
-from samebits import _elementwise, _functions, _native, _norm, _products, _training
+from samebits import _native
 from samebits import reference as reference
+from samebits._activations import *  # noqa: F403
+from samebits._arithmetic import *  # noqa: F403
 from samebits._elementwise import *  # noqa: F403
 from samebits._functions import *  # noqa: F403
 from samebits._norm import *  # noqa: F403
 from samebits._products import *  # noqa: F403
+from samebits._reductions import *  # noqa: F403
+from samebits._row_norms import *  # noqa: F403
+from samebits._spatial import *  # noqa: F403
 from samebits._training import *  # noqa: F403
 
 __version__: str = _native.VERSION
 
 if not typing.TYPE_CHECKING:  # A type checker cannot follow this list, and finds the same names in the imports.
-    __all__ = sorted(
-        [
-            "reference",
-            *_elementwise.__all__,
-            *_functions.__all__,
-            *_norm.__all__,
-            *_products.__all__,
-            *_training.__all__,
-        ]
-    )
+    __all__ = sorted(["reference", *(name for family in reference._FAMILIES for name in family.__all__)])

@@ -21,15 +21,14 @@ nb::str complaint(std::string_view name, nb::handle value, std::string_view rule
   throw nb::type_error(complaint(name, value, rule).c_str());
 }
 
-// Rounds to nearest, whatever mode the caller has set.
-float to_float(std::string_view name, nb::handle value) {
-  double wide = 0;
-  if (!nb::try_cast(value, wide)) refuse_type(name, value, "a number");
-  const reference::DefaultFloatMode mode;
-  // Volatile, so that the conversion happens while the mode holds.
-  const volatile double source = wide;
-  const volatile auto narrow = static_cast<float>(source);
-  return narrow;
+ScaleFactors to_factors(std::string_view name, nb::handle value) {
+  constexpr std::string_view kRule = "a number, or a sequence of up to three";
+  ScaleFactors factors;
+  for (const nb::handle number : PySequence_Check(value.ptr()) != 0 ? nb::tuple(value) : nb::make_tuple(value)) {
+    if (factors.count == factors.values.size()) refuse_value(name, value, kRule);
+    if (!nb::try_cast(number, factors.values[factors.count++])) refuse_type(name, value, kRule);
+  }
+  return factors;
 }
 
 std::uint64_t to_seed(std::string_view name, nb::handle value) {
@@ -67,6 +66,16 @@ std::string_view to_text(std::string_view name, nb::handle value) {
   const char* text = PyUnicode_AsUTF8AndSize(value.ptr(), &length);
   if (text == nullptr) nb::raise_python_error();
   return {text, static_cast<std::size_t>(length)};
+}
+
+float to_float(std::string_view name, nb::handle value) {
+  double wide = 0;
+  if (!nb::try_cast(value, wide)) refuse_type(name, value, "a number");
+  const reference::DefaultFloatMode mode;
+  // Volatile, so that the conversion happens while the mode holds.
+  const volatile double source = wide;
+  const volatile auto narrow = static_cast<float>(source);
+  return narrow;
 }
 
 bool to_flag(nb::handle value) {
@@ -149,6 +158,9 @@ void read_attribute(const AttributeInfo& attribute, nb::handle value, operations
       break;
     case AttributeType::padding:
       target = to_padding(name, value);
+      break;
+    case AttributeType::factors:
+      target = to_factors(name, value);
       break;
     case AttributeType::choice:
       target = to_word(attribute, value);

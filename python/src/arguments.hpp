@@ -15,6 +15,8 @@ namespace nb = nanobind;
 [[noreturn]] void refuse_value(std::string_view name, nb::handle value, std::string_view rule);
 
 std::string_view to_text(std::string_view name, nb::handle value);
+// Rounds to nearest, whatever mode the caller has set.
+float to_float(std::string_view name, nb::handle value);
 bool to_flag(nb::handle value);
 std::int64_t to_integer(std::string_view name, nb::handle value, std::string_view rule = "an integer");
 // An integer, or a sequence of them.

@@ -154,6 +154,12 @@ void Array::open_input(std::string_view name, nb::handle array, ElementType type
   view.assign(type, data_, shape_, strides);
 }
 
+void Array::hold(float number, operations::AnyConstView& view) {
+  number_ = number;
+  data_ = reinterpret_cast<char*>(&number_);
+  view.assign(type_, data_, shape_);
+}
+
 void Array::part_from(const Array& output, operations::AnyConstView& view) {
   if (copy_ || is_row_major() || is_empty(output.shape_)) return;
   const auto [first, end] = byte_range();

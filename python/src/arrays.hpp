@@ -16,6 +16,7 @@ namespace nb = nanobind;
 using operations::ElementType;
 
 bool is_tensor(nb::handle object);
+inline bool is_number(nb::handle object) { return PyFloat_Check(object.ptr()) || PyLong_Check(object.ptr()); }
 
 // The memory of an array, kept alive and in place for as long as this lives.
 class Array {
@@ -29,6 +30,8 @@ class Array {
 
   // An argument that is read. It is copied only if its elements are not aligned.
   void open_input(std::string_view name, nb::handle array, ElementType type, operations::AnyConstView& view);
+  // A tensor of no axes that holds this value.
+  void hold(float number, operations::AnyConstView& view);
   // The caller's array, which must be writable and row-major.
   void open_output(std::string_view name, nb::handle array, ElementType type, operations::AnyView& view);
   // A new tensor, or a new NumPy array.
@@ -51,6 +54,7 @@ class Array {
   void read_from_copy(operations::AnyConstView& view);
 
   ElementType type_ = ElementType::float32;
+  float number_;
   char* data_ = nullptr;
   Shape shape_;
   Dims byte_strides_;

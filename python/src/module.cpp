@@ -39,6 +39,7 @@ void bind(nb::module_& module) {
   SignalWatch::find_main_thread();
   nb::register_exception_translator(translate_error);
   module.attr("REFERENCE") = reference_marker();
+  module.attr("IN_PLACE") = in_place_marker();
   module.attr("VERSION") = version();
   module.def("default_threads", default_threads);
   module.def("default_isa", [] { return to_string(default_isa()); });

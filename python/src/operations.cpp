@@ -65,8 +65,12 @@ nb::object run_operation(const Operation& operation, Arguments arguments) {
       std::ranges::count_if(operation.outputs, [](const auto& rule) { return rule.info->optional; });
   BoundCall bound(operation, arguments, flags + 3);
   operations::Call& call = bound.call;
-  const nb::handle out = bound.rest[flags];
-  Run run(operation.inputs.empty() ? out : arguments[0], bound.rest[flags + 1], bound.rest[flags + 2]);
+  const bool is_in_place = bound.rest[flags] == in_place_marker().ptr();
+  const nb::handle out = is_in_place ? arguments[0] : bound.rest[flags];
+  const bool follows_second = operation.inputs.size() > 1 && is_number(arguments[0]);
+  Run run(operation.inputs.empty() ? out : arguments[follows_second ? 1 : 0], bound.rest[flags + 1],
+          bound.rest[flags + 2]);
+  run.options.in_place = is_in_place;
   if (call.packed != nullptr && run.engine != operations::Engine::fast) {
     throw nb::type_error("the weights are a PackedWeights; the reference needs them as an array");
   }

@@ -24,6 +24,8 @@ struct Definition {
   PyMethodDef method;
 };
 
+nb::handle new_marker() { return keep(nb::handle(reinterpret_cast<PyObject*>(&PyBaseObject_Type))()); }
+
 PyObject* call_definition(PyObject* capsule, PyObject* const* arguments, Py_ssize_t count) {
   try {
     const auto& definition = *static_cast<const Definition*>(PyCapsule_GetPointer(capsule, nullptr));
@@ -62,7 +64,12 @@ void set_error(const Error& error) {
 }
 
 nb::handle reference_marker() {
-  static const nb::handle marker = keep(nb::handle(reinterpret_cast<PyObject*>(&PyBaseObject_Type))());
+  static const nb::handle marker = new_marker();
+  return marker;
+}
+
+nb::handle in_place_marker() {
+  static const nb::handle marker = new_marker();
   return marker;
 }
 
@@ -106,6 +113,10 @@ BoundCall::BoundCall(const operations::Operation& operation, Arguments arguments
     const operations::InputInfo& input = *operation.inputs[index];
     const nb::handle array = *rest++;
     if (input.optional && array.is_none()) continue;
+    if (input.takes_number && is_number(array)) {
+      inputs[index].hold(to_float(input.name, array), call.inputs[index]);
+      continue;
+    }
     if (input.packable != operations::InputInfo::Packable::no && nb::isinstance<PackedWeights>(array)) {
       call.packed = nb::inst_ptr<PackedWeights>(array);
       const ConstView weights(nullptr, call.packed->shape());

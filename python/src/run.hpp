@@ -38,6 +38,8 @@ class Run {
 
 // What `samebits.reference` passes as `isa`.
 nb::handle reference_marker();
+// What `samebits.torch` passes as `out`, to have an elementwise operation write over its first input.
+nb::handle in_place_marker();
 
 using Arguments = std::span<PyObject* const>;
 

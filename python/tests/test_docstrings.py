@@ -29,9 +29,7 @@ def test_each_public_name_is_documented_and_its_examples_hold(name):
     assert PUBLIC[name].__doc__
     result = run_examples(name, PUBLIC[name].__doc__)
     assert result.failed == 0
-    if PUBLIC[name].__module__.endswith(
-        ("._elementwise", "._functions", "._functional", "._modules", "._norm", "._products")
-    ):
+    if not PUBLIC[name].__module__.endswith(("._exchange", "._holes", "._native", "._parallel", "._training")):
         assert result.attempted > 0
 
 

@@ -124,7 +124,9 @@ def test_exact_operations_are_accepted(operation):
 @pytest.mark.parametrize(
     ("operation", "message"),
     [
-        (lambda x, _: x.sigmoid(), "sigmoid in the model"),
+        (lambda x, _: x.sigmoid(), "SigmoidBackward0: its gradient is neither"),
+        (lambda x, _: x.atan(), "atan in the model"),
+        (lambda x, _: x - x.detach().mean(), "mean in the model .* may mix examples"),
         (lambda x, _: nn.functional.dropout(x), "dropout in the model"),
         (lambda x, _: x * sb.global_avg_pool2d(x), "MulBackward0: it broadcasts"),
         (lambda x, _: x.repeat(1, 1, 3, 1), "RepeatBackward0: its gradient is neither"),

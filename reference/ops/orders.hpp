@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -35,12 +36,12 @@ class Sequence {
   Scalar total_ = Scalar(0.0F);
 };
 
-// Adds neighbours, carrying an odd last value up as it is, until one value is left. No values give +0.0.
-template <class Scalar>
-Scalar in_pairs(std::vector<Scalar> values) {
+// Joins neighbours, carrying an odd last value up as it is, until one value is left. No values give +0.0.
+template <class Scalar, class Join = std::plus<>>
+Scalar in_pairs(std::vector<Scalar> values, const Join& join = {}) {
   while (values.size() > 1) {
     std::vector<Scalar> level;
-    for (std::size_t i = 0; i + 1 < values.size(); i += 2) level.push_back(values[i] + values[i + 1]);
+    for (std::size_t i = 0; i + 1 < values.size(); i += 2) level.push_back(join(values[i], values[i + 1]));
     if (values.size() % 2 == 1) level.push_back(values.back());
     values = std::move(level);
   }

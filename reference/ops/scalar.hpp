@@ -10,6 +10,7 @@
 #include <cfenv>
 #include <cmath>
 
+#include "reference/ops/functions.hpp"
 #include "reference/ops/heartbeat.hpp"
 #include "reference/real.hpp"
 
@@ -33,9 +34,8 @@ inline float square_root(float value) { return std::sqrt(value); }
 
 inline float fused_multiply_add(float a, float b, float total) { return std::fma(a, b, total); }
 
-// The steps of these two are in docs/orders.md.
-float exponential(float x);
-float logarithm(float x);
+// `function` is one of kFunctions.
+inline float evaluate(float (*function)(float), float value) { return function(value); }
 
 // `kept` stays unless `value` is greater, so a NaN never replaces it and the first of two zeros wins.
 template <class Scalar>
@@ -46,6 +46,16 @@ Scalar larger(const Scalar& kept, const Scalar& value) {
 template <class Scalar>
 Scalar larger_or_nan(const Scalar& kept, const Scalar& value) {
   return select(is_nan(value), value, larger(kept, value));
+}
+
+template <class Scalar>
+Scalar smaller(const Scalar& kept, const Scalar& value) {
+  return select(value < kept, value, kept);
+}
+
+template <class Scalar>
+Scalar smaller_or_nan(const Scalar& kept, const Scalar& value) {
+  return select(is_nan(value), value, smaller(kept, value));
 }
 
 // Round to nearest with subnormals kept, while it lives. The caller's mode and exception flags come back afterwards.

@@ -43,14 +43,17 @@ struct SumAxes {
   Extents output_shape;
 };
 
-// Each output is reduce(terms), where `terms` are its own elements in row-major order. No elements give +0.0.
+// Each output is reduce(terms), where `terms` are its own elements in row-major order.
 template <class Scalar, class Reduce>
 TensorOf<Scalar> reduce_axes(const TensorOf<Scalar>& x, const SumOptions& options, const Reduce& reduce) {
   check_tensor("x", x);
   const SumAxes axes(x.shape, options);
   TensorOf<Scalar> y = zeros<Scalar>(axes.output_shape);
-  if (x.values.empty()) return y;
   const DefaultFloatMode mode;
+  if (x.values.empty()) {
+    if (!y.values.empty()) y.values.assign(y.values.size(), canonical(reduce(x.values)));
+    return y;
+  }
   const std::vector<AxisStep> summed = steps_along(x.shape, axes.summed);
   std::vector<Scalar> terms;
   terms.reserve(x.values.size() / y.values.size());

@@ -1,4 +1,4 @@
-.PHONY: proofs proofs-long prove prove-long
+.PHONY: proofs proofs-long prove prove-long function-errors exp-log-error
 
 define build_for_proofs
 	@tools/need-packages $(TEST_PACKAGES)
@@ -22,3 +22,10 @@ prove: ## Prove CASE='conv 1,8,14,14 outputs=16 kernel=3' for all input values, 
 prove-long: ## Prove every distinct layer of ResNet-18 at 224 x 224
 	$(call build_for_proofs,samebits_prove)
 	ulimit -d 1953125 && grep -v '^#' properties/symbolic/resnet18.txt | xargs -d '\n' -n 1 -P 2 $(BUILD)/bin/samebits_prove
+
+function-errors: ## Take every float32 through each function of one float, on the reference and every kernel; FUNCTIONS picks
+	$(call build_for_proofs,function_sweep)
+	$(BUILD)/bin/function_sweep 1 $(FUNCTIONS)
+
+exp-log-error:
+	$(MAKE) function-errors FUNCTIONS='exp log'

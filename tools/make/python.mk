@@ -1,4 +1,5 @@
-.PHONY: python-build test-python test-oldest-torch lint-python test-wheel example-resnet bench-networks
+.PHONY: python-build test-python test-oldest-torch lint-python test-wheel test-op-samples example-resnet example-compress \
+  bench-networks
 
 # Expanded inside a recipe, so that the environment is made only when a target needs it.
 PYTHON = "$$(tools/python-env)"
@@ -12,6 +13,9 @@ python-build: ## Build the Python package into build/release/python
 
 test-python: python-build ## Run the Python tests; PYTEST_FLAGS picks among them
 	$(RUN_PYTHON) -m pytest $(PYTEST_FLAGS)
+
+test-op-samples: python-build ## Run PyTorch's sample inputs for its operations in the mode; OPS picks among them
+	$(RUN_PYTHON) python/tests/op_samples.py $(OPS)
 
 OLDEST_TORCH = $(shell sed -n 's/.*"torch>=\([0-9.]*\)".*/\1/p' pyproject.toml)
 test-oldest-torch: python-build ## Run the Python tests with the oldest PyTorch that pyproject.toml admits
@@ -30,5 +34,8 @@ test-wheel: ## Install the package from a wheel, a directory and git, and try ea
 example-resnet: python-build ## Classify a photograph with ResNet-18, and count the digests of its logits
 	$(RUN_PYTHON) python/examples/resnet18.py
 
-bench-networks: python-build ## Time ResNet-18 and tiny calls beside PyTorch
+example-compress: python-build ## Compress the file TEXT with a language model, and get it back on other kernels
+	$(RUN_PYTHON) python/examples/compress.py compare $(or $(TEXT),docs/strict-sum.md)
+
+bench-networks: python-build ## Time whole models, their operations and tiny calls beside PyTorch
 	$(RUN_PYTHON) python/benchmarks/networks.py $(BENCH_FLAGS)

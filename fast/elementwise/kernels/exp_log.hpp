@@ -13,31 +13,42 @@ inline constexpr float kLn2High = 0x1.62e4p-1F;
 inline constexpr float kLn2Low = 0x1.7f7d1cp-20F;
 
 // A polynomial in `x` by Horner's rule, with the coefficient of the highest power first.
-template <class... Lower>
-SAMEBITS_INLINE Floats polynomial(Floats x, float highest, Lower... lower) {
-  Floats value = broadcast(highest);
+template <class Number, class... Lower>
+SAMEBITS_INLINE Floats polynomial(Floats x, Number highest, Number next, Lower... lower) {
+  Floats value = add(mul(highest, x), next);
   ((value = add(mul(value, x), lower)), ...);
   return value;
 }
 
-SAMEBITS_INLINE Floats power_of_two(Ints exponent) { return from_bits((exponent + 127) << 23); }
+// e^x is `2^n * (1 + rest)`. A NaN gives NaNs.
+struct Exponential {
+  SAMEBITS_INLINE explicit Exponential(Floats x) : n(exponent_of(x)), rest(rest_of(x, mul(n, kLn2Low))) {}
+  // Of a sum whose first term is exact, and whose second is small.
+  SAMEBITS_INLINE Exponential(Floats head, Floats tail)
+      : n(exponent_of(add(head, tail))), rest(rest_of(head, sub(mul(n, kLn2Low), tail))) {}
+
+  Floats n, rest;
+
+ private:
+  static SAMEBITS_INLINE Floats exponent_of(Floats x) { return sub(add(mul(x, 0x1.715476p0F), kRounder), kRounder); }
+
+  SAMEBITS_INLINE Floats rest_of(Floats x, Floats low) const {
+    const Floats high = sub(x, mul(n, kLn2High));
+    const Floats r = sub(high, low);
+    const Floats series = polynomial(r, 1.0F / 5040, 1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F);
+    return add(high, sub(mul(mul(r, r), series), low));
+  }
+};
+
+// Keeps a NaN.
+SAMEBITS_INLINE Floats between(float least, float most, Floats x) {
+  return lesser_of(broadcast(most), greater_of(broadcast(least), x));
+}
 
 SAMEBITS_INLINE Floats exp_of(Floats x) {
-  constexpr float kRounder = 0x1.8p23F;
-  // A NaN becomes the lower bound here, which keeps the integers below in range, and comes back at the end.
-  const Floats bounded = lesser_of(greater_of(x, broadcast(-104.0F)), broadcast(89.0F));
-  const Floats shifted = add(mul(bounded, 0x1.715476p0F), kRounder);
-  const Floats n = sub(shifted, kRounder);
-  const Floats high = sub(bounded, mul(n, kLn2High));
-  const Floats low = mul(n, kLn2Low);
-  const Floats r = sub(high, low);
-  const Floats series = polynomial(r, 1.0F / 5040, 1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F);
-  const Floats near_one = add(1.0F, add(high, sub(mul(mul(r, r), series), low)));
-  // The first factor keeps the product normal and exact, so a subnormal result is rounded only once more.
-  const Ints exponent = bits_of(shifted) - bits_of(kRounder);
-  const Ints half = exponent >> 1;
-  const Floats result = mul(mul(near_one, power_of_two(half)), power_of_two(exponent - half));
-  return select(is_nan(x), x, result);
+  const Exponential e(between(-104.0F, 89.0F, x));
+  // Masks make such inputs common, and an Intel core takes a hundred cycles to round a product down to zero.
+  return times_power_of_two(zero_where(is_less(x, -104.0F), add(1.0F, e.rest)), e.n);
 }
 
 SAMEBITS_INLINE Floats log_of(Floats x) {

@@ -73,6 +73,7 @@ struct Options {
   /// For the library's own tests, which choose tile sizes and the worker count through it.
   const detail::Tuning* tuning = nullptr;
   Stopper* stopper = nullptr;  ///< If not null, it is asked now and then whether to end the call.
+  bool in_place = false;       ///< Lets the output of an elementwise operation be the very memory of a whole input.
 };
 
 /// Every kernel variant in this build, whether or not this CPU can run it.

@@ -206,4 +206,11 @@ using IndexView = BasicView<std::int64_t>;
 /// A tensor of positions that owns its elements.
 using IndexTensor = BasicTensor<std::int64_t>;
 
+/// An input of truths, such as a mask.
+using ConstMaskView = BasicView<const bool>;
+/// An output of truths.
+using MaskView = BasicView<bool>;
+/// A tensor of truths that owns its elements.
+using MaskTensor = BasicTensor<bool>;
+
 }  // namespace samebits

@@ -24,6 +24,7 @@ struct Product {
   const float* bias;
   float* output;
   bool is_transposed;
+  std::int64_t k_ahead;
 };
 
 // One column of A, and the row of B that it meets.
@@ -89,9 +90,10 @@ template <class MultiplyAdd, int kRows>
     std::int64_t k = 0;
     // A line at a time: columns that are a power of two apart share a cache set, which holds only eight.
     for (; k + kCacheLineFloats <= product.k; k += kCacheLineFloats) {
+      const std::int64_t ahead = product.k_ahead + (k + product.k_ahead < product.k ? 0 : kNr * pitch - product.k);
       SAMEBITS_UNROLL for (int v = 0; v < kVectors; ++v) {
         const float* const lines = first + v * kLanes * pitch + k;
-        const Columns columns(lines, pitch), upcoming(address_past(lines, kNr * pitch), pitch);
+        const Columns columns(lines, pitch), upcoming(address_past(lines, ahead), pitch);
         const StridedRows a{pointer_barrier(product.a.first + k), product.a.stride};
         SAMEBITS_UNROLL for (int i = 0; i < kCacheLineFloats; i += 4) {
           // Into the first-level cache it halves the speed from memory (Zen 4).
@@ -174,7 +176,8 @@ void matmul_few_rows(const MatmulPlan& plan, std::int64_t task, float* scratch) 
                             columns,
                             plan.bias,
                             plan.output + batch * plan.m * plan.n,
-                            plan.is_transposed};
+                            plan.is_transposed,
+                            std::min(plan.most_k_ahead, plan.k)};
       (plan.b.row_stride == 1 ? kByColumns : kByRows)[plan.m - 1](product, scratch + plan.packed_a_floats());
     }
   });

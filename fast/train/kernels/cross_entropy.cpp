@@ -1,6 +1,7 @@
 // Softmax cross-entropy and its gradient. A row's exponentials are added left to right from +0.0, as in the reference,
 // by the ordered row reduction. The order of a row's maximum cannot show, and every other step involves one cell.
 
+#include "fast/blocks/row_maximum.hpp"
 #include "fast/blocks/row_reduction.hpp"
 #include "fast/blocks/vector_loop.hpp"
 #include "fast/elementwise/kernels/exp_log.hpp"
@@ -8,28 +9,6 @@
 
 SAMEBITS_TARGET_BEGIN
 namespace {
-
-// The order is free: it can change only the sign of a zero, which no result shows, or what becomes of a NaN, which
-// reaches the row's total anyway.
-SAMEBITS_INLINE float row_maximum(const float* row, std::int64_t classes) {
-  if (classes < kLanes) {
-    float maximum = row[0];
-    for (std::int64_t column = 1; column < classes; ++column) maximum = greater_of(row[column], maximum);
-    return maximum;
-  }
-  Floats maxima = load(row);
-  cover_with_vectors(classes, [&](VectorSlot slot) SAMEBITS_INLINED { maxima = greater_of(slot.read(row), maxima); });
-  return greatest_lane(maxima);
-}
-
-// A lane for each row. Spare lanes repeat the last row.
-SAMEBITS_INLINE Floats row_totals(const float* first, std::int64_t rows, std::int64_t classes) {
-  const float* starts[kLanes];
-  for (int lane = 0; lane < kLanes; ++lane) starts[lane] = first + (lane < rows ? lane : rows - 1) * classes;
-  Floats totals{};
-  fold_rows<1>(starts, 0, classes, &totals);
-  return totals;
-}
 
 // Up to kLanes rows. The gradient's memory holds the exponentials until their totals are known.
 SAMEBITS_INLINE void cross_entropy_block(const CrossEntropyPlan& plan, std::int64_t first, std::int64_t rows) {
@@ -41,14 +20,14 @@ SAMEBITS_INLINE void cross_entropy_block(const CrossEntropyPlan& plan, std::int6
   for (std::int64_t row = 0; row < rows; ++row) {
     const float* logits = plan.logits + (first + row) * classes;
     float* cells = gradient + row * classes;
-    const float maximum = row_maximum(logits, classes);
+    const float maximum = softmax_maximum(logits, classes);
     labelled[row] = sub(logits[labels[row]], maximum);
     cover_with_vectors(classes, [&](VectorSlot slot) SAMEBITS_INLINED {
       const Floats shifted = sub(slot.read(logits), maximum);
       slot.write(cells, exp_of(shifted));
     });
   }
-  const Floats totals = row_totals(gradient, rows, classes);
+  const Floats totals = fold_some_rows(StridedRows{gradient, classes}, rows, classes, Floats{});
   VectorSlot{first, rows}.write(plan.losses, sub(log_of(totals), labelled));
   for (std::int64_t row = 0; row < rows; ++row) {
     float* cells = gradient + row * classes;

@@ -4,6 +4,8 @@
 #include <sstream>
 #include <unordered_set>
 
+#include "reference/ops/functions.hpp"
+
 namespace samebits::symbolic {
 namespace {
 
@@ -45,6 +47,18 @@ class Printer {
         return "(" + a + " is NaN ? NaN : " + b + ")";
       case Op::fold:
         return "f(" + a + ", " + b + ")";
+      case Op::power:
+        return "pow(" + a + ", " + b + ")";
+      case Op::function:
+        return reference::kFunctions[static_cast<int>(std::bit_cast<float>(terms_[node.b].a))].name + ("(" + a + ")");
+      case Op::below:
+        return a + " < " + b;
+      case Op::keep:
+        return text(node.a, depth) + " ? " + text(node.b, depth);
+      case Op::drop:
+        return text(node.b, depth);
+      case Op::either:
+        return "(" + a + " : " + b + ")";
       default:
         return (node.op == Op::root ? "sqrt(" : node.op == Op::exp ? "exp(" : "log(") + a + ")";
     }

@@ -1,5 +1,6 @@
 #include "properties/symbolic/engine/steps.hpp"
 
+#include <algorithm>
 #include <cfenv>
 #include <cmath>
 #include <string>
@@ -33,6 +34,18 @@ bool is_nan_word(Word word) { return kind_of(word) == kNan; }
       return number(a) < number(b) ? a : b;
     case Op::nan_or:
       return is_nan_word(a) ? a : b;
+    case Op::power:
+      return bits(reference::power(number(a), number(b)));
+    case Op::function:
+      return bits(reference::kFunctions[static_cast<int>(number(b))].function(number(a)));
+    case Op::below:
+      return bits(number(a) < number(b) ? 1.0F : 0.0F);
+    case Op::keep:
+      return a != 0 ? b : 0;
+    case Op::drop:
+      return a != 0 ? 0 : b;
+    case Op::either:
+      return a | b;
     case Op::root:
       return bits(std::sqrt(number(a)));
     case Op::exp:
@@ -114,6 +127,12 @@ float fused_step(float a, float b, float total) {
   return number(quietly(is_safe, [&] { return compute_fused(bits(a), bits(b), bits(total)); }));
 }
 
+float place_of(float (*function)(float)) {
+  const auto* const found = std::ranges::find(reference::kFunctions, function, &reference::NamedFunction::function);
+  if (found == std::end(reference::kFunctions)) throw Unprovable("the code calls a function that no sweep settles");
+  return static_cast<float>(found - reference::kFunctions);
+}
+
 float choose(const Comparison& condition, float if_true, float if_false) {
   if (is_constant(condition)) return compare(condition) ? if_true : if_false;
   const auto [predicate, a, b] = condition;
@@ -122,8 +141,10 @@ float choose(const Comparison& condition, float if_true, float if_false) {
     const bool less = predicate == Predicate::less;
     if (bits(if_true) == bits(a) && bits(if_false) == bits(b)) return step(less ? Op::lesser : Op::greater, a, b);
     if (bits(if_true) == bits(b) && bits(if_false) == bits(a)) return step(less ? Op::greater : Op::lesser, b, a);
+    const float truth = less ? step(Op::below, a, b) : step(Op::below, b, a);
+    return step(Op::either, step(Op::keep, truth, if_true), step(Op::drop, truth, if_false));
   }
-  throw Unprovable("the code selects by a comparison of data, and the select is no maximum or minimum");
+  throw Unprovable("the code selects by a test of data that is no comparison of sizes");
 }
 
 bool any_is(bool truth, const Comparison* lanes, int count) {

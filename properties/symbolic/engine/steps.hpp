@@ -20,7 +20,13 @@ enum class Op : std::uint8_t {
   lesser,         // a < b ? a : b
   nan_or,         // NaN if `a` is, and otherwise `b`
   fold,           // Any function of two bit patterns, for the generic pooling.
-  root,           // From here on, `b` is +0.0 and is not read.
+  power,
+  function,  // Of `a` alone. `b` is a constant: the function's place in reference::kFunctions.
+  below,     // 1 if a < b, and otherwise 0. With the next three it makes any select.
+  keep,      // `b` if `a` is 1, and otherwise +0.0
+  drop,      // +0.0 if `a` is 1, and otherwise `b`
+  either,    // The one of `a` and `b` that is not +0.0, if any
+  root,      // From here on, `b` is +0.0 and is not read.
   exp,
   log,
   canonical,
@@ -52,7 +58,10 @@ struct Comparison {
   float b = 0.0F;
 };
 
-// A select. On symbols it must be one that Op has a name for.
+// The `b` of Op::function.
+float place_of(float (*function)(float));
+
+// A select. On symbols it must ask whether one is less or greater, or spread a NaN.
 float choose(const Comparison& condition, float if_true, float if_false);
 
 // A branch: whether any of these lanes has this truth. On symbols the tape answers, and keeps the answer as a premise.

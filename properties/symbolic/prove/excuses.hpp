@@ -21,4 +21,8 @@ std::string_view excuse_for(const operations::Call& call);
 // Why a run that was tried could not be followed, given the kernels that it started. Empty if there is no excuse.
 std::string_view excuse_for(const operations::Call& call, const Trace& trace);
 
+// Whether a proof ranges over an input's values. Masks, indices and attention's bias, whose -inf is a mask, are part of
+// the case instead.
+bool holds_symbols(const operations::InputInfo& input);
+
 }  // namespace samebits::symbolic

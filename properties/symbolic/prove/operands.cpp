@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "properties/symbolic/prove/excuses.hpp"
+
 namespace samebits::symbolic {
 namespace {
 
@@ -20,7 +22,7 @@ std::string subscripted(std::string name, const Shape& shape, std::int64_t cell)
 Operands::Operands(const operations::Call& pattern) : call_(pattern), inputs_(operations::kMaxInputs) {
   for (std::size_t input = 0; input < operations::kMaxInputs; ++input) {
     const ConstView* view = pattern.inputs[input].get_if<float>();
-    if (view == nullptr) continue;
+    if (view == nullptr || !holds_symbols(*call_.operation().inputs[input])) continue;
     const Strides strides = view->strides();
     std::int64_t lowest = 0, highest = 0;
     for (std::size_t axis = 0; axis < strides.size() && view->size() > 0; ++axis) {
@@ -39,7 +41,7 @@ template <class Value>
 void Operands::fill(const Slice& slice, const Value& value_of) {
   for (std::size_t input = 0; input < operations::kMaxInputs; ++input) {
     const ConstView* view = call_.inputs[input].get_if<float>();
-    if (view == nullptr) continue;
+    if (view == nullptr || !holds_symbols(*call_.operation().inputs[input])) continue;
     std::ranges::fill(inputs_[input], unknown());
     float* const origin = inputs_[input].data() + (view->data() - inputs_[input].data());
     const Shape& shape = view->shape();

@@ -30,43 +30,6 @@ Numbers draw_shape(std::int64_t rank, std::int64_t most_extent, std::int64_t mos
   return shape;
 }
 
-// The same shape with its axes in another order in memory, with gaps between rows, or with one axis repeated.
-ConstView draw_layout(const Shape& shape) {
-  Strides strides = shape;
-  std::int64_t step = 1;
-  const Numbers order = draw_bool() ? draw_permutation(std::ssize(shape)) : Numbers();
-  for (std::size_t place = shape.size(); place-- > 0;) {
-    const std::size_t axis = order.empty() ? place : order[place];
-    strides[axis] = draw_one_in(10) ? 0 : step;
-    step = step * shape[axis] + (draw_one_in(4) ? draw(1, 5) : 0);
-  }
-  return {nullptr, shape, strides};
-}
-
-void prove_in_some_layout(operations::Case subject, bool may_take_a_form = true) {
-  const operations::Operation& row = subject.call.operation();
-  if (std::ranges::count(row.attributes, &operations::kFused) > 0 && draw_bool()) {
-    subject.with(operations::kFused, true);
-    note("fused");
-  }
-  if (may_take_a_form && !row.forms.empty() && draw_one_in(3)) {
-    subject.in_form(row.forms.front().name, draw(1, 4));
-    note("in the form " + std::string(subject.form->name) + ", with pieces of " + to_string(subject.piece));
-  }
-  const bool is_strided = draw_one_in(4);
-  for (operations::AnyConstView& input : subject.call.inputs) {
-    if (!is_strided || input.get_if<float>() == nullptr || draw_one_in(3)) continue;
-    input = draw_layout(input.shape());
-    note("strides " + to_string(input.get_if<float>()->strides()));
-  }
-  require_proved(subject);
-}
-
-void prove_in_some_layout(const std::string& line, bool may_take_a_form = true) {
-  note(line);
-  prove_in_some_layout(NamedCase(line).subject, may_take_a_form);
-}
-
 std::string flag(const char* name) { return std::string(" ") + name + (draw_bool() ? "=true" : "=false"); }
 std::string pair(const char* name, Size2 size) {
   return std::string(" ") + name + "=" + commas({size.height, size.width});

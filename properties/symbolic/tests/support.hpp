@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "properties/support/drawn_lines.hpp"
 #include "properties/support/property.hpp"
 #include "properties/symbolic/prove/claim.hpp"
 
@@ -20,8 +21,10 @@ Proved require_proved(const operations::Case& subject, operations::Engine standa
 // The same for a line in the benchmark's form, which a failure names.
 Proved require_proved(const std::string& line, operations::Engine standard = operations::Engine::reference);
 
-// Such as 3,1,4.
-std::string commas(std::span<const std::int64_t> numbers);
-inline std::string commas(std::initializer_list<std::int64_t> numbers) { return commas(std::span(numbers)); }
+using properties::commas;
+
+// Inside a PROPERTY. The same in a drawn layout, order and form.
+void prove_in_some_layout(operations::Case subject, bool may_take_a_form = true);
+void prove_in_some_layout(const std::string& line, bool may_take_a_form = true);
 
 }  // namespace samebits::symbolic

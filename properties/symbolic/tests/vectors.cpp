@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "properties/symbolic/prove/excuses.hpp"
 #include "properties/symbolic/tests/support.hpp"
 
 namespace samebits::symbolic {
@@ -97,7 +98,7 @@ TEST(Vectors, CatchAnotherOrderAFusedProductAndFlushedSubnormals) {
   std::set<std::string_view> operations_seen;
   operations::for_each_vector([&](const Case& each) {
     operations_seen.insert(each.call.operation().name);
-    if (each.call.requested.any() || each.call.operation().inputs.empty()) return;
+    if (!excuse_for(each.call).empty() && each.call.operation().name != "pool2d") return;
     Replay replay(each);
     const std::vector<Word> right = replay.run(Fault::none);
     for (const Fault fault : {Fault::order, Fault::fused, Fault::flushed}) {
@@ -108,8 +109,14 @@ TEST(Vectors, CatchAnotherOrderAFusedProductAndFlushedSubnormals) {
   EXPECT_EQ(operations_seen.size(), operations::table().size());
   EXPECT_GT(caught.size(), operations::table().size());
   constexpr const char* kFaults[] = {"", "another order", "a fused product", "flushed subnormals"};
+  // A subnormal is lost in these anyway, and the last two meet a tie only between zeros of one sign.
+  const std::set<std::pair<std::string_view, Fault>> harmless{
+      {"cos", Fault::flushed},    {"hardsigmoid", Fault::flushed}, {"log_softmax", Fault::flushed},
+      {"round", Fault::flushed},  {"trunc", Fault::flushed},       {"hardsigmoid", Fault::order},
+      {"hardswish", Fault::order}};
   for (const auto& [key, is_caught] : caught) {
-    EXPECT_TRUE(is_caught) << "no case of " << key.first << " catches " << kFaults[static_cast<int>(key.second)];
+    EXPECT_NE(is_caught, harmless.contains(key))
+        << "whether a case of " << key.first << " catches " << kFaults[static_cast<int>(key.second)];
   }
 }
 

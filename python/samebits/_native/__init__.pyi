@@ -4,6 +4,7 @@ from samebits._arrays import Array
 from samebits._native import operations as operations
 from samebits._native import partials as partials
 
+IN_PLACE: object
 REFERENCE: object
 VERSION: str
 

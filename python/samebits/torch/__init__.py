@@ -1,4 +1,4 @@
-"""PyTorch on our kernels: differentiable functions, drop-in modules, and `convert` for a whole model."""
+"""PyTorch on our kernels: `mode` for any code, `convert` for a model, and layers and training of our own."""
 
 from samebits.torch._convert import convert
 from samebits.torch._digests import first_difference, layer_digests
@@ -14,6 +14,7 @@ from samebits.torch._functional import (
     sum,
 )
 from samebits.torch._holes import Hole, HoleError
+from samebits.torch._mode import mode
 from samebits.torch._modules import (
     AdaptiveAvgPool2d,
     AvgPool2d,
@@ -54,5 +55,6 @@ __all__ = [
     "linear",
     "linear_schedule",
     "max_pool2d",
+    "mode",
     "sum",
 ]

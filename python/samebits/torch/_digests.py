@@ -11,13 +11,14 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from samebits.torch._exact import leaves
+from samebits.torch._holes import leaves
+from samebits.torch._scope import unseen
 
 
 def _digest_of(value: Any) -> str:
     """The SHA-256 of the tensors in `value`, one after another. For one tensor it is `samebits.digest`."""
     hasher = hashlib.sha256()
-    with torch._C.DisableTorchFunction():
+    with torch._C.DisableTorchFunction(), unseen():
         for leaf in leaves(value):
             if isinstance(leaf, Tensor):
                 cells = leaf.detach().cpu().flatten().clone(memory_format=torch.contiguous_format)

@@ -1,20 +1,37 @@
 """The differentiable operations, with the arguments of their namesakes in `torch.nn.functional`."""
 
-from collections.abc import Sequence
-from typing import Any, Literal, cast
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, ParamSpec, TypeVar, cast
 
 import torch
 from torch import Tensor
+from torch.overrides import handle_torch_function, has_torch_function
 
 import samebits
 from samebits import DEFAULT_GROUP, _native
 from samebits._arrays import Ints
 from samebits.torch import _autograd
-from samebits.torch._holes import ours
 from samebits.torch._sink import ConvWindow, receiver_for
 
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
 
-def _is_recorded(*tensors: Tensor | None) -> bool:
+
+def overridable(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Makes `function` one operation to `torch.fx`, and to whatever else overrides PyTorch's functions."""
+
+    @functools.wraps(function)
+    def operation(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+        arguments = (*args, *kwargs.values())
+        if has_torch_function(arguments):
+            return handle_torch_function(operation, arguments, *args, **kwargs)
+        return function(*args, **kwargs)
+
+    return operation
+
+
+def is_recorded(*tensors: Tensor | None) -> bool:
     """Whether the call must go through autograd, which costs more than a tiny operation does."""
     if torch.is_grad_enabled():
         for tensor in tensors:
@@ -24,7 +41,7 @@ def _is_recorded(*tensors: Tensor | None) -> bool:
     return torch._C._is_tracing() or torch.autograd.forward_ad._current_level >= 0
 
 
-@ours
+@overridable
 def conv2d(
     input: Tensor,
     weight: Tensor,
@@ -44,25 +61,25 @@ def conv2d(
     >>> weight.grad.flatten().tolist()
     [0.0, 1.0, 2.0, 3.0]
     """
-    if not _is_recorded(input, weight, bias):
+    if not is_recorded(input, weight, bias):
         return samebits.conv2d(input, weight, bias, stride, padding, dilation, groups, fused=fused)
     window = ConvWindow(*_native.conv_window(weight.shape, stride, padding, dilation), groups, group, fused)
     return cast(Tensor, _autograd.Conv2d.apply(input, weight, bias, window, receiver_for(input, weight, bias, window)))
 
 
-@ours
+@overridable
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None, *, fused: bool = False) -> Tensor:
     """`samebits.linear` with gradients.
 
     >>> samebits.torch.linear(torch.tensor([1.0, 2.0]), torch.tensor([[3.0, 4.0]]))
     tensor([11.])
     """
-    if not _is_recorded(input, weight, bias):
+    if not is_recorded(input, weight, bias):
         return samebits.linear(input, weight, bias, fused=fused)
     return cast(Tensor, _autograd.Linear.apply(input, weight, bias, fused, receiver_for(input, weight, bias, None)))
 
 
-@ours
+@overridable
 def max_pool2d(
     input: Tensor,
     kernel_size: Ints,
@@ -78,13 +95,13 @@ def max_pool2d(
     tensor([[[3.]]])
     """
     window = (kernel_size, stride, padding, dilation, ceil_mode)
-    if not return_indices and not _is_recorded(input):
+    if not return_indices and not is_recorded(input):
         return samebits.max_pool2d(input, *window)
     values, indices = _autograd.MaxPool2d.apply(input, window)
     return (values, indices) if return_indices else values
 
 
-@ours
+@overridable
 def avg_pool2d(
     input: Tensor,
     kernel_size: Ints,
@@ -99,12 +116,12 @@ def avg_pool2d(
     tensor([[[1.5000]]])
     """
     window = (kernel_size, stride, padding, ceil_mode, count_include_pad)
-    if not _is_recorded(input):
+    if not is_recorded(input):
         return samebits.avg_pool2d(input, *window)
     return cast(Tensor, _autograd.AvgPool2d.apply(input, window))
 
 
-@ours
+@overridable
 def global_avg_pool2d(input: Tensor) -> Tensor:
     """The average of each plane, as a plane of one cell.
 
@@ -114,7 +131,7 @@ def global_avg_pool2d(input: Tensor) -> Tensor:
     return avg_pool2d(input, input.shape[-2:])
 
 
-@ours
+@overridable
 def adaptive_avg_pool2d(input: Tensor, output_size: int | Sequence[int | None] | None) -> Tensor:
     """Averages over PyTorch's adaptive windows, each in the order of `avg_pool2d`.
 
@@ -130,13 +147,13 @@ def adaptive_avg_pool2d(input: Tensor, output_size: int | Sequence[int | None] |
     rows, columns = wanted[0] or height, wanted[1] or width
     if height % rows == 0 and width % columns == 0:
         return avg_pool2d(input, (height // rows, width // columns))
-    if not _is_recorded(input):
+    if not is_recorded(input):
         return samebits.adaptive_avg_pool2d(input, (rows, columns))
     pooling = _autograd.AdaptiveAvgPool2d
     return cast(Tensor, pooling.apply((rows, columns), *pooling.copies(input, (rows, columns))))
 
 
-@ours
+@overridable
 def batch_norm(
     input: Tensor,
     running_mean: Tensor,
@@ -151,12 +168,23 @@ def batch_norm(
     >>> samebits.torch.batch_norm(torch.tensor([[5.0]]), torch.tensor([1.0]), torch.tensor([4.0]), eps=0)
     tensor([[2.]])
     """
-    if not _is_recorded(input, running_mean, running_var, weight, bias):
+    if not is_recorded(input, running_mean, running_var, weight, bias):
         return samebits.batch_norm(input, running_mean, running_var, weight, bias, eps=eps)
     return cast(Tensor, _autograd.BatchNorm.apply(input, running_mean, running_var, weight, bias, eps))
 
 
-@ours
+def batch_statistics_advice(has_stored: bool) -> str:
+    remedy = "call .eval()" if has_stored else "it needs track_running_stats"
+    return f"the statistics of a batch depend on its other images; {remedy}"
+
+
+def scaled_dot_product_attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, **options: Any) -> Any:
+    if not is_recorded(query, key, value, mask):
+        return samebits.scaled_dot_product_attention(query, key, value, mask, **options)
+    return cast(Tensor, _autograd.Attention.apply(query, key, value, mask, options))
+
+
+@overridable
 def sum(
     input: Tensor,
     dim: Ints | None = None,
@@ -170,6 +198,6 @@ def sum(
     >>> samebits.torch.sum(torch.ones(2, 3), 1)
     tensor([3., 3.])
     """
-    if not _is_recorded(input):
+    if not is_recorded(input):
         return samebits.sum(input, dim, keepdim, order=order, group=group)
     return cast(Tensor, _autograd.Sum.apply(input, dim, keepdim, order, group))

@@ -1,39 +1,23 @@
-"""Watches a forward pass for holes: operations that are neither ours nor exact by nature."""
+"""Holes: operations that are not ours, and have more than one possible result."""
 
 import functools
 import inspect
 import os
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
-from typing import Any, NamedTuple, ParamSpec, TypeAlias, TypeVar, cast
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from types import FrameType
+from typing import Any, NamedTuple, TypeAlias
 
 import torch
 from torch import nn
-from torch.overrides import TorchFunctionMode, handle_torch_function, has_torch_function
-from torch.utils._python_dispatch import TorchDispatchMode, _get_current_dispatch_mode
-
-from samebits.torch import _exact
 
 #: An operation by name or function, or every operation inside a module, by its name in the model or by its class.
 Allowance: TypeAlias = str | Callable[..., Any]
 
-_Arguments = ParamSpec("_Arguments")
-_Result = TypeVar("_Result")
-
-_LIBRARY_DIRECTORIES = tuple(os.path.dirname(file) + os.sep for file in (torch.__file__, __file__))
-_ADVICE = {
-    **{
-        name: f"use samebits.torch.{name}"
-        for name in ("adaptive_avg_pool2d", "avg_pool2d", "batch_norm", "conv2d", "linear", "max_pool2d", "sum")
-    },
-    "mean": "use samebits.torch.global_avg_pool2d, or samebits.torch.sum and a division",
-    "matmul": "use samebits.torch.linear",
-    "add": "multiply by alpha first",
-    "sub": "multiply by alpha first",
-    "dropout": "call .eval()",
-    "dropout2d": "call .eval()",
+_TORCH_DIRECTORY, _OUR_DIRECTORY = (os.path.dirname(file) + os.sep for file in (torch.__file__, __file__))
+_FUNCTION_FILES = tuple(_TORCH_DIRECTORY + file for file in ("functional.py", "nn/functional.py", "nn/init.py"))
+_OPERATORS = {"truediv": "div", "float": "item", "get": "getattr"} | {
+    side + name: name.removeprefix("true") for side in "ir" for name in ("add", "sub", "mul", "div", "truediv", "pow")
 }
 
 
@@ -52,156 +36,68 @@ class Hole(NamedTuple):
 
 
 class HoleError(ValueError):
-    """The forward pass has operations that are neither ours nor exact by nature. `holes` lists them."""
+    """Some operations are not ours, and have more than one possible result. `holes` lists each place."""
 
     def __init__(self, holes: Iterable[Hole]) -> None:
         self.holes = list(holes)
         super().__init__(self.holes)
 
     def __str__(self) -> str:
-        names = sorted({hole.operation for hole in self.holes})
+        places: dict[str, list[Hole]] = {}
+        for hole in self.holes:
+            places.setdefault(hole.operation, []).append(hole)
+        lines = (
+            f"  {first}" + (f" (and in {len(others)} more place{'s' * (len(others) > 1)})" if others else "") + "\n"
+            for first, *others in places.values()
+        )
         return (
-            "these operations are neither samebits' nor exact, so their bits may differ between machines:\n"
-            + "".join(f"  {hole}\n" for hole in self.holes)
-            + f"Replace them, or accept that with convert(model, allow={names})."
+            "these operations are not samebits', so their bits may differ between machines:\n"
+            + "".join(lines)
+            + f"Replace them, or accept that by giving allow={sorted(places)} to convert or mode."
         )
 
 
-_our_functions: set[Callable[..., Any]] = set()
+@functools.lru_cache(maxsize=1024)
+def name_of(operation: Any) -> str:
+    """One name for an operation as a function, a method, an operator, or in place."""
+    if isinstance(operation, str):
+        name = operation
+    elif type(operation).__module__ == "torch._ops":
+        name = str(getattr(operation, "overloadpacket", operation)).removeprefix("aten.")
+    else:
+        name = getattr(operation, "__name__", type(operation).__name__)
+    return name if name == "float" else _OPERATORS.get(name.strip("_"), name.strip("_"))
 
 
-def ours(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
-    """Makes `function` one operation, which keeps the promise, to whatever watches or traces a forward pass."""
+class Place:
+    """Where the running code stands in the user's program."""
 
-    @functools.wraps(function)
-    def operation(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
-        arguments = (*args, *kwargs.values())
-        if has_torch_function(arguments):
-            return handle_torch_function(operation, arguments, *args, **kwargs)
-        return function(*args, **kwargs)
-
-    _our_functions.add(operation)
-    return operation
-
-
-def is_ours(function: object) -> bool:
-    return function in _our_functions
-
-
-class Watch(TorchFunctionMode):
-    """Sees each call into PyTorch on this thread, and collects those that are holes and are not allowed."""
-
-    def __init__(self, model: nn.Module, allow: Iterable[Allowance]) -> None:
-        self.holes: dict[Hole, None] = {}  # A set that keeps its order.
-        self.compiled_calls = _CompiledCalls(self)
-        self._model = model
-        self._classes = tuple(entry for entry in allow if isinstance(entry, type))
-        self._names = {entry for entry in allow if isinstance(entry, str)}
-        self._operations = {_exact.name_of(entry) for entry in allow if not isinstance(entry, type)}
-
-    def __torch_function__(
-        self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: dict[str, Any] | None = None
-    ) -> Any:
-        kwargs = kwargs or {}
-        result = self.compiled_calls.run_unseen(func, args, kwargs)
-        if func not in _our_functions:
-            self.judge(_exact.name_of(func), args, kwargs, result)
-        return result
-
-    def judge(self, name: str, args: Sequence[Any], kwargs: dict[str, Any], result: Any) -> None:
-        if _exact.is_exact(name, args, kwargs) or _exact.is_integer_work(name, args, kwargs, result):
-            return
-        # A converted model inside a watched one answers for itself.
-        if _innermost.get() is self:
-            self.report(name)
-
-    def report(self, operation: str, advice: str | None = None) -> bool:
-        """Records a hole at the caller's place, unless it is allowed. Returns whether it is."""
-        if operation in self._operations:
-            return True
-        modules, source = self._callers()
-        if any(self._allows(name, module) for name, module in modules):
-            return True
-        name, module = modules[0] if modules else ("", self._model)
-        advice = _ADVICE.get(operation, "") if advice is None else advice
-        if not any(hole[:2] == (operation, name) and hole.source == source for hole in self.holes):
-            self.holes[Hole(operation, name, type(module).__name__, source, advice)] = None
-        return False
-
-    def _allows(self, name: str, module: nn.Module) -> bool:
-        inside_named = any(name == entry or name.startswith(entry + ".") for entry in self._names)
-        return inside_named or isinstance(module, self._classes)
-
-    @functools.cached_property
-    def _module_names(self) -> dict[int, str]:
-        return {id(module): name for name, module in self._model.named_modules()}
-
-    def _callers(self) -> tuple[list[tuple[str, nn.Module]], str]:
-        """The model's modules on the call stack, innermost first, and the line in the innermost that is running."""
-        modules: list[tuple[str, nn.Module]] = []
-        source = ""
+    def __init__(self) -> None:
+        self.modules: list[nn.Module] = []  # Innermost first.
+        self.functions: list[str] = []  # Of PyTorch's, inside the innermost module. The user called the last.
+        self.source = ""
+        self.is_printing = False  # PyTorch does some arithmetic to choose a tensor's number format.
         for frame, line in traceback.walk_stack(inspect.currentframe()):
-            file = frame.f_code.co_filename
-            owner = frame.f_locals.get("self") if "self" in frame.f_code.co_varnames[:1] else None
-            in_innermost = not modules or owner is modules[0][1]
-            if in_innermost and not source and not file.startswith(_LIBRARY_DIRECTORIES):
-                source = f"{os.path.basename(file)}:{line}"
-            if id(owner) in self._module_names:
-                modules.append((self._module_names[id(owner)], cast(nn.Module, owner)))
-        return modules, source
+            file, name = frame.f_code.co_filename, frame.f_code.co_name
+            owner = owner_of(frame)
+            in_innermost = not self.modules or owner is self.modules[0]
+            if in_innermost and not self.source and not file.startswith((_TORCH_DIRECTORY, _OUR_DIRECTORY)):
+                self.source = f"{os.path.basename(file)}:{line}"
+            if not self.modules and not self.source and file in _FUNCTION_FILES and not name.startswith("_"):
+                self.functions.append(name_of(name))
+            self.is_printing |= file == _TORCH_DIRECTORY + "_tensor_str.py"
+            if isinstance(owner, nn.Module):
+                self.modules.append(owner)
 
 
-class _CompiledCalls(TorchDispatchMode):
-    """Sees the operations that never pass through Python: those of TorchScript functions and C++ extensions."""
-
-    def __init__(self, watch: Watch) -> None:
-        super().__init__()
-        self._watch = watch
-        self._looking = True
-
-    def __torch_dispatch__(
-        self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: dict[str, Any] | None = None
-    ) -> Any:
-        with torch._C.DisableTorchFunction():
-            result = func(*args, **(kwargs or {}))
-            if self._looking:
-                self._watch.judge(_exact.name_of(func), args, kwargs or {}, result)
-        return result
-
-    def run_unseen(self, func: Any, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
-        """Runs a call that is judged as a whole. Leaving the stack meanwhile spares each of its steps a detour."""
-        on_top = _get_current_dispatch_mode() is self
-        if on_top:
-            torch._C._pop_torch_dispatch_stack(None)
-        was_looking, self._looking = self._looking, False
-        try:
-            return func(*args, **kwargs)
-        finally:
-            self._looking = was_looking
-            if on_top:
-                torch._C._push_on_torch_dispatch_stack(self)
+def owner_of(frame: FrameType) -> object:
+    return frame.f_locals.get("self") if "self" in frame.f_code.co_varnames[:1] else None
 
 
-_innermost: ContextVar[Watch | None] = ContextVar("watch", default=None)
-
-
-@contextmanager
-def watch(model: nn.Module, allow: Iterable[Allowance] = ()) -> Iterator[Watch]:
-    """Raises HoleError at the end of the block if what ran in it has holes."""
-    mode = Watch(model, tuple(allow))
-    token = _innermost.set(mode)
-    try:
-        with mode.compiled_calls, mode:
-            yield mode
-    finally:
-        _innermost.reset(token)
-    if mode.holes:
-        raise HoleError(mode.holes)
-
-
-def report(operation: str, advice: str) -> bool:
-    """For a module that cannot keep the promise. Returns whether the watch allows that; with no watch, raises."""
-    mode = _innermost.get()
-    if mode is None:
-        raise HoleError([Hole(operation, "", "", "", advice)])
-    return mode.report(operation, advice)
+def leaves(value: Any) -> Iterator[Any]:
+    """What nested lists, tuples and dictionaries hold."""
+    if isinstance(value, list | tuple | Mapping):
+        for part in value.values() if isinstance(value, Mapping) else value:
+            yield from leaves(part)
+    else:
+        yield value

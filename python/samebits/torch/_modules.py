@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from samebits import DEFAULT_GROUP
-from samebits.torch import _functional, _holes
+from samebits.torch import _functional, _scope
 
 
 class Conv2d(nn.Conv2d):
@@ -21,15 +21,15 @@ class Conv2d(nn.Conv2d):
     #: Whether products are added in the fused order, forward and backward. It changes the bits.
     fused: bool = False
 
-    def forward(self, input: Tensor) -> Tensor:
+    def _conv_forward(self, input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         padding = self.padding
         if self.padding_mode != "zeros":
             input = nn.functional.pad(input, self._reversed_padding_repeated_twice, self.padding_mode)
             padding = (0, 0)
         return _functional.conv2d(
             input,
-            self.weight,
-            self.bias,
+            weight,
+            bias,
             self.stride,
             padding,
             self.dilation,
@@ -75,8 +75,9 @@ class AvgPool2d(nn.AvgPool2d):
 
     def forward(self, input: Tensor) -> Tensor:
         if self.divisor_override is not None:
-            _holes.report("avg_pool2d", "our kernels have no divisor_override")
-            return super().forward(input)
+            _scope.report("avg_pool2d", "our kernels have no divisor_override")
+            with _scope.unseen():
+                return super().forward(input)
         return _functional.avg_pool2d(
             input, self.kernel_size, self.stride, self.padding, self.ceil_mode, self.count_include_pad
         )
@@ -113,8 +114,7 @@ class BatchNorm2d(nn.BatchNorm2d):
 
     def forward(self, input: Tensor) -> Tensor:
         if self.training or self.running_mean is None or self.running_var is None:
-            advice = "call .eval()" if self.running_mean is not None else "it needs track_running_stats"
-            allowed = _holes.report("batch_norm", f"the statistics of a batch depend on its other images; {advice}")
+            allowed = _scope.report("batch_norm", _functional.batch_statistics_advice(self.running_mean is not None))
             # A pass that is going to be refused must leave the running statistics alone.
             return super().forward(input) if allowed else input
         if isinstance(input, torch.Tensor):

@@ -12,10 +12,11 @@ import torch.distributed as dist
 from torch import Tensor, nn
 
 import samebits
-from samebits.torch import _holes, _trainable
-from samebits.torch._exact import leaves
+from samebits.torch import _trainable
 from samebits.torch._exchange import Images, Ranks, require_no_failure, require_partition, require_same
+from samebits.torch._holes import leaves
 from samebits.torch._partials import Accumulator, Pass, Use, into_blocks
+from samebits.torch._scope import Scope, Settings
 from samebits.torch._sink import divert_parameter_gradients
 from samebits.torch._training import require_integer
 
@@ -133,14 +134,15 @@ class DataParallel(nn.Module):
     def forward(self, *inputs: Any, **keywords: Any) -> Any:
         """Runs the module. In a step, the first axis of the first tensor counts the images."""
         if not torch.is_grad_enabled():
-            with _holes.watch(self.module):
+            with Scope(Settings(model=self.module)):
                 return self.module(*inputs, **keywords)
         if self._step is None:
             raise RuntimeError("call the wrapper inside `with model.step(batch)` to train, or under torch.no_grad()")
         first = next((leaf for leaf in leaves((inputs, keywords)) if isinstance(leaf, Tensor)), None)
         if first is None or first.dim() == 0:
             raise ValueError("the first tensor among the inputs must have the images on its first axis")
-        with divert_parameter_gradients(self._step._begin_pass(len(first)).enrol), _holes.watch(self.module):
+        scope = Scope(Settings(model=self.module), splits_batch=True)
+        with divert_parameter_gradients(self._step._begin_pass(len(first)).enrol), scope:
             return self.module(*inputs, **keywords)
 
     @contextmanager

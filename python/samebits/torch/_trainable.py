@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from samebits.torch import _autograd, _modules, _training
-from samebits.torch._convert import _WatchedForward
+from samebits.torch._convert import settings_of
 
 # Autograd's nodes, by their names without "Backward" and a number.
 _CELL_BY_CELL = frozenset(
@@ -56,8 +56,8 @@ def _layer_faults(module: nn.Module) -> Iterator[str]:
         yield "it uses the statistics of a batch. Give it stored statistics and call .eval() on it"
     if isinstance(module, nn.modules.dropout._DropoutNd) and module.training and module.p > 0:
         yield "dropout draws other numbers on each rank. Remove it, or call .eval() on it"
-    if isinstance(forward := vars(module).get("forward"), _WatchedForward) and forward.allow:
-        yield f"it was converted with the holes {list(forward.allow)} allowed"
+    if (settings := settings_of(module)) is not None and settings.model is module and settings.allow:
+        yield f"it was converted with the holes {list(settings.allow)} allowed"
     is_our_layer = isinstance(module, _modules.Conv2d | _modules.Linear)
     for name, parameter in module._parameters.items():
         if parameter is None or not parameter.requires_grad:

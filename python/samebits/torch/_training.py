@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.autograd.function import Function, once_differentiable
 
 import samebits
-from samebits.torch._holes import ours
+from samebits.torch._functional import overridable
 
 # Epochs count their random streams from 0, and layers from here.
 _FIRST_LAYER_STREAM = 2**63
@@ -38,7 +38,7 @@ class CrossEntropy(Function):
         return ctx.saved_tensors[0] * dy.unsqueeze(-1), None, None
 
 
-@ours
+@overridable
 def cross_entropy(input: Tensor, target: Tensor, *, reduction: Literal["mean", "none"] = "mean") -> Tensor:
     """Softmax cross-entropy of logits `[N, C]` against int64 labels `[N]`: its mean, or each image's own.
 

@@ -34,6 +34,10 @@ class Real {
   friend Real square_root(Real a) { return symbolic::step(symbolic::Op::root, a.word_); }
   friend Real exponential(Real a) { return symbolic::step(symbolic::Op::exp, a.word_); }
   friend Real logarithm(Real a) { return symbolic::step(symbolic::Op::log, a.word_); }
+  friend Real evaluate(float (*function)(float), Real a) {
+    return symbolic::step(symbolic::Op::function, a.word_, symbolic::place_of(function));
+  }
+  friend Real power(Real a, Real b) { return symbolic::step(symbolic::Op::power, a.word_, b.word_); }
   friend bool same_bits(Real a, Real b) { return symbolic::same_steps(a.word_, b.word_); }
 
  private:

@@ -20,8 +20,10 @@ using fast::is_greater;
 using fast::is_less;
 using fast::is_nan;
 using fast::lesser_of;
+using fast::lesser_or_nan;
 using fast::mul;
 using fast::mul_add;
+using fast::square_root;
 using fast::sub;
 
 template <class... Operands>
@@ -64,6 +66,8 @@ template <class A, OnVectors<A> B> Floats sub(A a, B b) { return step(symbolic::
 template <class A, OnVectors<A> B> Floats mul(A a, B b) { return step(symbolic::Op::mul, as_vector(a), as_vector(b)); }
 template <class A, OnVectors<A> B> Floats div(A a, B b) { return step(symbolic::Op::div, as_vector(a), as_vector(b)); }
 // clang-format on
+
+inline Floats square_root(Floats value) { return step(symbolic::Op::root, value); }
 
 template <class A, OnVectors<A> B>
 Condition is_less(A a, B b) {
@@ -127,6 +131,7 @@ inline Floats select(const Condition& condition, Floats if_set, Floats if_clear)
 inline Floats greater_of(Floats a, Floats b) { return step(symbolic::Op::greater, a, b); }
 inline Floats lesser_of(Floats a, Floats b) { return step(symbolic::Op::lesser, a, b); }
 inline Floats greater_or_nan(Floats a, Floats b) { return step(symbolic::Op::nan_or, a, greater_of(a, b)); }
+inline Floats lesser_or_nan(Floats a, Floats b) { return step(symbolic::Op::nan_or, a, lesser_of(a, b)); }
 
 inline Floats canonical(Floats value) { return step(symbolic::Op::canonical, value); }
 

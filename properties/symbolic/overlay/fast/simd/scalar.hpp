@@ -9,6 +9,7 @@
 #include "fast/simd/constants.hpp"
 #include "fast/simd/inline.hpp"
 #include "properties/symbolic/engine/steps.hpp"
+#include "reference/ops/functions.hpp"
 
 namespace samebits::fast {
 
@@ -19,6 +20,10 @@ inline float from_bits(std::int32_t bits) { return std::bit_cast<float>(bits); }
 template <std::integral Integer>
 float to_float(Integer number) {
   return static_cast<float>(number);
+}
+inline float to_float(double number) { return static_cast<float>(number); }
+inline std::int64_t to_integer(float value) {
+  return reference::truncated(symbolic::constant_for("makes an integer of data", value));
 }
 inline double to_double(float value) { return symbolic::constant_for("plans by the values of data", value); }
 
@@ -38,6 +43,7 @@ inline bool is_finite(float value) { return symbolic::holds({symbolic::Predicate
 inline float greater_of(float a, float b) { return symbolic::step(symbolic::Op::greater, a, b); }
 inline float lesser_of(float a, float b) { return symbolic::step(symbolic::Op::lesser, a, b); }
 inline float greater_or_nan(float a, float b) { return symbolic::step(symbolic::Op::nan_or, a, greater_of(a, b)); }
+inline float lesser_or_nan(float a, float b) { return symbolic::step(symbolic::Op::nan_or, a, lesser_of(a, b)); }
 
 inline float canonical(float value) { return symbolic::step(symbolic::Op::canonical, value); }
 

@@ -1,0 +1,242 @@
+"""Runs PyTorch's own sample inputs for its operations in the mode, and looks for results that vary.
+
+`make test-op-samples` runs this as a script, on every operation or on the named ones. Each instruction set gets a
+process of its own, because PyTorch chooses its kernels once. In it a sample that the mode accepts must:
+- be close to what PyTorch computes in float32 or in float64;
+- keep its bits on another number of threads, and with its inputs laid out backward;
+- keep them as the last row of a large batch, and keep its last row's alone, wherever PyTorch's result allows that.
+The processes must then agree on every digest, and on which samples are holes.
+"""
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import warnings
+
+import torch
+from torch.utils._pytree import tree_leaves, tree_map
+
+import samebits
+import samebits.torch as sb
+
+MOST_SAMPLES = 40
+SETTINGS = {
+    "widest": {},
+    "avx2": {"ATEN_CPU_CAPABILITY": "avx2", "ONEDNN_MAX_CPU_ISA": "AVX2", "MKL_CBWR": "AVX2", "SAMEBITS_ISA": "avx2"},
+    "portable": {
+        "ATEN_CPU_CAPABILITY": "default",
+        "ONEDNN_MAX_CPU_ISA": "SSE41",
+        "MKL_CBWR": "COMPATIBLE",
+        "SAMEBITS_ISA": "portable",
+    },
+}
+# These give memory that nothing has written.
+UNWRITTEN = ("empty", "new_empty", "resize_", "resize_as_")
+# These draw from our generator, so PyTorch's values are no guide.
+RANDOM = (
+    "rand",
+    "normal",
+    "uniform",
+    "bernoulli",
+    "exponential",
+    "multinomial",
+    "dropout",
+    "gumbel",
+    "multi_head_attention",
+)
+# PyTorch leaves the order of ties open here, so only the values are compared with its own.
+TIES = ("topk", "kthvalue")
+
+
+def tensors_of(result):
+    return [
+        leaf if isinstance(leaf, torch.Tensor) else torch.tensor(leaf)
+        for leaf in tree_leaves(result)
+        if isinstance(leaf, torch.Tensor | float | int)
+    ]
+
+
+def digest_of(result):
+    """A NaN that is only moved keeps its bits, and those of a sample's NaNs are PyTorch's."""
+    dense = [each.to_dense() if each.layout != torch.strided else each for each in tensors_of(result)]
+    real = [torch.view_as_real(each.resolve_conj()) if each.is_complex() else each for each in dense]
+    wide = [torch.where(each.isnan(), torch.nan, each.double()).detach().contiguous() for each in real]
+    return [samebits.digest(each.view(torch.int64)) for each in wide]
+
+
+def laid_out_backward(tensor):
+    order = list(reversed(range(tensor.dim())))
+    return tensor.permute(order).clone(memory_format=torch.contiguous_format).permute(order)
+
+
+def widened(tensor):
+    return tensor.double() if tensor.dtype is torch.float32 else tensor.clone()
+
+
+def run(op, sample, change=torch.clone, threads=1, context=sb.mode):
+    def changed(leaf):
+        return change(leaf) if isinstance(leaf, torch.Tensor) and leaf.layout == torch.strided else leaf
+
+    first, args, kwargs = tree_map(changed, (sample.input, sample.args, sample.kwargs))
+    torch.set_num_threads(threads)
+    torch.manual_seed(0)
+    with context():
+        return op(first, *args, **kwargs)
+
+
+def is_close(result, expected):
+    def close(ours, theirs):
+        if ours.layout != torch.strided or ours.is_complex():
+            return True
+        finite = theirs.double().nan_to_num(0, 0, 0).abs()
+        scale = max(finite.max().item(), 1) if finite.numel() else 1
+        return ours.shape == theirs.shape and torch.allclose(
+            ours.double(), theirs.to(ours.dtype).double(), 1e-4, 1e-5 * scale, equal_nan=True
+        )
+
+    return all(map(close, tensors_of(result), tensors_of(expected)))
+
+
+def agrees_with_pytorch(op, sample, result, expected):
+    parts = slice(1 if op.name in TIES else None)
+    if is_close(tensors_of(result)[parts], expected):
+        return True
+    try:
+        return is_close(result, run(op, sample, widened, context=torch.no_grad))
+    except (RuntimeError, TypeError):
+        return False
+
+
+def last_row(tensor):
+    return tensor[-1:].clone() if tensor.dim() > 0 else tensor
+
+
+def rebatchings(sample):
+    """Ways to make another batch of a sample's tensors, each with the parts of the two results that may then agree."""
+    yield (lambda each: torch.stack([torch.full_like(each, 2)] * 66 + [each])), (lambda each: each[-1]), torch.clone
+    if isinstance(first := sample.input, torch.Tensor) and first.dim() > 1 and len(first) > 1:
+        yield (lambda each: last_row(each) if each is first else each.clone()), torch.clone, last_row
+        yield (
+            (lambda each: last_row(each) if each.shape[:1] == first.shape[:1] else each.clone()),
+            torch.clone,
+            last_row,
+        )
+
+
+def depends_on_the_batch(op, sample, result):
+    """PyTorch in float64 tells whether the operation treats that axis as a batch."""
+    for rebatch, part_of_new, part_of_old in rebatchings(sample):
+        try:
+            new, old = (
+                run(op, sample, change, context=torch.no_grad)
+                for change in (lambda each, rebatch=rebatch: widened(rebatch(each)), widened)
+            )
+            torch.testing.assert_close(
+                [*map(part_of_new, tensors_of(new))],
+                [*map(part_of_old, tensors_of(old))],
+                rtol=1e-12,
+                atol=0,
+                equal_nan=True,
+            )
+        except Exception:
+            continue
+        if digest_of([*map(part_of_new, tensors_of(run(op, sample, rebatch, threads=2)))]) != digest_of(
+            [*map(part_of_old, tensors_of(result))]
+        ):
+            return True
+    return False
+
+
+def faults_of(op, sample, result, expected):
+    digest, is_random = digest_of(result), any(word in op.name for word in RANDOM)
+    if not is_random and not agrees_with_pytorch(op, sample, result, expected):
+        yield "it is far from PyTorch's result"
+    if [each.dtype for each in tensors_of(result)] != [each.dtype for each in tensors_of(expected)]:
+        yield "its type is not PyTorch's"
+    if digest_of(run(op, sample, threads=3)) != digest:
+        yield "it depends on the threads"
+    # A hole for other inputs is no silent one.
+    with contextlib.suppress(sb.HoleError):
+        if (
+            not is_random
+            and sum(each.numel() for each in tensors_of((sample.input, sample.args))) < 5000
+            and depends_on_the_batch(op, sample, result)
+        ):
+            yield "it depends on the batch"
+    try:
+        run(op, sample, laid_out_backward, context=torch.no_grad)
+    except (RuntimeError, ValueError):
+        return  # PyTorch takes only some layouts, as for `view`.
+    with contextlib.suppress(sb.HoleError):
+        if digest_of(run(op, sample, laid_out_backward)) != digest:
+            yield "it depends on the layout"
+
+
+def survey(names):
+    """For each sample, its digest or "hole", and its faults."""
+    from torch.testing._internal.common_methods_invocations import op_db
+
+    outcomes = {}
+    for op in op_db:
+        if (names and op.name not in names) or op.name.startswith(UNWRITTEN) or "jiterator" in op.name:
+            continue
+        for dtype in sorted({torch.float32, torch.int64} & set(op.supported_dtypes("cpu")), key=str):
+            torch.manual_seed(0)
+            # PyTorch's own random numbers and linear algebra would give each process other inputs.
+            with sb.mode(allow=[Samples]):
+                samples = Samples()(op, dtype)
+            for number, sample in enumerate(samples):
+                try:
+                    expected = run(op, sample, context=torch.no_grad)
+                except Exception:
+                    continue
+                inputs = digest_of((sample.input, sample.args, sample.kwargs))
+                try:
+                    result = run(op, sample)
+                    outcome = [inputs, digest_of(result), list(faults_of(op, sample, result, expected))]
+                except sb.HoleError:
+                    outcome = [inputs, "hole", []]
+                except Exception as error:
+                    is_refusal = "epsilon is -" in str(error)  # Our norms take none below zero.
+                    outcome = [inputs, "hole", [] if is_refusal else [f"{type(error).__name__}: {str(error)[:200]}"]]
+                outcomes[f"{op.full_name} {dtype} #{number}"] = outcome
+    return outcomes
+
+
+class Samples(torch.nn.Module):
+    def forward(self, op, dtype):
+        return [sample for sample, _ in zip(op.sample_inputs("cpu", dtype), range(MOST_SAMPLES), strict=False)]
+
+
+def main(names):
+    settings = [name for name in SETTINGS if name != "avx2" or name in samebits.supported_isas()]
+    command = [sys.executable, __file__, "--survey", *names]
+    surveys = [
+        json.loads(
+            subprocess.run(
+                command, env=os.environ | SETTINGS[name], stdout=subprocess.PIPE, check=True
+            ).stdout.splitlines()[-1]
+        )
+        for name in settings
+    ]
+    faults = {f"{case}: {fault}" for each in surveys for case, (_, _, found) in each.items() for fault in found}
+    for case, (inputs, digest, _) in surveys[0].items():
+        if any(case in each and each[case][0] == inputs and each[case][1] != digest for each in surveys):
+            faults.add(f"{case}: it depends on the instruction set")
+    accepted = [case for case, (_, digest, _) in surveys[0].items() if digest != "hole"]
+    operations = [{case.split()[0] for case in cases if "float32" in case} for cases in (accepted, surveys[0])]
+    print(*sorted(faults), sep="\n")
+    print(f"The mode accepts {len(accepted)} of {len(surveys[0])} samples.")
+    print(f"In float32 it accepts samples of {len(operations[0])} of {len(operations[1])} operations.")
+    print(f"{len(faults)} faults on {', '.join(settings)} kernels.")
+    return 1 if faults or not accepted else 0
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    if sys.argv[1:2] == ["--survey"]:
+        print(json.dumps(survey(sys.argv[2:])))
+    else:
+        sys.exit(main(sys.argv[1:]))
