@@ -1,4 +1,5 @@
 // The reports as JSON, whose keys are part of the interface. This is the only file here that includes nlohmann-json.
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "cli/arguments/grammar.hpp"

@@ -9,14 +9,12 @@
 #include "fast/runtime/validate.hpp"
 
 // The functions of one float that have no parameter. The kernel computes each with `NAME_of`.
-#define SAMEBITS_FOR_EACH_FUNCTION(X)                                                                              \
-  X(abs)                                                                                                           \
-  X(neg)                                                                                                           \
-  X(sign)                                                                                                          \
-  X(floor)                                                                                                         \
-  X(ceil)                                                                                                          \
-  X(round) X(trunc) X(sqrt) X(rsqrt) X(reciprocal) X(exp2) X(expm1) X(log2) X(log10) X(log1p) X(sin) X(cos) X(tan) \
-      X(tanh) X(erf) X(erfc) X(erfinv) X(sigmoid) X(silu) X(hardsigmoid) X(hardswish) X(gelu) X(tanh_gelu)
+// clang-format off
+#define SAMEBITS_FOR_EACH_FUNCTION(X) \
+  X(abs) X(neg) X(sign) X(floor) X(ceil) X(round) X(trunc) X(sqrt) X(rsqrt) X(reciprocal) X(exp2) X(expm1) X(log2) \
+  X(log10) X(log1p) X(sin) X(cos) X(tan) X(tanh) X(erf) X(erfc) X(erfinv) X(sigmoid) X(silu) X(hardsigmoid) \
+  X(hardswish) X(gelu) X(tanh_gelu)
+// clang-format on
 
 namespace samebits::fast {
 

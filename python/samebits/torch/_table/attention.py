@@ -60,8 +60,20 @@ def multi_head_attention(
         mask = mask.expand(len(query), heads, -1, -1).flatten(0, 1)
     query, key, value = (each.transpose(0, 1) for each in (query, key, value))
     result, weights = functional.multi_head_attention_forward(
-        *(query, key, value),
-        *(width, heads, in_weight, in_bias, None, None, False, 0.0, out_weight, out_bias, False),
+        query,
+        key,
+        value,
+        width,
+        heads,
+        in_weight,
+        in_bias,
+        None,
+        None,
+        False,
+        0.0,
+        out_weight,
+        out_bias,
+        False,
         key_padding_mask=mask if is_of_keys else None,
         need_weights=need_weights,
         attn_mask=None if is_of_keys else mask,
