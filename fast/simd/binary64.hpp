@@ -108,13 +108,13 @@ SAMEBITS_INLINE Doubles tanh_gelu(Doubles x) {
 
 SAMEBITS_INLINE Doubles pow(Doubles x, Doubles y) {
   const Doubles size = magnitude(x);
-  const Doubles power = (size == 1.0) & (y == y) ? each(1) : exp(y * log(size));  // NOLINT(misc-redundant-expression)
+  const Doubles power = ((size == 1.0) & (y == y)) ? each(1) : exp(y * log(size));  // NOLINT(misc-redundant-expression)
   // Every float from 2^24 on is even.
   const Doubles bounded = at_most(0x1p24, magnitude(y));
   const Longs is_whole = nearest_whole(bounded) == bounded;
   const Longs is_even = nearest_whole(0.5 * bounded) == 0.5 * bounded;
   const Doubles result = is_whole & ~is_even ? signed_by(x, power) : power;
-  return (y == 0) | (x == 1.0) ? each(1) : (x < 0) & (x > -kInfinity) & ~is_whole ? each(kNan) : result;
+  return ((y == 0) | (x == 1.0)) ? each(1) : ((x < 0) & (x > -kInfinity) & ~is_whole) ? each(kNan) : result;
 }
 
 SAMEBITS_INLINE Doubles erfc_of_positive(Doubles x) {

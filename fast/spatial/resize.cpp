@@ -43,9 +43,10 @@ void add_interpolating(AxisWindows& axis, std::int64_t count, double step, const
     const double below = std::floor(place), t = place - below;
     axis.windows.push_back({static_cast<std::int64_t>(below) - (is_linear ? 0 : 1), axis.most_taps});
     if (is_linear) {
-      axis.weights.insert(axis.weights.end(), {to_float(1 - t), to_float(t)});
+      for (const double weight : {1 - t, t}) axis.weights.emplace_back() = to_float(weight);
     } else {
-      for (const double distance : {t + 1, t, 1 - t, 2 - t}) axis.weights.push_back(to_float(cubic(-0.75, distance)));
+      for (const double distance : {t + 1, t, 1 - t, 2 - t})
+        axis.weights.emplace_back() = to_float(cubic(-0.75, distance));
     }
   }
 }

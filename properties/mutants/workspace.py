@@ -68,7 +68,9 @@ class Workspace:
                 shutil.copy(checkout / file, copy)
 
     def configure(self, cmake_flags: list[str]) -> None:
-        launcher = ["-DCMAKE_CXX_COMPILER_LAUNCHER=ccache"] if shutil.which("ccache") else []
+        # ccache keeps nothing that was compiled with a precompiled header.
+        cached = ["-DCMAKE_CXX_COMPILER_LAUNCHER=ccache", "-DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON"]
+        launcher = cached if shutil.which("ccache") else []
         self._tool("CMake failed", ["cmake", "--preset", "test", *launcher, *cmake_flags])
 
     def build(self, suite: str, jobs: int) -> None:

@@ -1,0 +1,27 @@
+# Most sources take less time to compile than the standard headers that they include, so each larger target parses those
+# once. That can hide a missing #include, which clang-tidy and `make matrix` still find: they go without.
+
+function(samebits_precompile_under directory)
+  get_property(targets DIRECTORY ${directory} PROPERTY BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    get_target_property(sources ${target} SOURCES)
+    list(FILTER sources INCLUDE REGEX "\\.cpp$")
+    list(LENGTH sources count)
+    if(count LESS 4)
+      continue()
+    endif()
+    set(headers <algorithm> <array> <atomic> <cmath> <functional> <memory> <optional> <span> <string> <variant> <vector>)
+    if(target MATCHES "_avx(2|512)$")
+      list(APPEND headers <immintrin.h>)
+    elseif(target MATCHES "_test$")
+      list(APPEND headers <gtest/gtest.h>)
+    endif()
+    target_precompile_headers(${target} PRIVATE ${headers})
+  endforeach()
+  get_property(directories DIRECTORY ${directory} PROPERTY SUBDIRECTORIES)
+  foreach(inner IN LISTS directories)
+    samebits_precompile_under(${inner})
+  endforeach()
+endfunction()
+
+samebits_precompile_under(${PROJECT_SOURCE_DIR})
