@@ -52,7 +52,9 @@ TIES = ("topk", "kthvalue")
 
 def tensors_of(result):
     return [
-        leaf if isinstance(leaf, torch.Tensor) else torch.tensor(leaf)
+        leaf
+        if isinstance(leaf, torch.Tensor)
+        else torch.tensor(leaf, dtype=torch.float64 if isinstance(leaf, float) else None)
         for leaf in tree_leaves(result)
         if isinstance(leaf, torch.Tensor | float | int)
     ]
@@ -128,6 +130,9 @@ def rebatchings(sample):
 def depends_on_the_batch(op, sample, result):
     """PyTorch in float64 tells whether the operation treats that axis as a batch."""
     for rebatch, part_of_new, part_of_old in rebatchings(sample):
+        # A result without axes is of the whole batch, even where it equals that of one row, as a product of zero does.
+        if part_of_old is last_row and all(each.dim() == 0 for each in tensors_of(result)):
+            continue
         try:
             new, old = (
                 run(op, sample, change, context=torch.no_grad)
