@@ -57,8 +57,8 @@ void add_filtering(AxisWindows& axis, std::int64_t count, double step, bool is_l
   axis.weights.resize(count * axis.most_taps);
   for (std::int64_t cell = 0; cell < count; ++cell) {
     const double middle = step * (double(cell) + 0.5);
-    const std::int64_t first = std::max<std::int64_t>(static_cast<std::int64_t>(middle - reach + 0.5), 0);
-    const std::int64_t end = std::min(static_cast<std::int64_t>(middle + reach + 0.5), axis.extent);
+    const std::int64_t first = std::max<std::int64_t>(static_cast<std::int64_t>(std::floor(middle - reach + 0.5)), 0);
+    const std::int64_t end = std::min(static_cast<std::int64_t>(std::floor(middle + reach + 0.5)), axis.extent);
     const auto filter = [&](std::int64_t tap) {
       const double distance = std::abs((double(tap) - middle + 0.5) / width);
       return is_linear ? std::max(1 - distance, 0.0) : cubic(-0.5, distance);

@@ -5,8 +5,11 @@ The weights are random, which changes no time.
 """
 
 import argparse
+import contextlib
 import functools
+import multiprocessing
 import re
+import resource
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -109,6 +112,23 @@ def time_networks(arguments: argparse.Namespace) -> None:
                     show_layers(models[1], model, run)
 
 
+def peak_megabytes(name: str, in_mode: bool) -> float:
+    """Of a whole process that builds the model and runs it twice."""
+    model, run, _ = WORKLOADS[name]()
+    with torch.inference_mode(), samebits.torch.mode(fused=True) if in_mode else contextlib.nullcontext():
+        for _ in range(2):
+            run(model.eval())
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def measure_memory(pattern: str) -> None:
+    print("| Model | PyTorch's peak, MiB | Ours over that |\n|---|---|---|")
+    with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as fresh_processes:
+        for name in filter(re.compile(pattern).search, WORKLOADS):
+            theirs, ours = (fresh_processes.apply(peak_megabytes, (name, in_mode)) for in_mode in (False, True))
+            print(f"| {name} | {theirs:.0f} | {ours / theirs:.2f} |", flush=True)
+
+
 def time_operations(arguments: argparse.Namespace) -> None:
     """Each side allocates its result, as in a model."""
     wide, rows, logits, hidden = (torch.randn(shape) for shape in ((1024, 3072), (12288, 128), (8, 50257), (1024, 768)))
@@ -208,7 +228,11 @@ def main() -> None:
     parser.add_argument("--threads", nargs="+", type=int, default=sorted({1, torch.get_num_threads()}))
     parser.add_argument("--repetitions", type=int, help="of each model; by default fewer for the slow ones")
     parser.add_argument("--layers", action="store_true", help="also print each kind of layer's time, ours first")
+    parser.add_argument("--memory", action="store_true", help="measure the usual models' peak memory, and no time")
     arguments = parser.parse_args()
+    if arguments.memory:
+        measure_memory(arguments.filter)
+        return
     print(f"samebits on {samebits.default_isa()}; PyTorch {torch.__version__} on", end=" ")
     print(torch.backends.cpu.get_cpu_capability(), end="\n\n")
     time_networks(arguments)
