@@ -261,8 +261,9 @@ def test_a_hook_on_the_outermost_module_may_read_values():
     ],
 )
 def test_a_layer_with_a_computed_weight_converts(change):
-    layer = change(nn.Conv2d(3, 4, 3)).eval()
-    converted = convert(layer, X)
+    layer = change(nn.Conv2d(3, 4, 3))
+    layer(X)  # Before a step of its power iteration, a spectral norm divides by a random number near zero.
+    converted = convert(layer.eval(), X)
     result = converted(X)
     torch.testing.assert_close(result, layer(X))
     with ours.mode():

@@ -59,7 +59,11 @@ class _InMode:
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if (scope := thread.scope) is not None and scope.settings is self.settings:
             return self.__wrapped__(*args, **kwargs)
-        return _call_in_mode(self.settings, self.__wrapped__, args, kwargs)
+        return _call_in_mode(self.settings, self._call_wrapped, args, kwargs)
+
+    def _call_wrapped(self, /, *args: Any, **kwargs: Any) -> Any:
+        """Looks the method up late, because the compiler of PyTorch 2.5 fails on that step."""
+        return self.__wrapped__(*args, **kwargs)
 
     def __getattr__(self, name: str) -> Any:
         if name not in ("__name__", "__qualname__", "__self__", "__func__", "__code__", "__annotations__"):
