@@ -37,17 +37,15 @@ void add_nearest(AxisWindows& axis, std::int64_t count, double factor, float off
 void add_interpolating(AxisWindows& axis, std::int64_t count, double step, const ResizeSpec& spec) {
   const bool is_linear = spec.mode == Interpolation::linear;
   axis.most_taps = is_linear ? 2 : 4;
+  axis.weights.resize(count * axis.most_taps);
   for (std::int64_t cell = 0; cell < count; ++cell) {
     double place = spec.align_corners ? step * double(cell) : step * (double(cell) + 0.5) - 0.5;
     if (is_linear) place = std::max(place, 0.0);
     const double below = std::floor(place), t = place - below;
     axis.windows.push_back({static_cast<std::int64_t>(below) - (is_linear ? 0 : 1), axis.most_taps});
-    if (is_linear) {
-      for (const double weight : {1 - t, t}) axis.weights.emplace_back() = to_float(weight);
-    } else {
-      for (const double distance : {t + 1, t, 1 - t, 2 - t})
-        axis.weights.emplace_back() = to_float(cubic(-0.75, distance));
-    }
+    const double distances[] = {t + 1, t, 1 - t, 2 - t}, linear[] = {1 - t, t};
+    for (std::int64_t tap = 0; tap < axis.most_taps; ++tap)
+      axis.weights[cell * axis.most_taps + tap] = to_float(is_linear ? linear[tap] : cubic(-0.75, distances[tap]));
   }
 }
 
