@@ -17,6 +17,10 @@ function(samebits_precompile_under directory)
       list(APPEND headers <gtest/gtest.h>)
     endif()
     target_precompile_headers(${target} PRIVATE ${headers})
+    if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+      # <string> turns these off for itself, and GCC forgets that in a precompiled header.
+      target_compile_options(${target} PRIVATE -Wno-array-bounds -Wno-stringop-overflow -Wno-stringop-overread)
+    endif()
     # A precompiled header fits only the flags that it was made with.
     foreach(source IN LISTS sources)
       cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${directory})
