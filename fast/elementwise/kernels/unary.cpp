@@ -31,9 +31,10 @@ template <auto kFunction, int kTogether = 1>
   });
 }
 
+// These chains are so long that four gain more than their spills cost, even with 16 registers (Zen 3).
 constexpr int together_for(MapFunction::Name name) {
   using enum MapFunction::Name;
-  return name == gelu || name == sigmoid || name == silu || name == tanh ? kLongChainsTogether : 1;
+  return name == gelu || name == sigmoid || name == silu || name == tanh ? 4 : 1;
 }
 
 // `greater_of` and `lesser_of` give their second operand if the two are equal or one is NaN.
