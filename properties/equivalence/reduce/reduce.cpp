@@ -47,6 +47,18 @@ PROPERTY(Reduce, AMeanIsTheGroupedSumOverTheCount, 50) {
                     div(total, row_of({static_cast<float>(x.plain.shape[1])})).values());
 }
 
+// Drawn values seldom have a zero as their extreme.
+TEST(Reduce, OfZerosAnExtremeIsTheFirstHoweverARowIsSplit) {
+  for (const std::int64_t length : {3, 40, 700, 5000, 300000}) {
+    for (const float first : {0.0F, -0.0F}) {
+      Tensor x({length}, -first);
+      x.values()[0] = first;
+      require_everywhere([&](auto& options) { return amax(x, {}, options); }, {first});
+      require_everywhere([&](auto& options) { return amin(x, {}, options); }, {first});
+    }
+  }
+}
+
 TEST(Reduce, ANormLosesNothingAtALargeMean) {
   const Tensor x = Tensor::of({1, 3}, {1e5F, 1e5F + 1, 1e5F + 2});
   for (const NormKind kind : {NormKind::layer, NormKind::group}) {
