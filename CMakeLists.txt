@@ -3,6 +3,7 @@ project(samebits VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "float32 tensor kernels with the same bits on every thread count, instruction set and batch size")
 
 option(SAMEBITS_BUILD_CLI "Build the samebits command" ${PROJECT_IS_TOP_LEVEL})
+option(SAMEBITS_BUILD_MODEL "Build samebits::model, which runs ONNX files; the command implies it" OFF)
 option(SAMEBITS_BUILD_FIXED_CASES "Build samebits_fixed_cases, even without the command" OFF)
 option(SAMEBITS_BUILD_TESTS "Build the properties and proofs" OFF)
 option(SAMEBITS_BUILD_BENCH "Build the benchmarks" OFF)
@@ -19,11 +20,16 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 endif()
 
+if(SAMEBITS_BUILD_CLI)
+  set(SAMEBITS_BUILD_MODEL ON)
+endif()
+
 add_subdirectory(fast)
-if(SAMEBITS_BUILD_CLI OR SAMEBITS_BUILD_FIXED_CASES OR SAMEBITS_BUILD_TESTS OR SAMEBITS_BUILD_BENCH
+if(SAMEBITS_BUILD_MODEL OR SAMEBITS_BUILD_FIXED_CASES OR SAMEBITS_BUILD_TESTS OR SAMEBITS_BUILD_BENCH
    OR SAMEBITS_BUILD_PYTHON)
   add_subdirectory(reference)
   add_subdirectory(operations)
+  add_subdirectory(graph)
 endif()
 if(SAMEBITS_BUILD_CLI OR SAMEBITS_BUILD_FIXED_CASES)
   add_subdirectory(cli/fixed_cases)

@@ -2,8 +2,10 @@
 
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 BUILD := build/release
-BUILD_PACKAGES := g++ cmake ninja-build pkg-config libtbb-dev libcli11-dev libfmt-dev nlohmann-json3-dev libssl-dev
-TEST_PACKAGES := $(BUILD_PACKAGES) libgtest-dev librapidcheck-dev libeigen3-dev libz3-dev libdnnl-dev python3-numpy doxygen
+BUILD_PACKAGES := g++ cmake ninja-build pkg-config libtbb-dev libcli11-dev libfmt-dev nlohmann-json3-dev libssl-dev \
+  libonnx-dev libprotobuf-dev
+TEST_PACKAGES := $(BUILD_PACKAGES) libgtest-dev librapidcheck-dev libeigen3-dev libz3-dev libdnnl-dev python3-numpy \
+  python3-onnx doxygen
 SOAK ?= 20
 
 .PHONY: all demo test test-build soak clean help
@@ -11,10 +13,12 @@ SOAK ?= 20
 all: ## Build the library and the command
 	@tools/need-packages $(BUILD_PACKAGES)
 	cmake --preset release $(CMAKE_FLAGS)
-	cmake --build $(BUILD) -j $(JOBS) --target samebits samebits_command
+	cmake --build $(BUILD) -j $(JOBS) --target samebits samebits_command samebits_samples
 
-demo: all ## Build, then check every operation and kernel against the reference
+demo: all ## Build, then check every operation and kernel against the reference, and run a small model
 	$(BUILD)/bin/samebits verify
+	$(BUILD)/bin/samebits_samples build/samples
+	$(BUILD)/bin/samebits run build/samples/convolutional_model.onnx x=build/samples/x.npy --check
 
 test-build:
 	@tools/need-packages $(TEST_PACKAGES)

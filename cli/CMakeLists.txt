@@ -1,20 +1,19 @@
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
 
 add_subdirectory(audit)
 
 # What reads arguments and files, apart from the rest so that the fuzzers can link it alone.
-file(GLOB parsers CONFIGURE_DEPENDS arguments/*.cpp files/*.cpp npy/*.cpp)
-add_library(samebits_parsers STATIC ${parsers} support/machine.cpp support/refusal.cpp)
+file(GLOB parsers CONFIGURE_DEPENDS arguments/*.cpp files/*.cpp)
+add_library(samebits_parsers STATIC ${parsers} support/machine.cpp)
 target_include_directories(samebits_parsers PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(samebits_parsers PUBLIC samebits_operations PRIVATE CLI11::CLI11)
+target_link_libraries(samebits_parsers PUBLIC samebits_model samebits_graph PRIVATE CLI11::CLI11)
 
 file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp reports/*.cpp)
-add_library(samebits_commands STATIC ${commands} support/sha256.cpp)
+add_library(samebits_commands STATIC ${commands})
 target_link_libraries(samebits_commands PUBLIC samebits_parsers samebits_cases
-                      PRIVATE fmt::fmt nlohmann_json::nlohmann_json OpenSSL::Crypto)
+                      PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 
 # These run once over a few words, so optimising them would only slow the build.
 file(GLOB grammar CONFIGURE_DEPENDS arguments/*.cpp)

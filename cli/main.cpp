@@ -28,6 +28,8 @@ int run(const Arguments& arguments) {
       break;
     case Command::operation:
       return run_operation(arguments, std::cout);
+    case Command::run:
+      return run_model(arguments, std::cout);
     case Command::operations:
       return run_operations(arguments, std::cout);
     case Command::digest:

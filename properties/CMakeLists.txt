@@ -9,7 +9,7 @@ target_link_libraries(samebits_properties PUBLIC GTest::gtest PRIVATE rapidcheck
 add_library(samebits_equivalence STATIC support/equivalence.cpp support/guarded_buffer.cpp support/variants.cpp)
 target_link_libraries(samebits_equivalence PUBLIC samebits_properties samebits::samebits samebits_reference)
 
-add_library(samebits_drawn_calls STATIC support/drawn_call.cpp support/drawn_lines.cpp)
+add_library(samebits_drawn_calls STATIC support/drawn_call.cpp support/drawn_chain.cpp support/drawn_lines.cpp)
 target_link_libraries(samebits_drawn_calls PUBLIC samebits_equivalence samebits_operations)
 target_compile_options(samebits_drawn_calls PRIVATE -O0)
 

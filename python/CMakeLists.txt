@@ -5,7 +5,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 nanobind_add_module(samebits_python NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE ${sources})
-target_link_libraries(samebits_python PRIVATE samebits_operations ${CMAKE_DL_LIBS})
+target_link_libraries(samebits_python PRIVATE samebits_graph ${CMAKE_DL_LIBS})
 target_compile_options(samebits_python PRIVATE $<$<CONFIG:Release>:-O2>)
 if(LINUX)
   # Another copy of the library in the process must not stand in for this one.

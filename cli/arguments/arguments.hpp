@@ -17,6 +17,7 @@ inline constexpr std::int64_t kMaxRepeat = 1'000'000;
 enum class Command {
   help,
   operation,
+  run,
   operations,
   digest,
   diff,
@@ -30,6 +31,14 @@ enum class Command {
 };
 enum class Shell { bash, zsh, fish };
 
+struct ModelRequest {
+  std::string path;
+  std::vector<std::string> feeds;  // Each is NAME=FILE.
+  std::optional<std::string> directory, trace, expect;
+  bool fused = false;
+  bool profile = false;
+};
+
 // A command line, read but not yet held to the rules of its operation.
 struct Arguments {
   Command command = Command::help;
@@ -42,6 +51,7 @@ struct Arguments {
   std::vector<std::string> paths;  // Of `diff`, `digest` and `vectors`.
   std::optional<Tolerance> tolerance;
   ConvDimensions dimensions;
+  ModelRequest model;
   AuditRequest audit;
   bool small = false;
   Shell shell = Shell::bash;

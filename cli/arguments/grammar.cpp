@@ -119,6 +119,7 @@ std::vector<Subcommand> tools() {
   using enum Command;
   const auto only = [](const std::vector<Argument>& arguments) { return [arguments] { return arguments; }; };
   return {
+      model_subcommand(),
       {Command::operations,
        {"operations"},
        "List the operations; --json adds their parameters",
@@ -157,12 +158,6 @@ std::vector<Subcommand> subcommands() {
   return all;
 }
 
-std::string joined(const std::vector<std::string>& items, std::string_view separator) {
-  std::string text;
-  for (const std::string& item : items) text.append(&item == items.data() ? "" : separator).append(item);
-  return text;
-}
-
 Argument toggle(std::string name, std::string help, bool Arguments::*target) {
   return {{std::move(name)}, "", std::move(help), [target](Arguments& a, std::string_view) { a.*target = true; }};
 }
@@ -192,6 +187,12 @@ Argument engine_flag() {
 Argument check_flag() {
   return toggle("--check", "Compare the fast engine's bits with the reference's, or with those of --engine",
                 &Arguments::check);
+}
+
+Argument repeat_flag() {
+  return {{"--repeat"}, "N", "Run N times and report the median time", [](Arguments& a, std::string_view text) {
+            a.repeat = parse_number(text, 1, kMaxRepeat);
+          }};
 }
 
 Argument cast_flag() {

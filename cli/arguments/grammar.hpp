@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cli/arguments/arguments.hpp"
+#include "graph/support/text.hpp"
 
 namespace samebits::cli {
 
@@ -42,6 +43,7 @@ inline constexpr std::string_view kPurpose =
 // The table's operations, and then the tools.
 std::vector<Subcommand> subcommands();
 Subcommand subcommand_for(const operations::Operation& operation);
+Subcommand model_subcommand();
 
 // A name of the table as the command writes it.
 std::string with_dashes(std::string_view name);
@@ -49,7 +51,7 @@ std::vector<std::string> flags_of(const operations::AttributeInfo& attribute);
 // The flag that names the file of one output.
 std::string output_flag(const operations::Operation& operation, std::size_t output);
 
-std::string joined(const std::vector<std::string>& items, std::string_view separator);
+using graph::joined;
 
 // Flags that operations and tools share.
 Argument toggle(std::string name, std::string help, bool Arguments::*target);
@@ -57,6 +59,7 @@ Argument threads_flag(std::string help = "The most threads to use (default: SAME
 Argument isa_flag(std::string help = "auto, avx512, avx2 or portable (default: SAMEBITS_ISA, or the fastest)");
 Argument engine_flag();
 Argument check_flag();
+Argument repeat_flag();
 Argument cast_flag();
 Argument json_flag();
 

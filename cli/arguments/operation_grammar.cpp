@@ -78,10 +78,7 @@ std::vector<Argument> common_flags() {
       engine_flag(),
       check_flag(),
       toggle("--plan", "Report how the fast engine divided the work", &Arguments::plan),
-      {{"--repeat"},
-       "N",
-       "Run N times and report the median time",
-       [](Arguments& a, std::string_view text) { a.repeat = parse_number(text, 1, kMaxRepeat); }},
+      repeat_flag(),
       cast_flag(),
       json_flag()};
   for (Argument& flag : flags) flag.common = true;

@@ -7,12 +7,16 @@
 #include "cli/arguments/arguments.hpp"
 #include "cli/files/files.hpp"
 #include "cli/fixed_cases/suites.hpp"
+#include "graph/files/sha256.hpp"
 
 namespace samebits::cli {
+
+using graph::Sha256;
 
 // Reads the inputs of any operation of the table, then runs, checks, writes and reports.
 int run_operation(const Arguments& arguments, std::ostream& out);
 
+int run_model(const Arguments& arguments, std::ostream& out);
 int run_operations(const Arguments& arguments, std::ostream& out);
 int run_digest(const Arguments& arguments, std::ostream& out);
 int run_diff(const Arguments& arguments, std::ostream& out);

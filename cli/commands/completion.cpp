@@ -16,7 +16,7 @@ std::string backslashed(std::string_view text, std::string_view special) {
 }
 
 // One word, in all three shells.
-std::string quoted(std::string_view text) { return '"' + backslashed(text, "\\\"$") + '"'; }
+std::string shell_word(std::string_view text) { return '"' + backslashed(text, "\\\"$") + '"'; }
 
 std::vector<Argument> with_help(const Subcommand& subcommand) {
   std::vector<Argument> arguments = subcommand.arguments();
@@ -28,7 +28,7 @@ std::string bash_case(const Subcommand& subcommand) {
   std::vector<std::string> flags;
   std::string values, otherwise = "words=";
   for (const Argument& argument : with_help(subcommand)) {
-    const std::string offer = argument.takes_path() ? "paths=1" : "words=" + quoted(joined(argument.words, " "));
+    const std::string offer = argument.takes_path() ? "paths=1" : "words=" + shell_word(joined(argument.words, " "));
     if (!argument.is_flag()) {
       otherwise = offer;
       continue;
@@ -37,7 +37,7 @@ std::string bash_case(const Subcommand& subcommand) {
     if (argument.takes_value()) values += "        " + joined(argument.names, "|") + ") " + offer + " ;;\n";
   }
   return "    " + joined(subcommand.names, "|") + ")\n      case $previous in\n" + values +
-         "        *) if [[ $current == -* ]]; then words=" + quoted(joined(flags, " ")) + "; else " + otherwise +
+         "        *) if [[ $current == -* ]]; then words=" + shell_word(joined(flags, " ")) + "; else " + otherwise +
          "; fi ;;\n      esac ;;\n";
 }
 
@@ -55,7 +55,8 @@ _samebits() {
   [[ $previous != = ]] || previous=${COMP_WORDS[COMP_CWORD - 2]}
   if ((COMP_CWORD == 1)) || [[ ${COMP_WORDS[1]} == help ]]; then
     words=)" +
-         quoted(names + "help --help --version") + "\n  else case ${COMP_WORDS[1]} in\n" + cases + R"script(  esac fi
+         shell_word(names + "help --help --version") + "\n  else case ${COMP_WORDS[1]} in\n" + cases +
+         R"script(  esac fi
   COMPREPLY=($(compgen -W "$words" -- "$current"))
   [[ -z $paths ]] || compopt -o default
 }
@@ -68,12 +69,12 @@ std::string zsh_specifications(const Argument& argument) {
   const std::string action = argument.takes_path()    ? "_files"
                              : argument.words.empty() ? " "
                                                       : "(" + joined(argument.words, " ") + ")";
-  if (!argument.is_flag()) return " \\\n      " + quoted((argument.repeats ? "*:" : ":") + help + ':' + action);
+  if (!argument.is_flag()) return " \\\n      " + shell_word((argument.repeats ? "*:" : ":") + help + ':' + action);
   std::string text;
   for (const std::string& name : argument.names) {
     const std::string value =
         (name.starts_with("--") ? "=[" : "+[") + help + "]:" + argument.placeholder + ':' + action;
-    text += " \\\n      " + quoted(name + (argument.takes_value() ? value : '[' + help + ']'));
+    text += " \\\n      " + shell_word(name + (argument.takes_value() ? value : '[' + help + ']'));
   }
   return text;
 }
@@ -81,7 +82,8 @@ std::string zsh_specifications(const Argument& argument) {
 std::string zsh_script(const std::vector<Subcommand>& all) {
   std::string names, cases;
   for (const Subcommand& subcommand : all) {
-    for (const std::string& name : subcommand.names) names += "    " + quoted(name + ':' + subcommand.summary) + '\n';
+    for (const std::string& name : subcommand.names)
+      names += "    " + shell_word(name + ':' + subcommand.summary) + '\n';
     cases += "  " + joined(subcommand.names, "|") + ")\n    _arguments";
     for (const Argument& argument : with_help(subcommand)) cases += zsh_specifications(argument);
     cases += " ;;\n";
@@ -97,9 +99,9 @@ std::string fish_options(const Argument& argument) {
     for (const std::string& name : argument.names) {
       text += name.starts_with("--") ? " -l " + name.substr(2) : " -s " + name.substr(1);
     }
-    text += " -d " + quoted(argument.help) + (argument.takes_value() ? " -r" : "");
+    text += " -d " + shell_word(argument.help) + (argument.takes_value() ? " -r" : "");
   }
-  if (!argument.words.empty()) text += " -a " + quoted(joined(argument.words, " "));
+  if (!argument.words.empty()) text += " -a " + shell_word(joined(argument.words, " "));
   return text + (argument.takes_path() ? " -F" : " -f");
 }
 
@@ -107,12 +109,12 @@ std::string fish_script(const std::vector<Subcommand>& all) {
   std::string text = "# fish completion for samebits\n";
   for (const Subcommand& subcommand : all) {
     const std::string names = joined(subcommand.names, " ");
-    text +=
-        "complete -c samebits -n __fish_use_subcommand -f -a " + quoted(names) + " -d " + quoted(subcommand.summary);
+    text += "complete -c samebits -n __fish_use_subcommand -f -a " + shell_word(names) + " -d " +
+            shell_word(subcommand.summary);
     text += '\n';
     for (const Argument& argument : with_help(subcommand)) {
-      text +=
-          "complete -c samebits -n " + quoted("__fish_seen_subcommand_from " + names) + fish_options(argument) + '\n';
+      text += "complete -c samebits -n " + shell_word("__fish_seen_subcommand_from " + names) + fish_options(argument) +
+              '\n';
     }
   }
   return text;

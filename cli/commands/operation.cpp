@@ -8,7 +8,6 @@
 #include "cli/support/machine.hpp"
 #include "cli/support/progress_line.hpp"
 #include "cli/support/refusal.hpp"
-#include "cli/support/sha256.hpp"
 
 namespace samebits::cli {
 namespace {
@@ -72,16 +71,12 @@ class Run {
     options.trace = &trace;
     trace.record_plans = arguments.plan;
     const ProgressLine progress;
-    std::vector<double> taken(engine == arguments.engine ? arguments.repeat : 1);
-    for (double& each : taken) {
+    const auto prepare = [&] {
       call_.restore_updated();
       trace.plans.clear();
-      const Stopwatch clock;
-      call_.run(engine, options);
-      each = clock.seconds();
-    }
-    std::sort(taken.begin(), taken.end());
-    seconds = (taken[(taken.size() - 1) / 2] + taken[taken.size() / 2]) / 2;
+    };
+    seconds = median_seconds(
+        engine == arguments.engine ? arguments.repeat : 1, [&] { call_.run(engine, options); }, prepare);
   }
 
   AnyConstView output(std::size_t slot) const {

@@ -5,16 +5,18 @@
 #include "cli/reports/reports.hpp"
 #include "cli/support/machine.hpp"
 #include "cli/support/refusal.hpp"
-#include "cli/support/sha256.hpp"
 #include "reference/mirrored/conv_shape.hpp"
+#include "samebits/files.hpp"
 
 namespace samebits::cli {
 namespace {
 
 using namespace operations;
 
-AnyConstView read_as_stored(Files& files, const std::string& path, bool cast) {
-  return std::visit([](const auto& view) { return AnyConstView(view); }, files.read_any(path, cast));
+// Integers of a width that no model has are read as int64.
+ArrayView read_as_stored(NpyReader& file, bool cast) {
+  if (cast || !(file.type().is_integer() || file.type().is_bool())) return Files::elements_of<float>(file, cast);
+  return file.read_as(file.data_type().value_or(DataType::int64));
 }
 
 // The documents do not say which rule fails, so that part stays the library's.
@@ -58,9 +60,9 @@ int run_digest(const Arguments& arguments, std::ostream& out) {
   std::vector<FileDigest> digests;
   for (const std::string& path : arguments.paths) {
     Files files;  // One at a time, so that any number of files fits in memory.
-    const AnyConstView view = read_as_stored(files, path, arguments.cast);
+    const ArrayView view = read_as_stored(files.open_input(path), arguments.cast);
     files.watch_inputs();
-    digests.push_back({path, view.type(), view.shape(), Sha256().add(view.bytes()).finish()});
+    digests.push_back({path, view.type(), view.shape(), digest(view)});
     files.commit({}, "", out);
   }
   out << (arguments.json ? to_json(digests) : to_text(digests));
@@ -78,7 +80,7 @@ int run_diff(const Arguments& arguments, std::ostream& out) {
     return compare(first, second, arguments.tolerance);
   };
   // Nothing is rounded to float32 unless one of the two holds float32.
-  const NumberType &a = left.type(), &b = right.type();
+  const graph::NumberType &a = left.type(), &b = right.type();
   const Difference difference = [&] {
     if (a.is_float32() || b.is_float32()) return compare_as(float{});
     if (a.is_unsigned() && b.is_unsigned()) return compare_as(std::uint64_t{});

@@ -6,7 +6,6 @@
 #include "cli/support/machine.hpp"
 #include "cli/support/progress_line.hpp"
 #include "cli/support/refusal.hpp"
-#include "cli/support/sha256.hpp"
 
 namespace samebits::cli {
 namespace {
@@ -41,8 +40,12 @@ class RowCheck {
 
   VerifyRow run(const PinnedSuite& pinned) {
     row_.operation = pinned.suite.name;
-    run_cases(pinned, CaseSet::fixed);
-    if (!report_.small) run_cases(pinned, CaseSet::layers);
+    if (pinned.model != nullptr) {
+      run_model(pinned.model->make());
+    } else {
+      run_cases(pinned, CaseSet::fixed);
+      if (!report_.small) run_cases(pinned, CaseSet::layers);
+    }
     for (std::size_t column = 0; column < digests_.size(); ++column) {
       const std::string sha256 = digests_[column].finish();
       if (column == 0) row_.sha256 = sha256;
@@ -74,6 +77,25 @@ class RowCheck {
     }
   }
 
+  void run_model(const graph::Sketch& model) {
+    row_.cases = 2;
+    row_.largest_input = model.inputs.begin()->second.shape();
+    const Stopwatch reference_clock;
+    const std::string expected = report_.small ? "" : model_bytes(model, Engine::reference);
+    row_.reference_seconds = reference_clock.seconds();
+    for (std::size_t column = 0; column < digests_.size(); ++column) {
+      const Stopwatch clock;
+      const std::string bytes = model_bytes(model, Engine::fast, options_of(column));
+      seconds_[column] = clock.seconds();
+      if (!report_.small && bytes != expected) fail(column, "the model's outputs differ");
+      digests_[column].add(bytes);
+    }
+  }
+
+  Options options_of(std::size_t column) const {
+    return {.threads = report_.variants[column].threads, .isa = report_.variants[column].isa, .trace = &trace_};
+  }
+
   Results run_authority(const Case& each) {
     ProgressLine progress;
     const Stopwatch clock;
@@ -85,9 +107,8 @@ class RowCheck {
   Results run_fast(const Case& each, std::size_t column) {
     Call call = each.call;
     Results results = call.allocate_outputs();
-    const Variant& variant = report_.variants[column];
     const Stopwatch clock;
-    each.run_into(call, Engine::fast, {.threads = variant.threads, .isa = variant.isa, .trace = &trace_});
+    each.run_into(call, Engine::fast, options_of(column));
     seconds_[column] += clock.seconds();
     if (each.as_recorded) each.as_recorded(results);
     return results;

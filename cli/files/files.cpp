@@ -37,13 +37,6 @@ template BasicView<const std::uint64_t> Files::elements_of<std::uint64_t>(NpyRea
 template ConstIndexView Files::elements_of<std::int64_t>(NpyReader&, bool);
 template BasicView<const bool> Files::elements_of<bool>(NpyReader&, bool);
 
-std::variant<ConstView, ConstIndexView, BasicView<const bool>> Files::read_any(const std::string& path, bool cast) {
-  NpyReader& input = open_input(path);
-  if (input.type().is_integer() && !cast) return elements_of<std::int64_t>(input, cast);
-  if (input.type().is_bool() && !cast) return elements_of<bool>(input, cast);
-  return elements_of<float>(input, cast);
-}
-
 void Files::add_output(const std::string& flag, const std::string& path) {
   refuse_closed_descriptor("write", path);
   const Output& added = outputs_.emplace_back(flag, path);

@@ -3,14 +3,17 @@
 #include <iosfwd>
 #include <list>
 #include <string>
-#include <variant>
 #include <vector>
 
-#include "cli/files/output_file.hpp"
-#include "cli/npy/read.hpp"
-#include "cli/npy/write.hpp"
+#include "graph/files/output_file.hpp"
+#include "graph/npy/read.hpp"
+#include "graph/npy/write.hpp"
 
 namespace samebits::cli {
+
+using graph::array_bytes;
+using graph::ArrayBytes;
+using graph::NpyReader;
 
 // All files of one run. A subcommand reads its inputs, adds its outputs, computes, and ends with
 // `commit`. Nothing is changed before that call, and no file is changed if it throws anything but NotRestored.
@@ -28,9 +31,6 @@ class Files {
   template <class Element>
   static BasicView<const Element> elements_of(NpyReader& input, bool cast);
 
-  // Reads integers as int64 and booleans as bool, unless `cast` is set, and any other file as float32.
-  std::variant<ConstView, ConstIndexView, BasicView<const bool>> read_any(const std::string& path, bool cast);
-
   // Refuses a path that cannot be written, or that another output has. `flag`, such as "-o", is for messages.
   void add_output(const std::string& flag, const std::string& path);
 
@@ -47,7 +47,7 @@ class Files {
     Output(std::string its_flag, const std::string& path) : flag(std::move(its_flag)), file(path) {}
 
     std::string flag;
-    OutputFile file;
+    graph::OutputFile file;
   };
 
   void install_and_report(std::string_view report, std::ostream& out);

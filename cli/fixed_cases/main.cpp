@@ -17,6 +17,7 @@ constexpr std::string_view kUsage = R"(usage: samebits_fixed_cases              
 )";
 
 void write_results(const PinnedSuite& pinned, Engine engine) {
+  if (pinned.model != nullptr) return void(std::cout << model_bytes(pinned.model->make(), engine));
   Cases cases(*pinned.operation, pinned.suite, CaseSet::fixed);
   for (const Case& each : cases.all()) {
     for (const AnyTensor& result : each.run(engine == Engine::spec ? authority_for(each.call) : engine)) {

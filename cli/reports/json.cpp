@@ -5,6 +5,7 @@
 #include "cli/arguments/grammar.hpp"
 #include "cli/reports/reports.hpp"
 #include "cli/support/machine.hpp"
+#include "cli/support/refusal.hpp"
 #include "operations/text.hpp"
 
 namespace samebits::cli {
@@ -100,6 +101,23 @@ Json json_of(const Operation& operation) {
   return json;
 }
 
+Json json_of(const ModelTrace::Entry& entry) {
+  Json json{{"kind", entry.kind}};
+  if (!entry.name.empty()) json["name"] = entry.name;
+  if (!entry.op_type.empty()) json["operator"] = entry.op_type;
+  json["sha256"] = entry.sha256;
+  return json;
+}
+
+Json json_of(const ModelReport::Verdict& verdict) {
+  Json json = verdict.difference ? json_of(*verdict.difference) : Json::object();
+  json["same"] = !verdict.first;
+  if (verdict.first) json["at"] = json_of(*verdict.first);
+  return json;
+}
+
+constexpr int kTraceFormat = 1;
+
 }  // namespace
 
 std::string to_json(const OperationReport& report) {
@@ -135,7 +153,7 @@ std::string to_json(const std::vector<FileDigest>& digests) {
   Json json;
   for (const auto& [path, type, shape, sha256] : digests) {
     json["files"].push_back(
-        {{"path", path}, {"type", name_of(type)}, {"shape", shape.to_vector()}, {"sha256", sha256}});
+        {{"path", path}, {"type", to_string(type)}, {"shape", shape.to_vector()}, {"sha256", sha256}});
   }
   return printed(json);
 }
@@ -197,6 +215,52 @@ std::string to_json(const VerifyReport& report) {
   json["kernels_run"] = report.kernels_reached;
   json["kernels_not_run"] = report.kernels_not_reached;
   return printed(json);
+}
+
+std::string to_json(const ModelReport& report) {
+  Json json{{"outputs", Json::object()},           {"nodes", report.nodes},     {"fused", report.fused},
+            {"load_seconds", report.load_seconds}, {"seconds", report.seconds}, {"runs", report.runs}};
+  // The names differ, and looking each up would take quadratic time.
+  auto& outputs = json["outputs"].get_ref<Json::object_t&>();
+  outputs.reserve(report.outputs.size());
+  for (const auto& [name, type, shape, sha256, file] : report.outputs) {
+    Json output{{"shape", shape.to_vector()}, {"sha256", sha256}, {"type", to_string(type)}};
+    if (!file.empty()) output["file"] = file;
+    outputs.emplace_back(name, std::move(output));
+  }
+  if (report.check) json["check"] = json_of(*report.check);
+  if (report.expect) json["expect"] = json_of(*report.expect);
+  if (!report.profile) return printed(json);
+  Json& profile = json["profile"] = Json::array();
+  for (const auto& [nodes, op_types, seconds] : *report.profile) {
+    profile.push_back({{"nodes", nodes}, {"operators", op_types}, {"seconds", seconds}});
+  }
+  return printed(json);
+}
+
+// An entry to a line, so that `diff` reads it too.
+std::string to_json(const ModelTrace& trace) {
+  std::string text = R"({"samebits_trace":)" + std::to_string(kTraceFormat) + R"(,"entries":[)" + '\n';
+  for (const ModelTrace::Entry& entry : trace.entries) {
+    text += (&entry == trace.entries.data() ? ' ' : ',') + printed(json_of(entry));
+  }
+  return text + "]}\n";
+}
+
+ModelTrace parse_trace(const std::string& text, const std::string& file) try {
+  const auto json = nlohmann::json::parse(text);
+  if (const int format = json.at("samebits_trace"); format != kTraceFormat) {
+    throw Refusal(graph::named(file) + " is a trace of format " + std::to_string(format) +
+                  "; this version reads format 1");
+  }
+  ModelTrace trace;
+  for (const auto& entry : json.at("entries")) {
+    trace.entries.push_back(
+        {entry.at("kind"), entry.value("name", ""), entry.value("operator", ""), entry.at("sha256")});
+  }
+  return trace;
+} catch (const nlohmann::json::exception&) {
+  throw Refusal(graph::named(file) + " is not a trace, or is damaged; --expect takes a file that --trace wrote");
 }
 
 }  // namespace samebits::cli

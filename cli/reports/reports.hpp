@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cli/reports/difference.hpp"
+#include "cli/reports/model_report.hpp"
 #include "operations/call.hpp"
 #include "samebits/conv_check.hpp"
 #include "samebits/options.hpp"
@@ -54,7 +55,7 @@ struct OperationReport {
 
 struct FileDigest {
   std::string path;
-  operations::ElementType type;
+  DataType type;
   Shape shape;
   std::string sha256;
 };

@@ -234,4 +234,34 @@ std::string table_foot(const VerifyReport& report) {
          line("digest", report.digest);
 }
 
+std::string to_text(const ModelReport& report) {
+  std::string text =
+      line("model", counted(std::int64_t(report.nodes), "node") + (report.fused ? ", fused" : ", rounded") +
+                        ", loaded in " + duration(report.load_seconds));
+  for (const auto& [name, type, shape, sha256, file] : report.outputs) {
+    text += line("output", fmt::format("{}: {} {}", printable(name), to_string(type), to_string(shape)) +
+                               (file.empty() ? "" : ", in " + printable(file)));
+    text += line("sha256", sha256);
+  }
+  text += line("time", duration(report.seconds) +
+                           (report.runs > 1 ? ", the median of " + counted(report.runs, "run") : ", with planning"));
+  if (report.profile) {
+    double total = 0;
+    for (const ModelReport::Step& step : *report.profile) total += step.seconds;
+    text += line("profile", duration(total) + (report.runs > 1 ? ", with each node at its best" : " in one more run"));
+    for (const auto& [nodes, op_types, seconds] : *report.profile) {
+      text += fmt::format("{:>12} {:5.1f}%  {}: {}\n", duration(seconds), 100 * seconds / total, printable(nodes[0]),
+                          joined(op_types, ", "));
+    }
+  }
+  const auto judged = [&](std::string_view label, const ModelReport::Verdict& verdict, const std::string& other) {
+    if (!verdict.first) return line(label, "same bits as " + other + " at every node");
+    return line(label, "DIFFERS from " + other + ", first at " + verdict.first->title() +
+                           (verdict.difference ? ": " + summary(*verdict.difference) : ""));
+  };
+  if (report.check) text += judged("check", *report.check, "the reference");
+  if (report.expect) text += judged("expect", *report.expect, "the trace");
+  return text;
+}
+
 }  // namespace samebits::cli

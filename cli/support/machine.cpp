@@ -1,42 +1,15 @@
 #include "cli/support/machine.hpp"
 
 #include <sys/utsname.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <fstream>
 
 #include "cli/support/refusal.hpp"
 
 namespace samebits::cli {
 
-std::int64_t memory_bytes() {
-  static const std::int64_t bytes = [] {
-    std::int64_t least = std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);
-    for (const char* path : {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"}) {
-      if (std::int64_t limit = 0; std::ifstream(path) >> limit) least = std::min(least, limit);
-    }
-    return least;
-  }();
-  return bytes;
-}
-
-void require_memory(const std::string& what, std::int64_t bytes) {
-  if (bytes <= memory_bytes()) return;
-  throw Refusal(what + " needs " + bytes_text(bytes) + "; the limit is this machine's memory, " +
-                bytes_text(memory_bytes()));
-}
-
-std::string bytes_text(std::int64_t bytes) {
-  if (bytes < 1024) return std::to_string(bytes) + (bytes == 1 ? " byte" : " bytes");
-  double amount = static_cast<double>(bytes) / 1024;
-  const char* prefix = "KMGTPE";
-  for (; amount >= 1024; amount /= 1024) ++prefix;
-  char text[16];
-  std::snprintf(text, sizeof text, "%.1f %ciB", amount, *prefix);
-  return text;
-}
+void require_memory(const std::string& what, std::int64_t bytes) { graph::Budget(memory_bytes()).require(what, bytes); }
 
 std::string cpu_name() {
   std::ifstream file("/proc/cpuinfo");

@@ -4,18 +4,17 @@
 #include <string>
 #include <vector>
 
+#include "graph/support/memory.hpp"
+#include "graph/support/text.hpp"
 #include "samebits/options.hpp"
 
 namespace samebits::cli {
 
-// The machine's memory, or its container's limit if that is lower.
-std::int64_t memory_bytes();
+using graph::bytes_text;
+using graph::memory_bytes;
 
-// Refuses `what` if it needs more than that. Allocation may well succeed, and the process be killed later.
+// Refuses `what` if it needs more than the machine's memory.
 void require_memory(const std::string& what, std::int64_t bytes);
-
-// Such as "1.5 GiB".
-std::string bytes_text(std::int64_t bytes);
 
 std::string cpu_name();
 

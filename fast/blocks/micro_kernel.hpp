@@ -35,10 +35,19 @@ struct FusedMultiplyAdd {
   }
 };
 
-// The same, where the products of a row share one broadcast. See Call::shares_broadcasts.
+// The same two, where the products of a row share one broadcast. See Call::shares_broadcasts.
 struct SharingFusedMultiplyAdd {
   static SAMEBITS_INLINE Floats apply(Floats a, Floats b, Floats sum) { return fused_mul_add(a, b, sum); }
   static SAMEBITS_INLINE Floats apply(const float& a, Floats b, Floats sum) { return apply(broadcast(a), b, sum); }
+};
+
+struct SharingRoundedMultiplyAdd {
+  static SAMEBITS_INLINE Floats apply(Floats a, Floats b, Floats sum) { return mul_add(a, b, sum); }
+  static SAMEBITS_INLINE Floats apply(const float& a, Floats b, Floats sum) {
+    sum = apply(broadcast(a), b, sum);
+    value_barrier(sum);  // Or GCC forms all the products first, and spills them.
+    return sum;
+  }
 };
 
 // A float of A that the lanes share, and whether it is broadcast once for its row, or read again for each product.
@@ -53,11 +62,16 @@ SAMEBITS_INLINE void with_multiply_add(Fused fused, const Body& body) {
   fused == Fused::yes ? body(FusedMultiplyAdd{}) : body(RoundedMultiplyAdd{});
 }
 
-// The same for a kernel whose rows are several vectors wide.
+template <class Body>
+SAMEBITS_INLINE void with_sharing_multiply_add(Fused fused, const Body& body) {
+  fused == Fused::yes ? body(SharingFusedMultiplyAdd{}) : body(SharingRoundedMultiplyAdd{});
+}
+
+// Either, for a kernel whose rows are several vectors wide.
 template <class Body>
 SAMEBITS_INLINE void with_multiply_add(Fused fused, bool shares_broadcasts, const Body& body) {
   if constexpr (kLanes == 16) {
-    if (shares_broadcasts) return body(SharingFusedMultiplyAdd{});
+    if (shares_broadcasts) return with_sharing_multiply_add(fused, body);
   }
   with_multiply_add(fused, body);
 }

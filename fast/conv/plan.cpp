@@ -7,6 +7,7 @@
 #include "fast/conv/patches.hpp"
 #include "fast/conv/route.hpp"
 #include "fast/matmul/plan.hpp"
+#include "fast/permute/contiguous.hpp"
 #include "fast/runtime/call.hpp"
 #include "fast/simd/cache.hpp"
 
@@ -40,6 +41,8 @@ constexpr std::int64_t kPanelFloats = 32 << 10;
 
 // Below these sizes prefetching costs up to 25%; above them it gains 5 to 10%.
 constexpr Tunable kCachedTensorFloats{"conv.cached_tensor_floats", 2 << 20, 64};
+// With the channels last, a K block has one cache line of each cell, which the core does not foresee.
+constexpr Tunable kCachedChannelsLastFloats{"conv.cached_channels_last_floats", 128 << 10, 64};
 constexpr Tunable kCachedWeightFloats{"conv.cached_weight_floats", 128 << 10, 16};
 constexpr std::int64_t kLargestMr = 12;
 
@@ -78,7 +81,8 @@ class Planner {
     plan.entry_floats = route == Route::depthwise ? kPanelChannels : 1;
     const std::int64_t image_floats =
         geometry.input_channels() * geometry.input_plane() + geometry.output_channels() * geometry.output_plane();
-    plan.prefetches_tensors = geometry.images * image_floats > call.size(kCachedTensorFloats);
+    plan.prefetches_tensors = geometry.images * image_floats >
+                              call.size(plan.chain != nullptr ? kCachedChannelsLastFloats : kCachedTensorFloats);
   }
 
   Work cut(double cycles, int workers) {
@@ -120,7 +124,8 @@ class Planner {
     // The prefetcher runs between micro-kernels, so with a single one it overlaps nothing.
     plan_.prefetches_weights =
         weights().packed_floats() > call_.size(kCachedWeightFloats) && !streams && task_cells() > kLargestMr;
-    const bool is_short = plan_.prefetches_tensors && plan_.panels.count <= kFewPanels && route_ == Route::packed;
+    const bool is_short = plan_.prefetches_tensors && plan_.panels.count <= kFewPanels && route_ == Route::packed &&
+                          plan_.chain == nullptr;
     const std::int64_t depth = call_.size(streams ? kStreamingDepth : is_short ? kShortDepth : kDepth);
     const std::int64_t phase_taps = std::max<std::int64_t>(weights().taps / phases(), 1);
     const std::int64_t room = std::max<std::int64_t>(kPanelFloats / (weights().taps * weights().panel_width()), 1);
@@ -128,6 +133,10 @@ class Planner {
     const std::int64_t k_blocks =
         std::max((weights().inputs + fitting / 2) / fitting, ceil_div(weights().inputs, room));
     plan_.k_block_channels = ceil_div(weights().inputs, k_blocks);
+    // Then a K block takes whole cache lines of each cell.
+    if (plan_.has_channels_last_input && 2 * plan_.k_block_channels >= kCacheLineFloats) {
+      plan_.k_block_channels = std::min(round_up(plan_.k_block_channels, kCacheLineFloats), weights().inputs);
+    }
   }
 
   // Images first, then rows, which keeps a task's inputs and outputs in long stretches.
@@ -223,6 +232,23 @@ void run_as_gemm(const Call& call, const ConvGeometry& geometry, const WeightMat
   run_route(call, geometry, weights, buffers, choose_route(call, geometry, weights));
 }
 
+void run_channels_last(const Call& call, const ConvGeometry& geometry, const WeightMatrix& weights,
+                       const Buffers& buffers) {
+  const auto picks_cells = [](const ConvAxis& axis) {
+    return axis.kernel == 1 && axis.pad_before + axis.pad_after == 0;
+  };
+  const ConvAxis &rows = geometry.rows, &columns = geometry.columns;
+  if (buffers.has_channels_last_input && geometry.groups == 1 && picks_cells(rows) && picks_cells(columns)) {
+    const std::int64_t channels = weights.inputs;
+    const Contiguous picked(call, ConstView(buffers.input, {geometry.images, rows.output, columns.output, channels},
+                                            {geometry.input_plane() * channels, rows.stride * columns.input * channels,
+                                             columns.stride * channels, 1}));
+    return matmul::run(call, ConstView(picked.data(), {geometry.images * geometry.output_plane(), channels}),
+                       matmul::Right::of(weights), buffers.bias, buffers.output, buffers.chain);
+  }
+  run_route(call, geometry, weights, buffers, {Route::packed, choose_route(call, geometry, weights).cycles});
+}
+
 void run(const Call& call, const ConvGeometry& geometry, const WeightMatrix& weights, const Buffers& buffers) {
   if (geometry.is_linear() && (!weights.transposed || weights.taps == 1)) {
     const ConstView rows(buffers.input, {geometry.images, weights.inputs * weights.taps});
@@ -248,8 +274,8 @@ std::string describe(const ConvPlan& plan) {
                 plan.rows.cells, "row_phases", plan.rows.phases, "columns", plan.columns.cells, "column_phases",
                 plan.columns.phases, "k_block_channels", plan.k_block_channels, "bundle", plan.bundle, "subplanes",
                 plan.rows.origins.size() * plan.columns.origins.size(), "border_regions", plan.regions.size(),
-                "prefetches_tensors", plan.prefetches_tensors, "prefetches_weights", plan.prefetches_weights, "fused",
-                plan.fused == Fused::yes);
+                "prefetches_tensors", plan.prefetches_tensors, "prefetches_weights", plan.prefetches_weights,
+                "channels_last", plan.chain != nullptr, "fused", plan.fused == Fused::yes);
 }
 
 std::string describe(const ExchangePlan& plan) {

@@ -13,6 +13,7 @@
 
 namespace samebits::fast {
 class Call;
+class LaidChain;
 }  // namespace samebits::fast
 
 // A convolution as a GEMM: a row for each output cell, a column for each output channel, and a k for each input channel
@@ -26,6 +27,9 @@ struct Buffers {
   const float* input = nullptr;
   const float* bias = nullptr;  // May be null.
   float* output = nullptr;
+  bool has_channels_last_input = false;
+  // If not null, the output is `[N, H, W, O]`, and each result passes through this on its way there.
+  const LaidChain* chain = nullptr;
 };
 
 // Neighbouring cells of an axis that have the same taps inside the input. Segments of kind 0 have all.
@@ -82,7 +86,11 @@ struct BorderStep {
 // Plans and runs a convolution, or with transposed weights its input gradient. There is at least one image.
 void run(const Call& call, const ConvGeometry& geometry, const WeightMatrix& weights, const Buffers& buffers);
 
-// The same as a GEMM over every tap, whatever else might be quicker.
+// A convolution that has a chain, and passes `supports_packed`.
+void run_channels_last(const Call& call, const ConvGeometry& geometry, const WeightMatrix& weights,
+                       const Buffers& buffers);
+
+// `run` as a GEMM over every tap, whatever else might be quicker.
 void run_as_gemm(const Call& call, const ConvGeometry& geometry, const WeightMatrix& weights, const Buffers& buffers);
 
 }  // namespace samebits::fast::conv

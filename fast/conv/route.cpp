@@ -42,7 +42,7 @@ double copy_cycles(const Extents& image, const WeightMatrix& weights) {
   return double(weights.inputs) * (image.cells() == 1 ? 0.25 : image.copied_rows * (3 + image.columns / 6));
 }
 
-// Where broadcasts are shared, a bundle of panels takes half the time, and so does the direct route (Ice Lake).
+// Where fused broadcasts are shared, a bundle of panels takes half the time, and so does the direct route (Ice Lake).
 double packed_cycles(const Extents& image, const WeightMatrix& weights, bool shares) {
   const std::int64_t rest = weights.outputs % kPanelChannels;
   const std::int64_t whole_panels = weights.outputs / kPanelChannels;
@@ -80,7 +80,7 @@ RouteChoice choose_route(const Call& call, const ConvGeometry& geometry, const W
   const auto images = double(geometry.images);
   const auto floats = double(weights.packed_floats());
   const Extents image = extents_of(geometry, weights.transposed);
-  const bool shares = call.shares_broadcasts();
+  const bool shares = call.shares_broadcasts() && call.fused() == Fused::yes;
   RouteChoice best{Route::direct, direct_cycles(image, weights, shares)};
   const auto consider = [&](Route route, double cycles) {
     if (geometry.packed_admitted && cycles < best.cycles) best = {route, cycles};

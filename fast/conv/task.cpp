@@ -1,5 +1,7 @@
 #include "fast/conv/task.hpp"
 
+#include "fast/chain/plan.hpp"
+
 namespace samebits::fast::conv {
 namespace {
 
@@ -15,16 +17,11 @@ Lines input_lines(const ConvPlan& plan, const Task& task, std::int64_t group, st
   };
   const Range rows = reach(plan.rows, task.rows.cells);
   const Range columns = reach(plan.columns, task.columns.cells);
-  const std::int64_t height = plan.rows.input_extent;
-  const std::int64_t width = plan.columns.input_extent;
   const std::int64_t row_step = plan.rows.origins.size() == 1 ? plan.rows.input_step : 1;
-  const std::int64_t channels = plan.weights.groups * plan.weights.inputs;
-  const std::int64_t plane = task.images.begin * channels + group * plan.weights.inputs + first_channel;
-  return {plan.input + index::plane_address(plane, rows.begin, columns.begin, height, width),
-          {columns.size(),
-           {index::ceil_div(rows.size(), row_step), row_step * width},
-           {std::min(plan.k_block_channels, plan.weights.inputs - first_channel), height * width},
-           {task.images.size(), channels * height * width}}};
+  const ImageLayout input = input_layout(plan);
+  return {input.at(task.images.begin, group * plan.weights.inputs + first_channel, rows.begin, columns.begin),
+          input.spans(task.images.size(), std::min(plan.k_block_channels, plan.weights.inputs - first_channel),
+                      index::ceil_div(rows.size(), row_step), columns.size(), row_step)};
 }
 
 // A worker's next task is most often the one with the next number.
@@ -65,14 +62,16 @@ void TaskPrefetcher::aim(const ConvPlan& plan, const Task& task, std::int64_t nu
 
 void TaskPrefetcher::aim_at_outputs(const ConvPlan& plan, const Task& task, const PanelBlock& block) {
   const Range channels = block.channels(plan.weights);
-  const std::int64_t plane = plan.rows.output_extent * plan.columns.output_extent;
-  outputs = {first_output(plan, task, task.images.begin, block.group * plan.weights.outputs + channels.begin),
-             {task.columns.outputs.size(),
-              {task.rows.outputs.size(), plan.columns.output_extent},
-              {channels.size(), plane},
-              {task.images.size(), plan.weights.groups * plan.weights.outputs * plane}}};
+  const ImageLayout layout = output_layout(plan);
+  const float* const first =
+      first_output(plan, task, task.images.begin, block.group * plan.weights.outputs + channels.begin);
+  const NestedSpans spans =
+      layout.spans(task.images.size(), channels.size(), task.rows.outputs.size(), task.columns.outputs.size());
+  outputs = {first, spans};
+  const LaidChain::Step* const step = plan.chain != nullptr ? plan.chain->streamed() : nullptr;
+  if (step != nullptr && step->row_stride == layout.channels) operands = {step->operand + (first - plan.output), spans};
 }
 
-void TaskPrefetcher::fetch() { inputs.fetch(weights.fetch(outputs.fetch(pace_.take_due_lines()))); }
+void TaskPrefetcher::fetch() { inputs.fetch(weights.fetch(operands.fetch(outputs.fetch(pace_.take_due_lines())))); }
 
 }  // namespace samebits::fast::conv

@@ -92,11 +92,44 @@ inline const float* first_weight(const WeightMatrix& weights, const PanelBlock& 
                             : at(output, input, weights.outputs, weights.inputs);
 }
 
+// Images in memory: `[N, C, H, W]`, or `[N, H, W, C]`.
+template <class Float>
+struct ImageLayout {
+  Float* data;
+  std::int64_t channels, height, width;
+  bool has_channels_last;
+
+  std::int64_t image_pitch() const { return channels * height * width; }
+  std::int64_t channel_pitch() const { return has_channels_last ? 1 : height * width; }
+  std::int64_t row_pitch() const { return has_channels_last ? width * channels : width; }
+
+  Float* at(std::int64_t image, std::int64_t channel, std::int64_t row, std::int64_t column) const {
+    if (has_channels_last) return data + index::plane_address(image * height + row, column, channel, width, channels);
+    return data + index::plane_address(image * channels + channel, row, column, height, width);
+  }
+
+  // A box of cells, for the prefetcher. It takes every `row_step`-th row.
+  NestedSpans spans(std::int64_t images, std::int64_t some_channels, std::int64_t rows, std::int64_t columns,
+                    std::int64_t row_step = 1) const {
+    const Repeat by_row{rows, row_step * row_pitch()}, by_image{images, image_pitch()};
+    if (has_channels_last) return {some_channels, {columns, channels}, by_row, by_image};
+    return {columns, by_row, {some_channels, channel_pitch()}, by_image};
+  }
+};
+
+inline ImageLayout<const float> input_layout(const ConvPlan& plan) {
+  return {plan.input, plan.weights.groups * plan.weights.inputs, plan.rows.input_extent, plan.columns.input_extent,
+          plan.has_channels_last_input};
+}
+
+inline ImageLayout<float> output_layout(const ConvPlan& plan) {
+  return {plan.output, plan.weights.groups * plan.weights.outputs, plan.rows.output_extent, plan.columns.output_extent,
+          plan.chain != nullptr};
+}
+
 // The first output that a task has in a channel.
 inline float* first_output(const ConvPlan& plan, const Task& task, std::int64_t image, std::int64_t channel) {
-  return plan.output + index::plane_address(image * plan.weights.groups * plan.weights.outputs + channel,
-                                            task.rows.outputs.begin, task.columns.outputs.begin,
-                                            plan.rows.output_extent, plan.columns.output_extent);
+  return output_layout(plan).at(image, channel, task.rows.outputs.begin, task.columns.outputs.begin);
 }
 
 // The bias, or +0.0 for none. Adding it in place of the bias also turns a fused sum of -0.0 into +0.0.
@@ -110,6 +143,7 @@ class TaskPrefetcher {
   using Lines = Prefetcher<NestedSpans, Cache::l1>;
 
   Lines outputs;
+  Lines operands;  // Of the chain.
   Lines weights;
   Lines inputs;
 
@@ -120,7 +154,8 @@ class TaskPrefetcher {
   // Spreads the outputs, the weights and one of `shares` of the inputs over this many products: over the first three
   // quarters of them, since the last lines need time to arrive and border regions leave some products out.
   void spread(std::int64_t products, std::int64_t shares) {
-    pace_ = {products * 3 / 4, outputs.lines() + weights.lines() + index::ceil_div(inputs.lines(), shares)};
+    pace_ = {products * 3 / 4,
+             outputs.lines() + operands.lines() + weights.lines() + index::ceil_div(inputs.lines(), shares)};
   }
 
   SAMEBITS_INLINE void advance(std::int64_t products) {

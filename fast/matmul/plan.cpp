@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "fast/chain/plan.hpp"
+
 // The measurements are of one Zen 4 core.
 namespace samebits::fast::matmul {
 namespace {
@@ -75,12 +77,14 @@ bool is_narrow(std::int64_t rows, const Matrix& b, std::int64_t columns) {
 
 std::int64_t tasks_of(const MatmulPlan& plan) { return plan.batches.pieces * plan.rows.pieces * plan.tiles.pieces; }
 
-// Batches share nothing, and tiles share only A, which is read where it lies. Rows come last.
+// Batches share nothing, and tiles share only A, which is read where it lies. Rows mostly come last.
 int share_out(const Call& call, double nanoseconds, MatmulPlan& plan, std::int64_t tasks_per_worker = kTasksPerWorker) {
   const int workers = call.workers_for(static_cast<std::int64_t>(std::min(nanoseconds, 1e15)));
   const auto halve = [&](bool at_any_cost) {
     const bool rows_are_free = plan.panel_stride != 0 || plan.rows.largest() >= 2 * kFewestTaskRows;
-    return plan.batches.halve() || plan.tiles.halve() ||
+    // Each worker then reads all of the smaller operand, and only its own part of the larger.
+    const bool is_tall = plan.panel_stride != 0 && plan.rows.largest() >= std::max(plan.n, 2 * kFewestTaskRows);
+    return plan.batches.halve() || (is_tall && plan.rows.halve()) || plan.tiles.halve() ||
            (plan.m > MatmulPlan::kFewRows && (rows_are_free || at_any_cost) && plan.rows.halve());
   };
   while (nanoseconds > kLongestTaskNanoseconds * double(tasks_of(plan)) && halve(true)) continue;
@@ -119,7 +123,8 @@ void run_tiles(const Call& call, MatmulPlan& plan) {
   plan.rows.count = plan.m;
   plan.rows.limit(call.size(kTaskRows));
   Cut k_blocks{plan.k};
-  k_blocks.limit(call.size(kDepth));
+  // Between K blocks the sums wait in the output.
+  if (plan.chain == nullptr || !plan.chain->reads_output()) k_blocks.limit(call.size(kDepth));
   plan.k_block = k_blocks.largest();
   const double m = double(plan.m), n = double(index::round_up<std::int64_t>(plan.n, target.lanes)), k = double(plan.k);
   const double each =
@@ -147,7 +152,8 @@ Right Right::of(const WeightMatrix& weights) {
   return {weights.transposed ? rows : rows.transposed(), depth, weights.outputs};
 }
 
-void run(const Call& call, const ConstView& left, const Right& right, const float* bias, float* output) {
+void run(const Call& call, const ConstView& left, const Right& right, const float* bias, float* output,
+         const LaidChain* chain) {
   const Layout layout(left);
   MatmulPlan plan;
   plan.a = {left.data(), layout.stride(1), right.rows == 1 ? 1 : layout.stride(0)};
@@ -158,6 +164,7 @@ void run(const Call& call, const ConstView& left, const Right& right, const floa
   plan.k = right.rows;
   plan.bias = bias;
   plan.output = output;
+  plan.chain = chain;
   plan.fused = call.fused();
   plan.shares_broadcasts = call.shares_broadcasts();
   plan.most_k_ahead = most_k_ahead(call);
@@ -171,6 +178,7 @@ void run(const Call& call, const ConstView& left, const Right& right, const floa
   if (outputs == 0) return;
   if (plan.k == 0) return void(std::fill_n(output, outputs, 0.0F));
 
+  if (chain != nullptr) return run_tiles(call, plan);
   if (plan.panel_stride == 0 && has_few_rows(plan.a, plan.m, plan.b, plan.n, plan.k)) return run_few_rows(call, plan);
   if (plan.panel_stride == 0 && is_narrow(plan.m, plan.b, plan.n)) return run_narrow(call, plan);
   const bool has_few_columns = has_few_rows(plan.b.transposed(), plan.n, plan.a, plan.m, plan.k);

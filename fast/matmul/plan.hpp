@@ -9,6 +9,10 @@
 #include "fast/runtime/loop_nest.hpp"
 #include "fast/simd/cache.hpp"
 
+namespace samebits::fast {
+class LaidChain;
+}  // namespace samebits::fast
+
 // Matrix products, in the words of a GEMM: C = A * B, with A of M x K and B of K x N.
 namespace samebits::fast::matmul {
 
@@ -45,7 +49,9 @@ struct Right {
 constexpr std::int64_t nr_of(const Target& target) { return target.lanes * target.registers / 8; }
 
 // Plans and runs a product of checked operands. `left` of one axis is a row. `bias` is for each column, or null.
-void run(const Call& call, const ConstView& left, const Right& right, const float* bias, float* output);
+// A `chain` has the rows of all batches in one plane, and needs at least one k.
+void run(const Call& call, const ConstView& left, const Right& right, const float* bias, float* output,
+         const LaidChain* chain = nullptr);
 
 }  // namespace samebits::fast::matmul
 
@@ -68,6 +74,7 @@ struct MatmulPlan {
   std::int64_t k;
   const float* bias;
   float* output;
+  const LaidChain* chain = nullptr;  // For `matmul_tiles`, which takes each finished tile through it.
   Fused fused;
   bool shares_broadcasts;
   // How far `matmul_few_rows` prefetches along a column. From the end of one it goes on in the next that its lane

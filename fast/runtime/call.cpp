@@ -82,7 +82,13 @@ bool Call::tunes_for_intel() const {
 }
 
 bool Call::shares_broadcasts() const {
-  return fused_ == Fused::yes && kTargets[target_].lanes >= 16 && tunes_for_intel();
+#if defined(__x86_64__)
+  const bool is_zen4 = __builtin_cpu_is("amdfam19h");
+#else
+  const bool is_zen4 = false;
+#endif
+  const bool shares = tuning_ != nullptr ? tuning_->is_intel.value_or(!is_zen4) : !is_zen4;
+  return kTargets[target_].lanes >= 16 && shares;
 }
 
 void Call::record(const char* kernel_name, Isa build, const Work& work, const std::string& plan) const {

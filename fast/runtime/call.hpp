@@ -34,8 +34,9 @@ class Call {
   // Whether planners should make the choices that suit Intel's cores. Only speed depends on it.
   bool tunes_for_intel() const;
 
-  // Whether fused kernels of 16 lanes should load a factor once for all its products. Otherwise each product reads it
-  // from memory, which is the quicker way on Zen 4, but holds an Ice Lake core to half its peak.
+  // Whether kernels of 16 lanes should load a factor once for all its products. Otherwise each product reads it
+  // from memory, which is the quicker way on Zen 4, but holds an Ice Lake core to half its fused peak, and a Zen 5 to
+  // three quarters.
   bool shares_broadcasts() const;
 
   // The target whose build of `kernel` this call runs.

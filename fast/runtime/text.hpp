@@ -12,7 +12,7 @@ namespace samebits::fast {
 inline std::string text_of(std::string_view text) { return std::string(text); }
 inline std::string text_of(const Dims& dims) { return to_string(dims); }
 // The shortest text that reads back as the same float.
-std::string text_of(float number);
+SAMEBITS_API std::string text_of(float number);
 template <class Integer>
 requires std::is_integral_v<Integer> std::string text_of(Integer number) { return std::to_string(number); }
 

@@ -5,7 +5,7 @@
 
 #include "cli/commands/commands.hpp"
 #include "cli/support/refusal.hpp"
-#include "cli/support/sha256.hpp"
+#include "graph/files/sha256.hpp"
 #include "operations/plain.hpp"
 
 namespace samebits::cli {

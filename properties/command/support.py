@@ -78,6 +78,10 @@ class CommandTest(unittest.TestCase):
         for name, array in arrays.items():
             np.save(name, array)
 
+    def save_samples(self):
+        """The two sample models, with their inputs `x.npy` and `tokens.npy`."""
+        subprocess.run([Path(COMMAND).with_name("samebits_samples"), "."], check=True)
+
     def call(self, line, status=0, launcher=(), **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": TIMEOUT_SECONDS} | options
         done = subprocess.run([*launcher, COMMAND, *split(line)], **options)

@@ -16,6 +16,7 @@ TEST(Table, EveryRowHasCasesOfBothSetsUnderAPinnedDigest) {
     std::set<std::string> covered;
     for (const PinnedSuite& pinned : pinned_suites()) {
       EXPECT_FALSE(pinned.sha256.empty()) << "digests.txt has no line for " << pinned.suite.name;
+      if (pinned.model != nullptr) continue;
       Cases cases(*pinned.operation, pinned.suite, set);
       EXPECT_FALSE(cases.all().empty()) << pinned.suite.name;
       for (const Case& each : cases.all()) {

@@ -26,6 +26,8 @@ class Arguments(CommandTest):
         return line
 
     def test_each_help_has_an_example_that_runs(self):
+        self.save_samples()
+        self.save(x=noise(2, 3, 8, 8))
         self.save(mean=noise(3), variance=noise(3) ** 2, matrix=noise(4, 8), logits=noise(5, 4))
         self.save(signal=noise(3, 9), taps=noise(3, 3, 2), cube=noise(2, 2, 2, 2, 2), terms=noise(5), mask=noise(8) > 0)
         self.save(labels=np.arange(5) % 4, indices=np.arange(512).reshape(2, 4, 8, 8) % 256)

@@ -318,6 +318,9 @@ class Questions(CommandTest):
         self.assertEqual(self.text(["digest", "x.npy", "two\nlines.npy"]), expected)
         (file,) = self.report(["digest", "two\nlines.npy"])["files"]
         self.assertEqual(file, {"path": "two\nlines.npy", "type": "int64", "shape": [5], "sha256": sha256(indices)})
+        self.save(short=np.int16(indices), mask=indices > 2)
+        for line, array in (("short.npy", indices), ("mask.npy", indices > 2), ("short.npy --cast", floats(indices))):
+            self.assertEqual(self.report(f"digest {line}")["files"][0]["sha256"], sha256(array))
 
     def test_operations(self):
         rows = {row["name"]: row for row in self.report("operations")["operations"]}

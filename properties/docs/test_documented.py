@@ -7,7 +7,6 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-HEADERS = ROOT / "fast/include/samebits"
 SETTINGS = (ROOT / "tools/Doxyfile").read_text() + "INPUT = samebits\nOUTPUT_DIRECTORY = out\n"
 UNDOCUMENTED = """
 namespace samebits {
@@ -28,7 +27,9 @@ struct Described {
 
 def complaints(extra_header=""):
     with tempfile.TemporaryDirectory() as scratch:
-        copy = Path(shutil.copytree(HEADERS, Path(scratch, "samebits")))
+        copy = Path(scratch, "samebits")
+        for headers in ROOT.glob("*/include/samebits"):
+            shutil.copytree(headers, copy, dirs_exist_ok=True)
         (copy / "extra.hpp").write_text(extra_header)
         done = subprocess.run(["doxygen", "-"], input=SETTINGS, cwd=scratch, capture_output=True, text=True, check=True)
     return done.stderr

@@ -1,7 +1,8 @@
 """Runs the examples of the README and the manual.
 
 A `cpp` block is a whole program, which must exit with 0. A `sh` block that runs `samebits` may hold nothing but that
-and `python3`; the blocks of one page run in order in a scratch directory that holds x.npy.
+and `python3`; the blocks of one page run in order in a scratch directory that holds x.npy. Both find the
+sample models where `make demo` writes them.
 """
 
 import os
@@ -33,7 +34,10 @@ def commands(block):
 
 class Examples(unittest.TestCase):
     def scratch(self):
-        return Path(self.enterContext(tempfile.TemporaryDirectory()))
+        directory = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        samples = Path(os.environ["SAMEBITS_COMMAND"]).with_name("samebits_samples")
+        self.expect_success([samples, "build/samples"], directory)
+        return directory
 
     def expect_success(self, words, directory, **options):
         done = subprocess.run(words, cwd=directory, capture_output=True, stdin=subprocess.DEVNULL, **options)
@@ -47,7 +51,7 @@ class Examples(unittest.TestCase):
             with self.subTest(name):
                 directory = self.scratch()
                 (directory / "main.cpp").write_text(program)
-                flags = ["-std=c++20", "-Wall", "-Wextra", "-Werror", f"-I{ROOT}/fast/include"]
+                flags = ["-std=c++20", "-Wall", "-Wextra", "-Werror", *(f"-I{path}" for path in ROOT.glob("*/include"))]
                 self.expect_success([*compiler, *flags, "main.cpp", *libraries], directory)
                 self.expect_success(["./a.out"], directory)
 

@@ -4,7 +4,7 @@
 
 #include "cli/files/files.hpp"
 #include "cli/files/process.hpp"
-#include "cli/npy/error.hpp"
+#include "graph/npy/error.hpp"
 #include "properties/files/scratch.hpp"
 
 namespace {
@@ -43,6 +43,8 @@ int __wrap_link(const char* from, const char* to) {
 namespace samebits::cli {
 namespace {
 
+using graph::FileError;
+using graph::Replacement;
 namespace fs = std::filesystem;
 
 // Takes the report, and calls `on_flush`, which says whether that succeeded.

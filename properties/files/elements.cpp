@@ -2,12 +2,14 @@
 #include <vector>
 
 #include "cli/files/files.hpp"
-#include "cli/npy/error.hpp"
-#include "cli/npy/long_double.hpp"
+#include "graph/npy/error.hpp"
+#include "graph/npy/long_double.hpp"
 #include "properties/files/scratch.hpp"
 
 namespace samebits::cli {
 namespace {
+
+using namespace graph;
 
 using Integers = std::vector<std::int64_t>;
 
@@ -79,15 +81,6 @@ TEST_F(Elements, NoCastMakesIntegersOrBooleansOfAnotherKind) {
 TEST_F(Elements, AnyByteButZeroIsTrue) {
   save("x", header_bytes("|b1", {3}) + std::string("\0\1\xfe", 3));
   EXPECT_EQ(read<bool>(), (Integers{0, 1, 1}));
-}
-
-TEST_F(Elements, AFileKeepsItsKindUnlessItIsCast) {
-  Files files;
-  save_array({1});
-  EXPECT_TRUE(std::holds_alternative<ConstIndexView>(files.read_any("x", false)));
-  EXPECT_TRUE(std::holds_alternative<ConstView>(files.read_any("x", true)));
-  save_array({true});
-  EXPECT_TRUE(std::holds_alternative<BasicView<const bool>>(files.read_any("x", false)));
 }
 
 TEST_F(Elements, AFileThatChangesWhileItIsConvertedIsRefused) {

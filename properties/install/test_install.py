@@ -13,7 +13,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("SAMEBITS_BUILD", ROOT / "build/release")).resolve()
-HEADERS = ROOT / "fast/include/samebits"
+HEADERS = [*ROOT.glob("fast/include/samebits/*"), *ROOT.glob("graph/include/samebits/*")]
+# What the model runner takes from the library, besides its public functions.
+SHARED_WITH_THE_RUNNER = [ROOT / "fast/chain/chain.hpp", ROOT / "fast/runtime/text.hpp"]
 NOT_FOR_THE_LIBRARY = [
     "GTest",
     "rapidcheck",
@@ -25,6 +27,7 @@ NOT_FOR_THE_LIBRARY = [
     "fmt",
     "nlohmann_json",
     "OpenSSL",
+    "Protobuf",
     "Python",
     "Python3",
 ]
@@ -63,11 +66,11 @@ def only(paths):
     return path
 
 
-def build_with_pkg_config(prefix, *flags):
+def build_with_pkg_config(prefix, *flags, package="samebits", source="consumer.cpp"):
     directory = only(prefix.rglob("samebits.pc")).parent
-    found = shlex.split(run("pkg-config", "--cflags", "--libs", "samebits", PKG_CONFIG_PATH=str(directory)))
+    found = shlex.split(run("pkg-config", "--cflags", "--libs", package, PKG_CONFIG_PATH=str(directory)))
     program = scratch / f"{prefix.name}-program"
-    run(os.environ.get("CXX", "c++"), "-std=c++20", *flags, consumer / "consumer.cpp", "-o", program, *found)
+    run(os.environ.get("CXX", "c++"), "-std=c++20", *flags, consumer / source, "-o", program, *found)
     return program
 
 
@@ -86,7 +89,18 @@ def setUpModule():
 
 class Installed(unittest.TestCase):
     def test_find_package(self):
-        self.assertEqual(run(build_with_cmake("found", f"CMAKE_PREFIX_PATH={prefix}")), EXPECTED)
+        program = build_with_cmake("found", f"CMAKE_PREFIX_PATH={prefix}", "CMAKE_DISABLE_FIND_PACKAGE_Protobuf=ON")
+        self.assertEqual(run(program), EXPECTED)
+
+    def test_a_program_runs_a_model_as_the_command_does(self):
+        run(BUILD / "bin/samebits_samples", ".")
+        report = json.loads(run(prefix / "bin/samebits", "run", "convolutional_model.onnx", "x=x.npy", "--json"))
+        for program in (
+            build_with_cmake("with-model", f"CMAKE_PREFIX_PATH={prefix}", "RUNS_A_MODEL=ON").with_name("model"),
+            build_with_pkg_config(prefix, "-ffast-math", package="samebits-model", source="model.cpp"),
+        ):
+            found = run(program, "convolutional_model.onnx", "x", "x.npy")
+            self.assertEqual(found, report["outputs"]["probabilities"]["sha256"])
 
     def test_pkg_config_with_fast_math(self):
         program = build_with_pkg_config(prefix, "-O2", "-ffast-math", "-march=native", "-Wall", "-Wextra", "-Werror")
@@ -94,7 +108,7 @@ class Installed(unittest.TestCase):
 
     def test_the_headers_are_the_public_ones(self):
         installed = [path.relative_to(prefix / "include") for path in (prefix / "include").rglob("*.*")]
-        self.assertCountEqual(installed, [Path("samebits", path.name) for path in HEADERS.iterdir()])
+        self.assertCountEqual(installed, [Path("samebits", path.name) for path in HEADERS])
 
     def test_nothing_points_back_at_the_checkout(self):
         for path in filter(Path.is_file, prefix.rglob("*")):
@@ -159,9 +173,9 @@ class FetchedAsSharedLibrary(unittest.TestCase):
         self.assertEqual(run(build_with_pkg_config(self.prefix), LD_LIBRARY_PATH=str(self.library.parent)), EXPECTED)
 
     def test_only_what_the_headers_declare_is_exported(self):
-        declarations = "".join(path.read_text() for path in HEADERS.iterdir())
+        declarations = "".join(path.read_text() for path in HEADERS + SHARED_WITH_THE_RUNNER)
         for _, symbol in defined_symbols("--dynamic", self.library):
-            name = re.match(r"(?:[\w ]+ for )?samebits::(?:detail::)?(\w+)", symbol)
+            name = re.match(r"(?:[\w ]+ for )?samebits::(?:detail::|fast::)?(\w+)", symbol)
             self.assertIsNotNone(name, symbol)
             self.assertTrue(re.search(rf"SAMEBITS_API [^(;{{]*\b{name[1]}\b", declarations), symbol)
 

@@ -12,12 +12,13 @@ import re
 import resource
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import timm
 import torch
 import transformers
+from timing import take_turns
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -25,18 +26,6 @@ import samebits
 import samebits.torch
 
 CALLS_PER_TIMING, TINY_CALLS_PER_TIMING = 3, 200
-
-
-def take_turns(calls: Sequence[Callable[[], object]], repetitions: int, loops: int = 1) -> list[list[float]]:
-    """The seconds that each call took in each repetition, after one to warm up."""
-    seconds: list[list[float]] = [[] for _ in calls]
-    for _ in range(repetitions + 1):
-        for times, call in zip(seconds, calls, strict=True):
-            start = time.perf_counter()
-            for _ in range(loops):
-                call()
-            times.append((time.perf_counter() - start) / loops)
-    return [times[1:] for times in seconds]
 
 
 class Workload(NamedTuple):

@@ -7,7 +7,8 @@ and three more that never change a bit:
 - `threads`: the most threads to use. By default `SAMEBITS_THREADS`; else PyTorch's count for tensors, or every core.
 - `isa`: "avx512", "avx2", "portable" or "auto". By default `SAMEBITS_ISA`; else the fastest that this CPU has.
 
-`samebits.reference` runs the same operations on the plain reference code. `samebits.torch` has autograd and modules.
+`samebits.reference` runs the same operations on the plain reference code. `samebits.torch` has autograd and modules,
+and `samebits.onnx` runs ONNX models.
 """
 
 import typing

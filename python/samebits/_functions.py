@@ -244,12 +244,13 @@ def adaptive_avg_pool2d_grad(
 
 
 def digest(input: Array) -> str:
-    """The SHA-256 of the little-endian row-major bytes of float32 values or int64 indices, as the command prints it.
+    """The SHA-256 of the little-endian row-major bytes, as the command prints it: of float32, int32, int64 or bool.
 
     >>> samebits.digest(np.float32([1]))[:16]
     'e00e5eb9444182f3'
     """
-    dtype = "int64" if str(getattr(input, "dtype", "")) in ("int64", "torch.int64") else "float32"
+    held = str(getattr(input, "dtype", "")).removeprefix("torch.")
+    dtype = held if held in ("int32", "int64", "bool") else "float32"
     array = as_numpy("input", input, dtype, for_writing=False)
     return hashlib.sha256(np.ascontiguousarray(array, array.dtype.newbyteorder("<")).data).hexdigest()
 

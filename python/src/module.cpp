@@ -48,6 +48,7 @@ void bind(nb::module_& module) {
   bind_packed_weights(module);
   bind_operations(module.def_submodule("operations"));
   bind_partials(module.def_submodule("partials"));
+  bind_models(module.def_submodule("models"));
 }
 
 }  // namespace

@@ -60,7 +60,10 @@ void define_for_row(nb::module_& module, const operations::Operation& row, RowFu
 }
 
 void set_error(const Error& error) {
-  PyErr_SetString(error.code() == ErrorCode::out_of_memory ? PyExc_MemoryError : PyExc_ValueError, error.what());
+  PyErr_SetString(error.code() == ErrorCode::out_of_memory ? PyExc_MemoryError
+                  : error.code() == ErrorCode::unsupported ? PyExc_NotImplementedError
+                                                           : PyExc_ValueError,
+                  error.what());
 }
 
 nb::handle reference_marker() {

@@ -56,7 +56,7 @@ function(samebits_add_target target)
     SAMEBITS_TARGET=${target} SAMEBITS_TARGET_HEADER="fast/simd/${arg_HEADER}.hpp")
   # GCC interleaves independent chains of steps only when asked, and the micro-kernels are faster as they are written.
   set(interleaved ${sources})
-  list(FILTER interleaved INCLUDE REGEX "/(unary|row_norm|queries)\\.cpp$")
+  list(FILTER interleaved INCLUDE REGEX "/(unary|chain|row_norm|queries)\\.cpp$")
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     set_source_files_properties(${interleaved} PROPERTIES COMPILE_OPTIONS "-fschedule-insns;-fsched-pressure")
   endif()

@@ -1,14 +1,14 @@
 include_guard()
 
 function(samebits_has_numpy accepted python)
-  execute_process(COMMAND ${python} -c "import numpy" RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
+  execute_process(COMMAND ${python} -c "import numpy, onnx" RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
   if(NOT status EQUAL 0)
     set(${accepted} FALSE PARENT_SCOPE)
   endif()
 endfunction()
-# Debian's own comes first: it is the one that `make test` installs NumPy for.
+# Debian's own comes first: it is the one that `make test` installs NumPy and ONNX for.
 find_program(SAMEBITS_NUMPY_PYTHON python3 HINTS /usr/bin VALIDATOR samebits_has_numpy REQUIRED
-             DOC "A Python with NumPy, for the tests of the command and the manual")
+             DOC "A Python with NumPy and ONNX, for the tests of the command and the manual")
 
 # samebits_add_python_tests(PREFIX [NAME=VALUE...])
 #

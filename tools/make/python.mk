@@ -1,5 +1,5 @@
 .PHONY: python-build test-python test-oldest-torch lint-python test-wheel test-op-samples example-resnet example-compress \
-  bench-networks
+  example-onnx onnx-docs bench-networks bench-onnx
 
 # Expanded inside a recipe, so that the environment is made only when a target needs it.
 PYTHON = "$$(tools/python-env)"
@@ -36,6 +36,15 @@ example-resnet: python-build ## Classify a photograph with ResNet-18, and count 
 
 example-compress: python-build ## Compress the file TEXT with a language model, and get it back on other kernels
 	$(RUN_PYTHON) python/examples/compress.py compare $(or $(TEXT),docs/strict-sum.md)
+
+example-onnx: all python-build ## Run MiniLM's ONNX file: a sentence's embedding is the same alone and in a padded batch
+	$(RUN_PYTHON) python/examples/embed_onnx.py --command $(BUILD)/bin/samebits
+
+onnx-docs: python-build ## Write the table of supported ONNX operators
+	$(RUN_PYTHON) tools/onnx_support.py > docs/onnx-operators.md
+
+bench-onnx: python-build ## Time ONNX models beside ONNX Runtime
+	$(RUN_PYTHON) python/benchmarks/onnx_models.py $(BENCH_FLAGS)
 
 bench-networks: python-build ## Time whole models, their operations and tiny calls beside PyTorch
 	$(RUN_PYTHON) python/benchmarks/networks.py $(BENCH_FLAGS)

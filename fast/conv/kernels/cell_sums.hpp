@@ -1,11 +1,13 @@
 #pragma once
 
 // Sums whose lanes are output channels, kept as `[images, output rows, output columns, kPanelChannels]`. Writing them
-// transposes them into the output's planes, and adds the bias last, as the reference does.
+// transposes them into the output's planes, and adds the bias last, as the reference does. An output whose channels
+// are last needs no transposing, and takes the plan's chain after the bias.
 
 #include <algorithm>
 
 #include "fast/blocks/rows.hpp"
+#include "fast/chain/kernels/tile.hpp"
 #include "fast/conv/kernels/gemm.hpp"
 #include "fast/simd/simd.hpp"
 
@@ -36,11 +38,23 @@ class CellSums {
     const std::int64_t rows = rows_join ? 1 : task_.rows.outputs.size();
     const std::int64_t count = task_.columns.outputs.size() * (rows_join ? task_.rows.outputs.size() : 1);
     float* const first = first_output(plan_, task_, task_.images.begin, first_channel);
-    if (plane == 1) return write_cells(sums, task_.images.size(), biases, channels, first, image_pitch);
+    if (plane == 1 && plan_.chain == nullptr)
+      return write_cells(sums, task_.images.size(), biases, channels, first, image_pitch);
     for (std::int64_t image = 0; image < task_.images.size(); ++image) {
       for (std::int64_t row = 0; row < rows; ++row) {
-        write_row(sums + sums_address(image, row, 0), count, biases, channels,
-                  first + image * image_pitch + row * width, plane);
+        const float* const from = sums + sums_address(image, row, 0);
+        if (plan_.chain == nullptr) {
+          write_row(from, count, biases, channels, first + image * image_pitch + row * width, plane);
+          continue;
+        }
+        const std::int64_t pitch = output_layout(plan_).channels;
+        const std::int64_t cell = (first - plan_.output) / pitch + image * plane + row * width;
+        run_tile(*plan_.chain, {{from, kPanelChannels},
+                                {plan_.output + cell * pitch + first_channel, pitch},
+                                0,
+                                {cell, cell + count},
+                                {first_channel, first_channel + channels},
+                                biases});
       }
     }
   }

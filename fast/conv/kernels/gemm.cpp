@@ -167,8 +167,12 @@ void run_nr_block(const KBlock& block, const CellOffsets* cells, std::int64_t co
 template <template <int, int> class Cursor>
 void run_panel(KBlock block, const CellOffsets* cells, std::int64_t count, float* sums) {
   if constexpr (kWide && !kIsDepthwise<Cursor>) {
-    if (block.panels == 4) return run_nr_block<SharingFusedMultiplyAdd, Cursor, 4>(block, cells, count, sums);
-    if (block.panels == 2) return run_nr_block<SharingFusedMultiplyAdd, Cursor, 2>(block, cells, count, sums);
+    if (block.panels > 1) {
+      return with_sharing_multiply_add(block.fused, [&]<class MultiplyAdd>(MultiplyAdd) {
+        (block.panels == 4 ? run_nr_block<MultiplyAdd, Cursor, 4> : run_nr_block<MultiplyAdd, Cursor, 2>)(block, cells,
+                                                                                                          count, sums);
+      });
+    }
   }
   with_multiply_add(block.fused, [&]<class MultiplyAdd>(MultiplyAdd) {
     for (std::int64_t channel = 0; channel < block.channels; channel += kNr, block.panel += kNr) {

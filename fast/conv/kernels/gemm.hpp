@@ -18,7 +18,7 @@ struct KBlock {
   std::int64_t depth;  // The number of k.
   std::int64_t panel_width;
   std::int64_t channels;  // Of one panel.
-  std::int64_t panels;    // In the bundle. Several are always fused, and a vector wide each.
+  std::int64_t panels;    // In the bundle. Several share their broadcasts, and are a vector wide each.
   std::int64_t panel_pitch;
   std::int64_t sums_pitch;
   TaskPrefetcher* prefetcher;  // Is told of every product.

@@ -76,6 +76,15 @@ void copy_rows(const float* input, float* packed, CopyLoops loops, std::int64_t 
   }
 }
 
+// The same from `[N, H, W, C]`, where each row of entries is a transposing copy.
+void transpose_rows(const ConvPlan& plan, const float* input, float* packed, const CopyLoop& rows,
+                    const CopyLoop& images, std::int64_t entries, std::int64_t channels) {
+  const std::int64_t pitch = plan.columns.input_step * plan.weights.groups * plan.weights.inputs;
+  for_each_row(input, packed, {rows, images, CopyLoop{1, 0, 0}}, [&](const float* from, float* to) {
+    copy_transposed(StridedRows{from, pitch}, entries, StridedOutputRows{to, plan.channel_floats}, channels);
+  });
+}
+
 bool reads_padding(const AxisPlan& axis, Range cells) {
   for (const std::int64_t origin : axis.origins) {
     if (!InsidePart(axis, cells, origin).whole) return true;
@@ -132,22 +141,24 @@ void clear_padding(const ConvPlan& plan, const Task& task, float* packed) {
 }
 
 void pack_input(const ConvPlan& plan, const Task& task, std::int64_t group, Range inputs, float* packed) {
-  const std::int64_t height = plan.rows.input_extent;
-  const std::int64_t width = plan.columns.input_extent;
-  const std::int64_t channels = plan.weights.groups * plan.weights.inputs;
-  const std::int64_t plane = task.images.begin * channels + group * plan.weights.inputs + inputs.begin;
+  const ImageLayout layout = input_layout(plan);
+  const std::int64_t channel = group * plan.weights.inputs + inputs.begin;
   for (const std::int64_t row_origin : plan.rows.origins) {
     const InsidePart rows(plan.rows, task.rows.cells, row_origin);
     for (const std::int64_t column_origin : plan.columns.origins) {
       const InsidePart columns(plan.columns, task.columns.cells, column_origin);
       float* const subplane = std::exchange(packed, packed + plan.subplane_floats);
       if (rows.entries.size() == 0 || columns.entries.size() == 0) continue;
-      copy_rows(plan.input + index::plane_address(plane, rows.first_input, columns.first_input, height, width),
-                subplane + rows.entries.begin * plan.columns.entries + columns.entries.begin,
-                {CopyLoop{rows.entries.size(), plan.rows.input_step * width, plan.columns.entries},
-                 CopyLoop{inputs.size(), height * width, plan.channel_floats},
-                 CopyLoop{task.images.size(), channels * height * width, plan.image_floats}},
-                columns.entries.size(), plan.columns.input_step);
+      const float* const from = layout.at(task.images.begin, channel, rows.first_input, columns.first_input);
+      float* const to = subplane + rows.entries.begin * plan.columns.entries + columns.entries.begin;
+      const CopyLoop by_row{rows.entries.size(), plan.rows.input_step * layout.row_pitch(), plan.columns.entries};
+      const CopyLoop by_image{task.images.size(), layout.image_pitch(), plan.image_floats};
+      if (plan.has_channels_last_input) {
+        transpose_rows(plan, from, to, by_row, by_image, columns.entries.size(), inputs.size());
+      } else {
+        copy_rows(from, to, {by_row, CopyLoop{inputs.size(), layout.channel_pitch(), plan.channel_floats}, by_image},
+                  columns.entries.size(), plan.columns.input_step);
+      }
     }
   }
 }

@@ -2,6 +2,7 @@
 
 #include "fast/elementwise/kernels/functions.hpp"
 #include "fast/elementwise/kernels/map_rows.hpp"
+#include "fast/elementwise/kernels/piecewise.hpp"
 
 SAMEBITS_TARGET_BEGIN
 namespace {
@@ -37,21 +38,10 @@ constexpr int together_for(MapFunction::Name name) {
   return name == gelu || name == sigmoid || name == silu || name == tanh ? 4 : 1;
 }
 
-// `greater_of` and `lesser_of` give their second operand if the two are equal or one is NaN.
-SAMEBITS_INLINE Floats relu_of(Floats x) { return greater_of(Floats{}, x); }
-SAMEBITS_INLINE Floats clamp_of(Floats x, float least, float most) {
-  return lesser_of(broadcast(most), greater_of(broadcast(least), x));
-}
-
 SAMEBITS_INLINE Floats sqrt_of(Floats x) { return square_root(x); }
 SAMEBITS_INLINE Floats rsqrt_of(Floats x) { return div(1.0F, square_root(x)); }
 SAMEBITS_INLINE Floats reciprocal_of(Floats x) { return div(1.0F, x); }
-SAMEBITS_INLINE Floats hardsigmoid_of(Floats x) { return div(clamp_of(add(x, 3.0F), 0.0F, 6.0F), 6.0F); }
-SAMEBITS_INLINE Floats hardswish_of(Floats x) { return div(mul(x, clamp_of(add(x, 3.0F), 0.0F, 6.0F)), 6.0F); }
 
-SAMEBITS_INLINE Floats leaky_relu_of(Floats x, float slope, float /*unused*/) {
-  return select(is_greater(x, 0.0F), x, mul(x, slope));
-}
 SAMEBITS_INLINE Floats elu_of(Floats x, float alpha, float /*unused*/) {
   return select(is_greater(x, 0.0F), x, mul(expm1_of(x), alpha));
 }

@@ -16,6 +16,8 @@ enum class ErrorCode {
   unsupported_isa,   ///< The instruction set that was asked for is not on this CPU.
   out_of_memory,     ///< A result or scratch memory could not be allocated.
   stopped,           ///< `Options::stopper` ended the call.
+  bad_file,          ///< A file cannot be read or written, or is not a valid model or array.
+  unsupported,       ///< A model is valid, but needs what this library lacks.
 };
 
 /// The one exception that the library throws. A call that throws it has written nothing to its output, unless it was

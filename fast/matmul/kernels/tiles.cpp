@@ -7,6 +7,8 @@
 
 #include "fast/blocks/micro_kernel.hpp"
 #include "fast/blocks/packing.hpp"
+#include "fast/chain/kernels/registers.hpp"
+#include "fast/chain/kernels/tile.hpp"
 #include "fast/matmul/kernels/rows_of_a.hpp"
 
 SAMEBITS_TARGET_BEGIN
@@ -49,6 +51,10 @@ struct PanelWork {
   bool resumed;             // Earlier K blocks have left sums.
   const float* bias;        // For the last K block alone, and padded to NR.
   Upcoming upcoming;
+  // For the last K block alone: a plain chain, the operand to fetch for any chain, and where in their plane `c` is.
+  std::span<const LaidChain::Step> links = {};
+  StridedRows streamed = {nullptr, 0};
+  std::int64_t row = 0, column = 0;
 };
 
 // The operands of a few k, at constant offsets from pointers that move once for all of them.
@@ -77,7 +83,7 @@ SAMEBITS_INLINE void take_steps(Kernel& kernel, const float** rows, Panel& b) {
 template <class MultiplyAdd, int kMr, int kVectors>
 [[gnu::noinline]] void run_mr_blocks(PanelWork& work, std::int64_t count) {
   using Kernel = MicroKernel<kMr, kVectors, MultiplyAdd>;
-  for (; count > 0; --count, work.a.first = work.a[kMr], work.c.first = work.c[kMr]) {
+  for (; count > 0; --count, work.a.first = work.a[kMr], work.c.first = work.c[kMr], work.row += kMr) {
     Kernel kernel;
     kernel.clear();
     if (work.resumed) {
@@ -89,6 +95,10 @@ template <class MultiplyAdd, int kMr, int kVectors>
     SAMEBITS_UNROLL for (int row = 0; row < kMr; ++row) {
       for (int line = 0; line < Kernel::kNr; line += kCacheLineFloats)
         prefetch(work.c[row], kMr * work.c.stride + line);
+    }
+    for (int row = 0; work.streamed.first != nullptr && row < kMr; ++row) {
+      for (int line = 0; line < Kernel::kNr; line += kCacheLineFloats)
+        prefetch(work.streamed[work.row + row], kMr * work.streamed.stride + line);
     }
 
     const float* rows[kMr];
@@ -112,11 +122,7 @@ template <class MultiplyAdd, int kMr, int kVectors>
 
     const StridedOutputRows c = work.c;
     const std::int64_t last_lanes = work.last_lanes;
-    if (const float* const bias = work.bias) {
-      Kernel::for_each([&](int row, int vector) SAMEBITS_INLINED {
-        kernel.sums[row][vector] = canonical(add(kernel.sums[row][vector], load(bias + vector * kLanes)));
-      });
-    }
+    if (work.bias != nullptr) finish_sums(kernel, work.bias, work.links, work.row, work.column, last_lanes);
     Kernel::for_each([&](int row, int vector) SAMEBITS_INLINED {
       float* const at = c[row] + vector * kLanes;
       vector + 1 < kVectors ? store(at, kernel.sums[row][vector])
@@ -180,6 +186,13 @@ void pad_bias(const float* bias, Range columns, float* padded) {
   }
 }
 
+void aim_at_chain(const LaidChain& chain, std::int64_t row, std::int64_t column, PanelWork& work) {
+  work.row = row;
+  work.column = column;
+  if (chain.suits_registers()) work.links = chain.steps();
+  if (const LaidChain::Step* const step = chain.streamed()) work.streamed = {step->operand + column, step->row_stride};
+}
+
 }  // namespace
 
 void matmul_tiles(const MatmulPlan& plan, std::int64_t task, float* scratch) {
@@ -210,8 +223,15 @@ void matmul_tiles(const MatmulPlan& plan, std::int64_t task, float* scratch) {
                        .resumed = ks.begin > 0,
                        .bias = ks.end == plan.k ? bias : nullptr,
                        .upcoming = next != nullptr ? upcoming_of(plan, next) : Upcoming{}};
+        const LaidChain* const chain = ks.end == plan.k ? plan.chain : nullptr;
+        const Range all_rows{batch * plan.m + rows.begin, batch * plan.m + rows.end};
+        if (chain != nullptr) aim_at_chain(*chain, all_rows.begin, columns.begin, work);
         with_multiply_add(plan.fused, plan.shares_broadcasts,
                           [&]<class MultiplyAdd>(MultiplyAdd) { run_panel<MultiplyAdd>(work, rows.size(), vectors); });
+        if (chain != nullptr && !chain->suits_registers()) {
+          float* const corner = output + columns.begin;
+          run_tile(*chain, {{corner, plan.n}, {corner, plan.n}, 0, all_rows, columns});
+        }
       }
     }
   }

@@ -12,3 +12,8 @@ endif()
 
 add_executable(consumer consumer.cpp)
 target_link_libraries(consumer PRIVATE samebits::samebits)
+
+if(RUNS_A_MODEL)
+  add_executable(model model.cpp)
+  target_link_libraries(model PRIVATE samebits::model)
+endif()

@@ -1,7 +1,8 @@
 samebits_add_properties(symbolic LIBRARIES samebits_symbolic)
 target_include_directories(symbolic_test BEFORE PRIVATE ${overlay})
 target_sources(symbolic_test PRIVATE ${PROJECT_SOURCE_DIR}/properties/support/variants.cpp
-               ${PROJECT_SOURCE_DIR}/properties/support/drawn_lines.cpp)
+               ${PROJECT_SOURCE_DIR}/properties/support/drawn_lines.cpp
+               ${PROJECT_SOURCE_DIR}/properties/support/drawn_chain.cpp)
 set_tests_properties(symbolic PROPERTIES COST 100)
 
 # A whole run must reach every build of every kernel, but those that prove/excuses.cpp names.

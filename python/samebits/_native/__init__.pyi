@@ -1,6 +1,7 @@
 """The extension."""
 
 from samebits._arrays import Array
+from samebits._native import models as models
 from samebits._native import operations as operations
 from samebits._native import partials as partials
 

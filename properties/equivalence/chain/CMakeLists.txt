@@ -1,0 +1,1 @@
+samebits_add_properties(chain LIBRARIES samebits_drawn_calls)

@@ -1,0 +1,5 @@
+if(TARGET samebits_model)
+  samebits_add_properties(graph LIBRARIES samebits_model samebits_graph samebits_equivalence)
+  add_dependencies(equivalence_tests graph_test)
+  set_tests_properties(graph PROPERTIES LABELS sanitize)
+endif()
