@@ -3,7 +3,7 @@
 // Several elementwise operations in one pass, alone or on the results of a layer while those are still in the cache.
 // Each is rounded as it would be by itself, so a chain gives the bits of its operations run one after another.
 //
-// The model runner calls these. They are not installed, and may change.
+// The model runner and the PyTorch mode call these. They are not installed, and may change.
 
 #include <optional>
 #include <span>
@@ -20,6 +20,8 @@ enum class LinkFunction {
   sub,
   mul,
   div,
+  take,      // y
+  gate,      // +0.0 where y is at most the first parameter, and otherwise x
   sub_from,  // y - x
   div_into,  // y / x
   square,
@@ -30,6 +32,7 @@ enum class LinkFunction {
   sigmoid,
   tanh,
   erf,
+  exp,
   gelu,
 };
 
@@ -42,7 +45,7 @@ constexpr bool is_plain(LinkFunction function) {
 struct Link {
   LinkFunction function;
   std::optional<ConstView> operand = std::nullopt;  // It broadcasts to the output.
-  float parameters[2] = {};                         // The bounds, or the slope.
+  float parameters[2] = {};                         // The bounds, the threshold or the slope.
 };
 
 using Chain = std::span<const Link>;

@@ -72,6 +72,10 @@ Real plain_link(LinkFunction function, const Real& x, const Real& y) {
   if (function == sub) return x - y;
   if (function == mul) return x * y;
   if (function == div) return x / y;
+  if (function == take) return y;
+  if (function == gate)
+    return select(Real(kLeast) < y, x, select(y == y, Real(0.0F), x));  // NOLINT(misc-redundant-expression)
+  if (function == LinkFunction::exp) return exponential(x);
   if (function == sub_from) return y - x;
   if (function == div_into) return y / x;
   if (function == square) return x * x;

@@ -1,6 +1,7 @@
 """Times a training step of a ResNet-20-sized network beside eager PyTorch's, and DistributedDataParallel's."""
 
 import argparse
+import itertools
 import os
 import statistics
 import sys
@@ -21,25 +22,29 @@ import samebits.torch as sb
 TARGET_ALONE, TARGET_TOGETHER = 1 / 1.1, 1 / 1.25
 
 
+def convolution(inputs: int, outputs: int, kernel: int, stride: int, batch_norm: bool) -> nn.Module:
+    layer = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, bias=not batch_norm)
+    return nn.Sequential(layer, nn.BatchNorm2d(outputs)) if batch_norm else layer
+
+
 class Block(nn.Module):
-    def __init__(self, inputs: int, outputs: int) -> None:
+    def __init__(self, inputs: int, outputs: int, batch_norm: bool) -> None:
         super().__init__()
         stride = outputs // inputs
-        self.first = nn.Conv2d(inputs, outputs, 3, stride, 1)
-        self.second = nn.Conv2d(outputs, outputs, 3, 1, 1)
-        self.shortcut = nn.Identity() if stride == 1 else nn.Conv2d(inputs, outputs, 1, stride)
+        self.first = convolution(inputs, outputs, 3, stride, batch_norm)
+        self.second = convolution(outputs, outputs, 3, 1, batch_norm)
+        self.shortcut = nn.Identity() if stride == 1 else convolution(inputs, outputs, 1, stride, batch_norm)
 
     def forward(self, x: Tensor) -> Tensor:
         return torch.relu(self.second(torch.relu(self.first(x))) + self.shortcut(x))
 
 
-def make_network() -> nn.Module:
-    """ResNet-20 for 32x32 images, with a bias where it has batch norm."""
+def make_network(batch_norm: bool = False) -> nn.Module:
+    """ResNet-20 for 32x32 images. Without batch norm it has biases."""
     widths = [16, 16, 16, 16, 32, 32, 32, 64, 64, 64]
-    blocks = map(Block, widths, widths[1:])
-    network = nn.Sequential(
-        nn.Conv2d(3, 16, 3, 1, 1), nn.ReLU(), *blocks, nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(64, 10)
-    )
+    blocks = (Block(inputs, outputs, batch_norm) for inputs, outputs in itertools.pairwise(widths))
+    stem, head = convolution(3, 16, 3, 1, batch_norm), (nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(64, 10))
+    network = nn.Sequential(stem, nn.ReLU(), *blocks, *head)
     sb.initialize(network, seed=1, gain=1)
     return network
 

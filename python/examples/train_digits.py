@@ -8,7 +8,6 @@ often the run is killed and resumed.
 """
 
 import argparse
-import os
 import sys
 from datetime import timedelta
 from pathlib import Path
@@ -81,7 +80,6 @@ class Run:
         self.step = 0
 
     def save(self, path: Path) -> None:
-        """Whenever the process dies, `path` holds a whole checkpoint: the new one or the one before."""
         state = {
             "format": CHECKPOINT_FORMAT,
             "epochs": self.epochs,
@@ -90,22 +88,16 @@ class Run:
             "optimizer": self.optimizer.state_dict(),
             "batches": self.batches.state_dict(),
         }
-        unfinished = path.with_name(f"{path.name}.{os.getpid()}.unfinished")
         try:
-            with unfinished.open("wb") as file:
-                torch.save(state, file)
-                file.flush()
-                os.fsync(file.fileno())
-            unfinished.replace(path)
+            sb.save_checkpoint(state, path)
         except (OSError, RuntimeError) as error:
-            unfinished.unlink(missing_ok=True)
             sys.exit(f"{path} cannot be written: {error}")
 
     def load(self, path: Path) -> None:
         try:
-            state = torch.load(path, weights_only=True)
-        except Exception as error:  # What a damaged file raises depends on where the damage is.
-            sys.exit(f"{path} cannot be read as a checkpoint ({type(error).__name__}). Name another file")
+            state = sb.load_checkpoint(path)
+        except (OSError, ValueError) as error:
+            sys.exit(f"{error}. Name another file")
         found = state.get("format") if isinstance(state, dict) else None
         if found != CHECKPOINT_FORMAT:
             sys.exit(f"{path} has the format {found!r}; it must have {CHECKPOINT_FORMAT!r}. Name another file")

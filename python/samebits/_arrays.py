@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import sys
+import warnings
 from collections.abc import Sequence
+from contextvars import ContextVar
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
@@ -21,6 +23,9 @@ Ints: TypeAlias = int | Sequence[int]
 
 _FORKED_WITHOUT_EXEC = 0x40  # Linux's PF_FORKNOEXEC.
 
+#: True in the forward pass of a training step.
+refuses_cut_gradients = ContextVar("refuses_cut_gradients", default=False)
+
 
 def torch_if_tensor(value: object) -> ModuleType | None:
     """PyTorch, if `value` is one of its tensors. It is never imported here."""
@@ -35,6 +40,16 @@ def is_forked_child() -> bool:
     except OSError:
         return False
     return bool(int(flags) & _FORKED_WITHOUT_EXEC)
+
+
+def report_cut_gradient(operation: str, argument: str) -> None:
+    message = (
+        f"samebits.{operation} has no gradient, but its {argument} needs one, so nothing before it would train. "
+        "Use PyTorch's function in the mode or the one in samebits.torch, or call .detach() on the tensor"
+    )
+    if refuses_cut_gradients.get():
+        raise ValueError(message)
+    warnings.warn(message, stacklevel=3)
 
 
 def empty_tensor(shape: tuple[int, ...], dtype: str) -> Tensor:
@@ -80,6 +95,8 @@ def _tensor_as_numpy(torch: ModuleType, name: str, tensor: Tensor, dtype: str, f
         raise TypeError(f"{name} has layout {tensor.layout}; it must be dense. Convert it with {name}.to_dense()")
     if for_writing and tensor.is_neg():
         raise TypeError(f"{name} is a negated view, which cannot be written. Pass {name}.resolve_neg()")
+    if tensor._is_zerotensor():  # Autograd makes these zeros, which have no memory.
+        tensor = tensor.clone()
     _require_storage(name, tensor)
     return tensor.detach().resolve_neg().numpy()
 

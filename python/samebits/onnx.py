@@ -83,7 +83,7 @@ def _add_node(graph: models.Graph, node: onnx.NodeProto) -> None:
 
 def _parse(contents: bytes, name: str) -> onnx.ModelProto:
     with contextlib.suppress(DecodeError):
-        model = onnx.ModelProto.FromString(contents)
+        model: onnx.ModelProto = onnx.ModelProto.FromString(contents)
         if model.HasField("graph"):
             return model
     raise ValueError(f"{name} is not an ONNX model, or is truncated or damaged")

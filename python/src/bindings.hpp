@@ -10,6 +10,9 @@ void bind_operations(nanobind::module_ module);
 // Fills `samebits._native.models` with the model runner.
 void bind_models(nanobind::module_ module);
 
+// Gives `samebits._native` the chains of elementwise steps.
+void bind_chains(nanobind::module_& module);
+
 void bind_packed_weights(nanobind::module_& module);
 
 // Fills `samebits._native.partials` with the gradients in parts, and their merging.

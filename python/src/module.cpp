@@ -45,6 +45,7 @@ void bind(nb::module_& module) {
   module.def("default_isa", [] { return to_string(default_isa()); });
   module.def("is_supported", [](nb::handle isa) { return is_supported(parse_isa(to_text("isa", isa))); });
   module.def("conv_window", conv_window, nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg().none());
+  bind_chains(module);
   bind_packed_weights(module);
   bind_operations(module.def_submodule("operations"));
   bind_partials(module.def_submodule("partials"));

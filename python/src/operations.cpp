@@ -1,12 +1,16 @@
 // `samebits._native.operations`. Each function takes, by position: its row's inputs and attributes, a flag for each
 // optional output, and then `out`, `threads` and `isa`. The public signatures are in samebits/_functions.py.
 
+#include <nanobind/stl/string_view.h>
+
 #include <algorithm>
 #include <string>
 
 #include "python/src/arguments.hpp"
 #include "python/src/bindings.hpp"
+#include "python/src/helpers.hpp"
 #include "python/src/run.hpp"
+#include "python/src/torch.hpp"
 
 namespace samebits::python {
 namespace {
@@ -60,10 +64,23 @@ nb::object results_of(BoundCall& bound) {
   return nb::tuple(list);
 }
 
+// Autograd does not see these functions, so whatever computed their inputs would silently stop training.
+void report_cut_gradient(const Operation& operation, Arguments arguments) {
+  const operations::OutputInfo& result = *operation.outputs[0].info;
+  if (result.type != ElementType::float32 || result.updates != nullptr) return;
+  for (std::size_t input = 0; input < operation.inputs.size(); ++input) {
+    const nb::handle array = arguments[input];
+    if (array.is_none() || is_number(array) || !is_tensor(array) || !torch::is_recorded(array)) continue;
+    helper("report_cut_gradient")(operation.name, operation.inputs[input]->name);
+    return;
+  }
+}
+
 nb::object run_operation(const Operation& operation, Arguments arguments) {
   const std::size_t flags =
       std::ranges::count_if(operation.outputs, [](const auto& rule) { return rule.info->optional; });
   BoundCall bound(operation, arguments, flags + 3);
+  report_cut_gradient(operation, arguments);
   operations::Call& call = bound.call;
   const bool is_in_place = bound.rest[flags] == in_place_marker().ptr();
   const nb::handle out = is_in_place ? arguments[0] : bound.rest[flags];

@@ -20,6 +20,7 @@ struct State {
   const dlpack::Exchange* exchange = nullptr;
   StorageQuery storage_bytes = nullptr, storage_offset = nullptr;
   nb::handle get_num_threads, is_neg, increment_version, implementation_name, parameter_type, tensor_type;
+  nb::handle requires_grad_name, is_grad_enabled, is_key_excluded, autograd_key;
   bool sets_our_thread_count = true;
 } state;
 
@@ -47,6 +48,10 @@ void meet(nb::handle module) {
   state.is_neg = keep(tensor_type.attr("is_neg"));
   state.increment_version = keep(module.attr("autograd").attr("graph").attr("increment_version"));
   state.implementation_name = PyUnicode_InternFromString("_cdata");
+  state.requires_grad_name = PyUnicode_InternFromString("requires_grad");
+  state.is_grad_enabled = keep(module.attr("is_grad_enabled"));
+  state.is_key_excluded = keep(module.attr("_C").attr("_dispatch_tls_is_dispatch_key_excluded"));
+  state.autograd_key = keep(module.attr("_C").attr("DispatchKey").attr("AutogradFunctionality"));
   state.parameter_type = keep(module.attr("nn").attr("Parameter"));
   state.tensor_type = keep(tensor_type);
 }
@@ -130,6 +135,11 @@ nb::object new_tensor(operations::ElementType type, const Shape& shape, void*& d
   void* tensor = nullptr;
   if (state.exchange->object_from_managed(managed, &tensor) != 0) nb::raise_python_error();
   return nb::steal(static_cast<PyObject*>(tensor));
+}
+
+bool is_recorded(nb::handle tensor) {
+  return nb::getattr(tensor, state.requires_grad_name).is(Py_True) && state.is_grad_enabled().is(Py_True) &&
+         state.is_key_excluded(state.autograd_key).is(Py_False);
 }
 
 void note_write(nb::handle tensor) { state.increment_version(tensor); }

@@ -27,6 +27,9 @@ std::int64_t stored_bytes(nb::handle tensor, std::int64_t element_bytes);
 // A row-major tensor of at least one element, and where it lies. Null before 2.10.
 nb::object new_tensor(operations::ElementType type, const Shape& shape, void*& data);
 
+// Whether autograd would record an operation on it now.
+bool is_recorded(nb::handle tensor);
+
 // Tells autograd.
 void note_write(nb::handle tensor);
 

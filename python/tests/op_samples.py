@@ -5,10 +5,12 @@ process of its own, because PyTorch chooses its kernels once. In it a sample tha
 - be close to what PyTorch computes in float32 or in float64;
 - keep its bits on another number of threads, and with its inputs laid out backward;
 - keep them as the last row of a large batch, and keep its last row's alone, wherever PyTorch's result allows that.
+Its gradients must do the first two as well, and must not be holes.
 The processes must then agree on every digest, and on which samples are holes.
 """
 
 import contextlib
+import itertools
 import json
 import os
 import subprocess
@@ -46,6 +48,10 @@ RANDOM = (
     "gumbel",
     "multi_head_attention",
 )
+# Given another batch, PyTorch's own kernel writes past the end of the running statistics.
+UNCHECKED = ("native_batch_norm",)
+# For two observations the gradient of their weights is zero, and what any kernel gives is its own rounding.
+CANCELLING = ("cov",)
 # PyTorch leaves the order of ties open here, so only the values are compared with its own.
 TIES = ("topk", "kthvalue")
 
@@ -79,7 +85,9 @@ def widened(tensor):
 
 def run(op, sample, change=torch.clone, threads=1, context=sb.mode):
     def changed(leaf):
-        return change(leaf) if isinstance(leaf, torch.Tensor) and leaf.layout == torch.strided else leaf
+        if not isinstance(leaf, torch.Tensor) or leaf.layout != torch.strided:
+            return leaf
+        return change(leaf.detach()).requires_grad_(leaf.requires_grad)
 
     first, args, kwargs = tree_map(changed, (sample.input, sample.args, sample.kwargs))
     torch.set_num_threads(threads)
@@ -102,7 +110,7 @@ def is_close(result, expected):
 
 
 def agrees_with_pytorch(op, sample, result, expected):
-    parts = slice(1 if op.name in TIES else None)
+    parts = slice(1 if op.name in TIES + CANCELLING else None)
     if is_close(tensors_of(result)[parts], expected):
         return True
     try:
@@ -155,7 +163,8 @@ def depends_on_the_batch(op, sample, result):
 
 
 def faults_of(op, sample, result, expected):
-    digest, is_random = digest_of(result), any(word in op.name for word in RANDOM)
+    digest = digest_of(result)
+    is_random = any(word in op.name for word in RANDOM) or sample.kwargs.get("dropout_p")
     if not is_random and not agrees_with_pytorch(op, sample, result, expected):
         yield "it is far from PyTorch's result"
     if [each.dtype for each in tensors_of(result)] != [each.dtype for each in tensors_of(expected)]:
@@ -166,6 +175,8 @@ def faults_of(op, sample, result, expected):
     with contextlib.suppress(sb.HoleError):
         if (
             not is_random
+            and not isinstance(op, Gradients)
+            and op.name not in UNCHECKED
             and sum(each.numel() for each in tensors_of((sample.input, sample.args))) < 5000
             and depends_on_the_batch(op, sample, result)
         ):
@@ -179,6 +190,40 @@ def faults_of(op, sample, result, expected):
             yield "it depends on the layout"
 
 
+class Gradients:
+    """Stands for an operation, and gives the gradients for all its floats."""
+
+    def __init__(self, op):
+        self.op, self.name = op, op.name
+
+    def __call__(self, *args, **kwargs):
+        inputs = [each for each in tree_leaves((args, kwargs)) if getattr(each, "requires_grad", False)]
+        with torch.enable_grad():
+            results = [each for each in tensors_of(self.op(*args, **kwargs)) if each.requires_grad]
+            draws = [samebits.random_uniform(each.shape, -1, 1, seed=each.numel()) for each in results]
+            slopes = [torch.from_numpy(draw).to(each.dtype) for draw, each in zip(draws, results, strict=True)]
+            return torch.autograd.grad(results, inputs, slopes, materialize_grads=True)
+
+
+def outcome_of(op, sample):
+    """None if PyTorch itself refuses the sample."""
+    try:
+        expected = run(op, sample, context=torch.no_grad)
+    except Exception:
+        return None
+    inputs = digest_of((sample.input, sample.args, sample.kwargs))
+    try:
+        result = run(op, sample)
+        return [inputs, digest_of(result), list(faults_of(op, sample, result, expected))]
+    except sb.HoleError as error:
+        is_fault = isinstance(op, Gradients) and (outcome_of(op.op, sample) or [0, "hole"])[1] != "hole"
+        hole = error.holes[0].operation  # Complex numbers can be made, but not used.
+        return [inputs, "hole", [f"its gradient has the hole {hole}"] * (is_fault and hole != "view_as_real")]
+    except Exception as error:
+        is_refusal = "epsilon is -" in str(error)  # Our norms take none below zero.
+        return [inputs, "hole", [] if is_refusal else [f"{type(error).__name__}: {str(error)[:200]}"]]
+
+
 def survey(names):
     """For each sample, its digest or "hole", and its faults."""
     from torch.testing._internal.common_methods_invocations import op_db
@@ -187,32 +232,24 @@ def survey(names):
     for op in op_db:
         if (names and op.name not in names) or op.name.startswith(UNWRITTEN) or "jiterator" in op.name:
             continue
-        for dtype in sorted({torch.float32, torch.int64} & set(op.supported_dtypes("cpu")), key=str):
+        dtypes = sorted({torch.float32, torch.int64} & set(op.supported_dtypes("cpu")), key=str)
+        kinds = {str(dtype): (op, dtype, False) for dtype in dtypes}
+        if torch.float32 in dtypes and op.supports_autograd:
+            kinds["gradient"] = (Gradients(op), torch.float32, True)
+        for kind, (function, dtype, requires_grad) in kinds.items():
             torch.manual_seed(0)
             # PyTorch's own random numbers and linear algebra would give each process other inputs.
             with sb.mode(allow=[Samples]):
-                samples = Samples()(op, dtype)
+                samples = Samples()(op, dtype, requires_grad)
             for number, sample in enumerate(samples):
-                try:
-                    expected = run(op, sample, context=torch.no_grad)
-                except Exception:
-                    continue
-                inputs = digest_of((sample.input, sample.args, sample.kwargs))
-                try:
-                    result = run(op, sample)
-                    outcome = [inputs, digest_of(result), list(faults_of(op, sample, result, expected))]
-                except sb.HoleError:
-                    outcome = [inputs, "hole", []]
-                except Exception as error:
-                    is_refusal = "epsilon is -" in str(error)  # Our norms take none below zero.
-                    outcome = [inputs, "hole", [] if is_refusal else [f"{type(error).__name__}: {str(error)[:200]}"]]
-                outcomes[f"{op.full_name} {dtype} #{number}"] = outcome
+                if outcome := outcome_of(function, sample):
+                    outcomes[f"{op.full_name} {kind} #{number}"] = outcome
     return outcomes
 
 
 class Samples(torch.nn.Module):
-    def forward(self, op, dtype):
-        return [sample for sample, _ in zip(op.sample_inputs("cpu", dtype), range(MOST_SAMPLES), strict=False)]
+    def forward(self, op, dtype, requires_grad):
+        return list(itertools.islice(op.sample_inputs("cpu", dtype, requires_grad), MOST_SAMPLES))
 
 
 def main(names):
@@ -235,6 +272,7 @@ def main(names):
     print(*sorted(faults), sep="\n")
     print(f"The mode accepts {len(accepted)} of {len(surveys[0])} samples.")
     print(f"In float32 it accepts samples of {len(operations[0])} of {len(operations[1])} operations.")
+    print(f"Of the accepted samples, {sum(' gradient ' in case for case in accepted)} are of gradients.")
     print(f"{len(faults)} faults on {', '.join(settings)} kernels.")
     return 1 if faults or not accepted else 0
 

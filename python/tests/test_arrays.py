@@ -213,7 +213,7 @@ def test_calls_keep_no_references():
     ("value", "message"),
     [
         (X.astype(np.float64), "weight has dtype float64; it must be float32. Convert it with weight.astype("),
-        (X.astype(np.int32), "weight has dtype int32"),
+        (X.astype(np.int16), "weight has dtype int16"),
         (X.astype(">f4"), "weight has dtype >f4"),
         (X.astype("M8[s]"), "weight has dtype datetime64"),
         (np.ma.masked_array(X), "weight.filled("),

@@ -37,7 +37,9 @@ def test_the_example_of_the_reference_holds():
     assert tuple(run_examples("reference", samebits.reference.__doc__)) == (0, 2)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md", "docs/pytorch.md", "docs/training.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/python.md", "docs/pytorch.md", "docs/training.md", "docs/data-parallel.md"]
+)
 def test_the_python_in_the_manual_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)

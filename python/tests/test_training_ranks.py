@@ -8,7 +8,7 @@ import sys
 import pytest
 import torch
 import training_ranks
-from training_models import by_autograd
+from training_models import by_autograd, train_mixer
 
 import samebits
 
@@ -41,6 +41,14 @@ def test_all_start_from_the_first_ranks_weights(seen):
     assert seen["other_first_weights"] == [by_autograd(13)] * 4
 
 
+def test_a_transformer_with_dropout_and_batch_statistics_trains_alike_on_one_to_four_ranks(seen):
+    assert seen["transformer"] == [[train_mixer()] * (rank + 1) for rank in range(4)]
+
+
+def test_buffers_of_any_type_and_layout_are_copied(seen):
+    assert seen["odd_buffers"] == [[[7, 7, 7], [[0, 1]] * 3]] * 4
+
+
 def test_traffic_is_bounded_by_the_logarithm_of_a_share(seen):
     model_bytes = 4 * 64 * 48
     assert len(seen["traffic"][3]) == 9
@@ -63,6 +71,7 @@ def test_traffic_is_bounded_by_the_logarithm_of_a_share(seen):
         ("gap", "exactly one rank: rank 0 has [0, 3), rank 1 has [3, 6), rank 2 has [7, 9)"),
         ("overlap", "exactly one rank: rank 0 has [0, 3), rank 1 has [3, 6), rank 2 has [5, 9)"),
         ("weights", "disagree on the weights: rank 1 has head.weight with checksum"),
+        ("batch statistics", "rank 1 has a step, and rank 2 has batch statistics"),
         ("stage", "rank 1 has a step, and rank 2 has a new wrapper"),
     ],
 )
@@ -73,7 +82,7 @@ def test_every_rank_is_told_of_a_disagreement(seen, fault, message):
 
 
 @pytest.mark.parametrize(
-    ("fault", "message"), [("bad label", "labels[0] is 102"), ("batch statistics", "norm (BatchNorm2d)")]
+    ("fault", "message"), [("bad label", "labels[0] is 102"), ("micro-batches", "batch statistics need all at once")]
 )
 def test_a_failure_on_one_rank_reaches_the_others(seen, fault, message):
     for rank, errors in enumerate(seen["disagreements"]):

@@ -121,53 +121,41 @@ def test_exact_operations_are_accepted(operation):
     assert by_wrapper(model, 7) == by_wrapper(model, 7, micro_batch=1) == by_wrapper(model, 7, micro_batch=4)
 
 
-@pytest.mark.parametrize(
-    ("operation", "message"),
-    [
-        (lambda x, _: x.sigmoid(), "SigmoidBackward0: its gradient is neither"),
-        (lambda x, _: x.atan(), "atan in the model"),
-        (lambda x, _: x - x.detach().mean(), "mean in the model .* may mix examples"),
-        (lambda x, _: nn.functional.dropout(x), "dropout in the model"),
-        (lambda x, _: x * sb.global_avg_pool2d(x), "MulBackward0: it broadcasts"),
-        (lambda x, _: x.repeat(1, 1, 3, 1), "RepeatBackward0: its gradient is neither"),
-        (lambda x, _: nn.functional.interpolate(x, scale_factor=2.0), "UpsampleNearest2DBackward"),
-        (lambda x, _: x.flip(0), "FlipBackward0: it works across the first axis"),
-        (lambda x, _: x.roll(1, -4), "RollBackward0: it works across the first axis"),
-        (lambda x, _: x.transpose(0, 1), "TransposeBackward0: it works across the first axis"),
-        (lambda x, _: x - sb.sum(x, 0, keepdim=True), "SumBackward: it works across the first axis"),
-        (lambda x, _: x.flatten(2).relu_().unflatten(2, (8, 8)), "in place through a view"),
-        (lambda x, model: x + model.conv.bias.view(4, 1, 1), "conv.bias: it is used outside"),
-        (lambda x, model: sb.conv2d(x[:, :2], model.conv.weight * 2), "is computed, or belongs to another model"),
-        (lambda x, model: model.head(x.reshape(-1, 4)).view(x.shape), "head.weight: its input .* first axis"),
-    ],
-)
-def test_an_operation_that_cannot_keep_the_promise_is_refused_by_name(operation, message):
-    model = sb.DataParallel(Between(operation))
-    with pytest.raises(ValueError, match=message):
-        by_wrapper(model, 4)
-    assert all(parameter.grad is None for parameter in model.parameters())
-
-
-def test_layers_that_cannot_keep_the_promise_are_all_named():
-    layers = [sb.BatchNorm2d(2, affine=False), nn.Dropout(), nn.PReLU(), nn.Conv2d(2, 2, 1), sb.BatchNorm2d(2).eval()]
+def test_layers_that_cannot_keep_the_promise_are_all_named_at_every_step():
+    model = sb.DataParallel(nn.Sequential(nn.Embedding(2, 2), nn.Linear(2, 2)))
+    model.module[0].max_norm = 1
+    model.module[1].double()
     with pytest.raises(ValueError, match="would train to other bits") as error:
-        sb.DataParallel(nn.Sequential(*layers, sb.Linear(1, 1).double(), nn.Dropout(0), nn.Dropout().eval()))
-    for named in (
-        "0 (BatchNorm2d): it uses the statistics of a batch",
-        "1 (Dropout): dropout",
-        "2 (PReLU): its parameter weight is trainable",
-        "3 (Conv2d): it is PyTorch's",
-        "4 (BatchNorm2d): its parameter bias is trainable",
-        "5 (Linear): its weight is torch.float64",
-    ):
-        assert named in str(error.value)
-    assert str(error.value).count("Dropout") == 1
-
-
-def test_layers_are_checked_again_at_every_step():
-    model = sb.DataParallel(Tangled()).train()
-    with pytest.raises(ValueError, match=r"norm \(BatchNorm2d\)"):
         by_wrapper(model, 3)
+    assert "0 (Embedding): max_norm" in str(error.value)
+    assert "1 (Linear): its weight is torch.float64" in str(error.value)
+
+
+def test_a_gradient_of_zeros_without_memory_is_taken():
+    layer = sb.Linear(2, 2)
+    torch.sgn(layer(torch.ones(3, 2))).sum().backward()
+    assert layer.weight.grad.tolist() == [[0, 0], [0, 0]]
+
+
+def test_pytorchs_sgd_goes_on_from_the_state_of_ours():
+    model = sb.DataParallel(Tangled())
+    ours, theirs = sb.SGD(model.parameters(), momentum=0.5), torch.optim.SGD(model.module.parameters())
+    by_wrapper(model, 3)
+    ours.step()
+    theirs.load_state_dict(copy.deepcopy(ours.state_dict()))
+    theirs.step()
+    weight = model.module.head.weight
+    assert digest(theirs.state[weight]["momentum_buffer"]) == digest(weight.grad * 0.5 + weight.grad)
+
+
+def test_batch_norms_weight_gradient_keeps_subnormals_when_pytorch_flushes_them():
+    norm, x = sb.BatchNorm2d(1, eps=0).eval(), torch.full((1, 1, 1, 1), 2.0**-140)
+    torch.set_flush_denormal(True)
+    try:
+        norm(x).backward()
+    finally:
+        torch.set_flush_denormal(False)
+    assert norm.weight.grad.item() == 2.0**-140
 
 
 def test_allowed_holes_are_refused():
@@ -194,7 +182,7 @@ def test_micro_batches_that_run_other_layers_are_refused():
         (lambda model, step, x, y: model(torch.cat([x, x])), "has 8 images, but this rank has only 4 left"),
         (lambda model, step, x, y: sb.cross_entropy(model(x), y).backward(), "must be followed by step.backward"),
         (lambda model, step, x, y: step.backward(sb.cross_entropy(model(x), y)), "one loss for each image"),
-        (lambda model, step, x, y: step.backward(model(x)[:, 0].exp()), "ExpBackward0"),
+        (lambda model, step, x, y: step.backward(model(x)[:, 0].atan()), "atan"),
         (lambda model, step, x, y: step.backward_cross_entropy(model.module(x), y), "through the wrapper"),
         (lambda model, step, x, y: step.backward_cross_entropy(model(x)[:2], y[:2]), "forward pass had 4 images"),
         (lambda model, step, x, y: step.backward_cross_entropy(model(x).detach(), y), "has no gradient"),

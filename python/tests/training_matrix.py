@@ -1,7 +1,7 @@
-"""Every way to run the digits example gives one digest. It takes minutes, so only `make test-training` runs it."""
+"""Every way to run a training example gives one digest. It takes minutes, so only `make test-training` runs it."""
 
 import pytest
-from training_runs import DIGEST, EXAMPLE, PLAIN_CPU, resume, run, stop_after_a_checkpoint
+from training_runs import DIGEST, EXAMPLE, GPT2, GPT2_DIGEST, PLAIN_CPU, resume, run, stop_after_a_checkpoint
 
 
 @pytest.mark.parametrize("processes", [None, 1, 2, 3, 4])
@@ -33,4 +33,28 @@ def test_distributed_data_parallel_does_change():
     digests = {f"{count} processes": run(script=script, processes=count)[-1] for count in (1, 2, 3, 4)}
     digests["2 processes, default instruction set"] = run(script=script, processes=2, **PLAIN_CPU)[-1]
     print(*(f"\nDistributedDataParallel, {case}: {digest}" for case, digest in digests.items()))
+    assert len(set(digests.values())) > 1
+
+
+GPT2_RUNS = {
+    "1 process": {},
+    "2 processes": {"processes": 2},
+    "3 processes": {"processes": 3},
+    "portable kernels": PLAIN_CPU,
+}
+
+
+@pytest.mark.parametrize("case", GPT2_RUNS)
+def test_distilgpt2(case):
+    assert run(**GPT2, **GPT2_RUNS[case])[-1] == GPT2_DIGEST
+
+
+def test_distilgpt2_killed_and_resumed(tmp_path):
+    stop_after_a_checkpoint(tmp_path / "gpt2.pt", "--micro-batch", 4, **GPT2)
+    assert resume(tmp_path / "gpt2.pt", processes=2, **GPT2) == GPT2_DIGEST
+
+
+def test_distilgpt2_does_change_in_plain_pytorch():
+    digests = {case: run("--plain", script=GPT2["script"], **options)[-1] for case, options in GPT2_RUNS.items()}
+    print(*(f"\nPlain PyTorch, {case}: {digest}" for case, digest in digests.items()))
     assert len(set(digests.values())) > 1

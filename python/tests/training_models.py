@@ -57,3 +57,34 @@ def by_wrapper(model, count, share=None, micro_batch=None, size=8):
         for part in step.slices(micro_batch):
             step.backward_cross_entropy(model(images[part]), labels[part])
     return outcome(model, step.loss)
+
+
+class Mixer(nn.Module):
+    """Has what ranks must meet for, and what an idle rank cannot compute: dropout, batch statistics, tied weights, and
+    weights that are broadcast or computed."""
+
+    def __init__(self):
+        super().__init__()
+        self.tokens, self.places = nn.Embedding(11, 8), nn.Embedding(5, 8)
+        self.layer = nn.TransformerEncoderLayer(8, 2, 12, batch_first=True)
+        self.norm = nn.BatchNorm1d(8)
+
+    def forward(self, ids):
+        x = self.layer(self.tokens(ids) + self.places(torch.arange(5)))
+        return self.norm(x.flatten(0, 1)).view(x.shape) @ self.tokens.weight.T
+
+
+@sb.mode()
+def train_mixer(group=None, is_first=True):
+    torch.manual_seed(0 if is_first else 1)
+    model = sb.DataParallel(Mixer(), group)
+    optimizer = torch.optim.AdamW(model.parameters(), 0.01)
+    for batch in (7, 2, 12):
+        ids = torch.arange(batch * 5).view(batch, 5) ** 2 % 11
+        with model.step(batch) as step:
+            for part in step.slices():
+                losses = nn.functional.cross_entropy(model(ids[part]).mT, ids[part].roll(1, 1), reduction="none")
+                step.backward(losses.mean(1))
+        nn.utils.clip_grad_norm_(model.parameters(), 1)
+        optimizer.step()
+    return [samebits.digest(each) for each in model.state_dict().values()]

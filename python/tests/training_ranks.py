@@ -12,7 +12,7 @@ from unittest import mock
 
 import torch
 import torch.distributed as dist
-from training_models import Tangled, by_wrapper, make_batch
+from training_models import Tangled, by_wrapper, make_batch, train_mixer
 
 import samebits
 import samebits.torch as sb
@@ -45,6 +45,19 @@ def other_first_weights(rank, _):
     if rank > 0:
         sb.initialize(network, seed=rank + 10)
     return by_wrapper(sb.DataParallel(network), 13)
+
+
+def transformer(rank, groups):
+    """The ranks of a group are seeded unlike its first. The smallest batch leaves some of them idle."""
+    return [train_mixer(group, is_first=rank == RANKS - size) for size, group in groups.items() if rank >= RANKS - size]
+
+
+def odd_buffers(rank, _):
+    network = Tangled()
+    network.register_buffer("short", torch.full([3], rank + 7, dtype=torch.int16))
+    network.register_buffer("expanded", (torch.arange(2.0) + rank).expand(3, 2))
+    sb.DataParallel(network)
+    return network.short.tolist(), network.expanded.tolist()
 
 
 def traffic(rank, groups):
@@ -90,6 +103,10 @@ def disagreements(rank, _):
         model.module.norm.train(odd)
         by_wrapper(model, 13)
 
+    def micro_batches(model):
+        model.module.norm.train()
+        by_wrapper(model, 13, micro_batch=1 if odd else None)
+
     faults = {
         "batch": lambda model: by_wrapper(model, 14 if odd else 13),
         "image shape": lambda model: by_wrapper(model, 13, size=12 if odd else 8),
@@ -101,6 +118,7 @@ def disagreements(rank, _):
         "stage": lambda model: sb.DataParallel(Tangled()) if odd else by_wrapper(model, 13),
         "bad label": bad_label,
         "batch statistics": batch_statistics,
+        "micro-batches": micro_batches,
     }
     errors = {}
     for name, fault in faults.items():
@@ -110,6 +128,7 @@ def disagreements(rank, _):
         except (sb.DisagreementError, ValueError) as error:
             errors[name] = f"{type(error).__name__}: {error}"
         assert all(parameter.grad is None for parameter in model.parameters())
+        assert model.module.norm.num_batches_tracked == 0
     return errors | {"afterwards": by_wrapper(sb.DataParallel(Tangled()), 13)}
 
 
@@ -119,7 +138,16 @@ def run(rank, directory):
     dist.init_process_group("gloo", store, timedelta(seconds=120), world_size=RANKS, rank=rank)
     # The last ranks, so that a rank's number in its group is not its number in the world.
     groups = {size: dist.new_group(list(range(RANKS - size, RANKS))) for size in range(1, RANKS + 1)}
-    scenarios = [even_shares, uneven_shares, empty_batch, other_first_weights, traffic, disagreements]
+    scenarios = [
+        even_shares,
+        uneven_shares,
+        empty_batch,
+        other_first_weights,
+        transformer,
+        odd_buffers,
+        traffic,
+        disagreements,
+    ]
     seen = {scenario.__name__: scenario(rank, groups) for scenario in scenarios}
     (directory / f"{rank}.json").write_text(json.dumps(seen))
     dist.destroy_process_group()

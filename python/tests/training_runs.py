@@ -1,4 +1,4 @@
-"""Starts the digits example as a user would, on loopback only."""
+"""Starts a training example as a user would, on loopback only."""
 
 import os
 import re
@@ -8,13 +8,17 @@ import time
 from pathlib import Path
 
 EXAMPLE = Path(__file__).parents[1] / "examples" / "train_digits.py"
+GPT2 = {"script": EXAMPLE.with_name("finetune_gpt2.py"), "in_mode": True}
 PLAIN_CPU = {"SAMEBITS_ISA": "portable", "ATEN_CPU_CAPABILITY": "default"}
 
-# What docs/training.md shows. It is the same on every machine, so a change here is a change of the product's bits.
-DIGEST = re.search(r"\b[0-9a-f]{64}\b", (Path(__file__).parents[2] / "docs" / "training.md").read_text())[0]
+# What the manual shows. They are the same on every machine, so a change here is a change of the product's bits.
+DIGEST, GPT2_DIGEST = (
+    re.search(r"\b[0-9a-f]{64}\b", (Path(__file__).parents[2] / "docs" / page).read_text())[0]
+    for page in ("data-parallel.md", "training.md")
+)
 
 
-def start(*arguments, processes=None, script=EXAMPLE, **environment):
+def start(*arguments, processes=None, script=EXAMPLE, in_mode=False, **environment):
     launcher = [
         "-m",
         "torch.distributed.run",
@@ -23,7 +27,13 @@ def start(*arguments, processes=None, script=EXAMPLE, **environment):
         f"--nproc-per-node={processes}",
     ]
     loopback = {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
-    command = [sys.executable, *(launcher if processes else []), script, *map(str, arguments)]
+    command = [
+        sys.executable,
+        *(launcher if processes else []),
+        *["-m", "samebits.torch"] * in_mode,
+        script,
+        *map(str, arguments),
+    ]
     return subprocess.Popen(command, env=os.environ | loopback | environment, stdout=subprocess.PIPE, text=True)
 
 

@@ -24,11 +24,16 @@ SAMEBITS_INLINE void map_in_place(float* values, std::int64_t count) {
   map_vectors<kTogether>(count, values, [&](VectorSlot slot) SAMEBITS_INLINED { return kFunction(slot.read(values)); });
 }
 
+SAMEBITS_INLINE Floats gate_of(Floats x, Floats y, float threshold) {
+  return select(is_greater(y, threshold), x, select(is_equal(y, y), Floats{}, x));
+}
+
 // These are too long to repeat for each vector of each kind of block.
 [[gnu::noinline]] void apply_long(LinkFunction function, float* values, std::int64_t count) {
   if (function == LinkFunction::sigmoid) return map_in_place<sigmoid_of, 4>(values, count);
   if (function == LinkFunction::tanh) return map_in_place<tanh_of, 4>(values, count);
   if (function == LinkFunction::gelu) return map_in_place<gelu_of, 4>(values, count);
+  if (function == LinkFunction::exp) return map_in_place<exp_of, kLongChainsTogether>(values, count);
   map_in_place<erf_of, kLongChainsTogether>(values, count);
 }
 
@@ -77,6 +82,12 @@ SAMEBITS_INLINE void run_block(const LaidChain& chain, const ChainTile& tile, co
         break;
       case LinkFunction::div:
         combine([&](Floats u, Floats y) SAMEBITS_INLINED { return div(u, y); });
+        break;
+      case LinkFunction::take:
+        combine([&](Floats /*u*/, Floats y) SAMEBITS_INLINED { return y; });
+        break;
+      case LinkFunction::gate:
+        combine([&](Floats u, Floats y) SAMEBITS_INLINED { return gate_of(u, y, a); });
         break;
       case LinkFunction::sub_from:
         combine([&](Floats u, Floats y) SAMEBITS_INLINED { return sub(y, u); });

@@ -1,5 +1,6 @@
 """PyTorch on our kernels: `mode` for any code, `convert` for a model, and layers and training of our own."""
 
+from samebits.torch._checkpoint import load_checkpoint, save_checkpoint
 from samebits.torch._convert import convert
 from samebits.torch._digests import first_difference, layer_digests
 from samebits.torch._exchange import DisagreementError
@@ -54,7 +55,9 @@ __all__ = [
     "layer_digests",
     "linear",
     "linear_schedule",
+    "load_checkpoint",
     "max_pool2d",
     "mode",
+    "save_checkpoint",
     "sum",
 ]

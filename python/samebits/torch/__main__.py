@@ -6,6 +6,7 @@ import runpy
 import sys
 
 from samebits.torch import mode
+from samebits.torch._host_math import replace_math
 
 
 def main() -> None:
@@ -19,6 +20,7 @@ def main() -> None:
         parser.error(f"script is {given.script!r}; it must exist")
     sys.argv = [given.script, *given.arguments]
     sys.path.insert(0, os.path.dirname(os.path.abspath(given.script)))
+    replace_math()
     with mode(fused=given.fused, allow=given.allow):
         runpy.run_path(given.script, run_name="__main__")
 

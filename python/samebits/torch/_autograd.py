@@ -1,8 +1,8 @@
 """The backward pass of each operation, on our kernels."""
 
 import functools
-import math
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
 
 import torch
 from torch import Tensor
@@ -10,9 +10,21 @@ from torch.autograd.function import Function, once_differentiable
 
 import samebits
 from samebits._arrays import Ints
-from samebits.torch._sink import ConvWindow, Receiver
 
 Gradients = tuple[Tensor | None, ...]
+#: Takes over the gradients of a layer's parameters. It gets the layer's input and the gradient of its output.
+Receiver: TypeAlias = Callable[[Tensor, Tensor], None]
+
+
+class ConvWindow(NamedTuple):
+    """The arguments of a convolution besides its tensors."""
+
+    stride: tuple[int, int]
+    padding: tuple[int, int, int, int]  # Top, left, bottom, right.
+    dilation: tuple[int, int]
+    groups: int
+    group: int
+    fused: bool
 
 
 class Conv2d(Function):
@@ -157,43 +169,6 @@ class BatchNorm(Function):
         if ctx.needs_input_grad[4]:
             db = samebits.batch_norm_bias_grad(dy)
         return dx, None, None, dw, db, None
-
-
-class Attention(Function):
-    """The backward pass forms all weights again, in PyTorch's operations. So it has fixed bits only in the mode."""
-
-    @staticmethod
-    def forward(ctx: Any, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, options: Any) -> Any:
-        ctx.save_for_backward(query, key, value, mask)
-        ctx.options = options
-        return samebits.scaled_dot_product_attention(query, key, value, mask, **options)
-
-    @staticmethod
-    @once_differentiable
-    def backward(ctx: Any, dy: Tensor) -> Gradients:
-        query, key, value, mask = ctx.saved_tensors
-        scale = ctx.options.get("scale")
-        scale = 1 / math.sqrt(query.shape[-1]) if scale is None else scale
-        group = query.shape[-3] // key.shape[-3] if ctx.options.get("enable_gqa") else 1
-        keys, values = (each.repeat_interleave(group, -3) if group > 1 else each for each in (key, value))
-        scores = query @ keys.mT * scale
-        sees = torch.ones(scores.shape[-2:], dtype=torch.bool)
-        if ctx.options.get("is_causal"):
-            sees = sees.tril()
-        if mask is not None and mask.dtype is torch.bool:
-            sees = sees & mask
-        elif mask is not None:
-            sees, scores = sees & (mask != -math.inf), scores + mask
-        weights = torch.where(sees, torch.where(sees, scores, -math.inf).softmax(-1), 0.0)
-        d_weights = torch.where(sees, dy @ values.mT, 0.0)
-        d_scores = weights * (d_weights - (weights * d_weights).sum(-1, keepdim=True))
-        # A key that no query sees may hold anything.
-        d_query = d_scores @ torch.where(sees.any(-2).unsqueeze(-1), keys, 0.0) * scale
-        d_key, d_value = (
-            each.unflatten(-3, (-1, group)).sum(-3) if group > 1 else each
-            for each in (d_scores.mT @ query * scale, weights.mT @ dy)
-        )
-        return d_query, d_key, d_value, d_scores if ctx.needs_input_grad[3] else None, None
 
 
 class Sum(Function):

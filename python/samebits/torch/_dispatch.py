@@ -13,7 +13,9 @@ from samebits.torch._scope import ABOVE_AUTOGRAD, BELOW_AUTOGRAD, current, decom
 from samebits.torch._table import ENTRIES, Entry, passed
 from samebits.torch._table.guards import refuse_draw_in_forward
 
-_COMPOSITE = torch._C.DispatchKey.CompositeImplicitAutograd
+COMPOSITE = torch._C.DispatchKey.CompositeImplicitAutograd
+#: The entries that stand before autograd.
+ABOVE: dict[OpOverload, Entry] = {}
 _libraries: list[torch.library.Library] = []  # A registration lasts as long as its library.
 
 
@@ -22,27 +24,31 @@ def register() -> None:
     _libraries.extend((everything, aten))
     everything.fallback(torch.library.fallthrough_kernel, ABOVE_AUTOGRAD)
     everything.fallback(_fallback, BELOW_AUTOGRAD)
-    names = torch._C._dispatch_get_registrations_for_dispatch_key(_COMPOSITE.name)
+    names = torch._C._dispatch_get_registrations_for_dispatch_key(COMPOSITE.name)
     below: dict[str, Callable[..., Any]] = {
-        name: torch.library.fallthrough_kernel for name in names if name.startswith("aten::") and _is_composite(name)
+        name: torch.library.fallthrough_kernel for name in names if name.startswith("aten::") and is_composite(name)
     }
     below |= {op.name(): torch.library.fallthrough_kernel for name in passed.MOVES for op in _overloads(name)}
+    # On the CPU these are loops, whose steps come to the mode.
+    loops = (name for name in torch._C._dispatch_get_all_op_names() if name.startswith("aten::_foreach_"))
+    below |= dict.fromkeys(loops, torch.library.fallthrough_kernel)
     for name, entry in ENTRIES:
         for op in _overloads(name):
-            if entry.above_autograd and not _written(op):
+            if entry.above_autograd and (name.endswith("_") or not _written(op)):
+                ABOVE[op] = entry
                 aten.impl(op, _above_kernel(op, entry), ABOVE_AUTOGRAD)
-            elif not entry.above_autograd and not _is_composite(op.name()) and (name.endswith("_") or not _written(op)):
+            elif not entry.above_autograd and not is_composite(op.name()) and (name.endswith("_") or not _written(op)):
                 below |= {variant.name(): _below_kernel(variant, entry) for variant in _variants(op)}
     for name, kernel in below.items():
         aten.impl(name.removeprefix("aten::"), kernel, BELOW_AUTOGRAD)
 
 
 @functools.cache
-def _is_composite(name: str) -> bool:
+def is_composite(name: str) -> bool:
     """Whether PyTorch makes the operation of others, each of which comes to the dispatcher."""
     has = functools.partial(torch._C._dispatch_has_kernel_for_dispatch_key, name)
     own_kernels = ("CPU", "CompositeExplicitAutograd", "CompositeExplicitAutogradNonFunctional")
-    return has(_COMPOSITE.name) and not any(map(has, own_kernels))
+    return has(COMPOSITE.name) and not any(map(has, own_kernels))
 
 
 def _overloads(name: str) -> Iterator[OpOverload]:
@@ -69,7 +75,7 @@ def _variants(op: OpOverload) -> Iterator[OpOverload]:
 
     base = op._schema.name.removeprefix("aten::")
     for form in (*_overloads(base), *_overloads(base + "_")):
-        if form is op or (_written(form) and inputs(form) == inputs(op) and not _is_composite(form.name())):
+        if form is op or (_written(form) and inputs(form) == inputs(op) and not is_composite(form.name())):
             yield form
 
 
@@ -94,8 +100,6 @@ def _below_kernel(op: OpOverload, entry: Entry) -> Callable[..., Any]:
 
     def kernel(*args: Any, **kwargs: Any) -> Any:
         if takes(args) and (result := run(*args, **kwargs)) is not NotImplemented:
-            if entry.mixes_examples and current().splits_batch:
-                current().report(name_of(op), "it may mix examples, and a training step sees only some of them")
             return result
         return _fallback(op, *args, **kwargs)
 
@@ -130,8 +134,8 @@ def _store(result: Tensor, target: Tensor, resizes: bool) -> Tensor:
 
 def _fallback(op: OpOverload, /, *args: Any, **kwargs: Any) -> Any:
     """Passes a call on to PyTorch, after reporting it as a hole unless it has one possible result."""
-    if _is_composite(op.name()):
-        return op._op_dk(_COMPOSITE, *args, **kwargs)
+    if is_composite(op.name()):
+        return op._op_dk(COMPOSITE, *args, **kwargs)
     name = name_of(op)
     tensors = [leaf for leaf in leaves((args, kwargs)) if isinstance(leaf, Tensor)]
     if any(tensor.is_meta for tensor in tensors) or str(kwargs.get("device")) == "meta":

@@ -11,6 +11,7 @@ import torch.distributed as dist
 from torch import Tensor
 
 from samebits._native import partials
+from samebits.torch._scope import unseen
 
 
 class DisagreementError(RuntimeError):
@@ -57,11 +58,16 @@ class Ranks:
             statements = [json.loads(row.numpy().tobytes()) for row in texts]
         return [(header[0], header[1], said) for header, said in zip(headers, statements, strict=True)]
 
-    def copy_from_first(self, tensor: Tensor) -> None:
-        if self.count > 1:
-            received = tensor.detach().contiguous()
-            dist.broadcast(received, 0 if self._group is None else dist.get_global_rank(self._group, 0), self._group)
-            tensor.detach().copy_(received)
+    def copy_from(self, rank: int, tensor: Tensor) -> None:
+        """It travels as bytes, since gloo knows few types. An expanded axis has one cell to write."""
+        if self.count == 1 or tensor.numel() == 0:
+            return
+        cells = tensor.detach()[tuple(slice(None if stride else 1) for stride in tensor.stride())]
+        received = tensor.detach().flatten().clone(memory_format=torch.contiguous_format)
+        source = rank if self._group is None else dist.get_global_rank(self._group, rank)
+        with unseen():
+            dist.broadcast(received.view(torch.uint8), source, self._group)
+        cells.copy_(received.view(tensor.shape)[tuple(map(slice, cells.shape))])
 
     def finish(self, subtrees: Tensor, ranges: Sequence[Images]) -> Tensor:
         """The whole batch's `[elements]`, from each rank's `[subtrees, elements]` for its entry of `ranges`.
@@ -79,13 +85,15 @@ class Ranks:
         padded = torch.nn.functional.pad(subtrees, (0, width * self.count - elements))
         outgoing = padded.view(height, self.count, width).transpose(0, 1).reshape(self.count * height, width)
         incoming = subtrees.new_empty(sum(heights), width)
-        dist.all_to_all_single(incoming, outgoing.contiguous(), heights, [height] * self.count, self._group)
+        with unseen():
+            dist.all_to_all_single(incoming, outgoing.contiguous(), heights, [height] * self.count, self._group)
         merged = partials.merge(list(zip(ranges, incoming.split(heights), strict=True)))
         return self._gather(merged[0]).view(-1)[:elements]
 
     def _gather(self, row: Tensor) -> Tensor:
         rows = row.new_empty(self.count, len(row))
-        dist.all_gather(list(rows), row, self._group)
+        with unseen():
+            dist.all_gather(list(rows), row, self._group)
         return rows
 
 

@@ -12,7 +12,8 @@ import samebits
 from samebits import DEFAULT_GROUP, _native
 from samebits._arrays import Ints
 from samebits.torch import _autograd
-from samebits.torch._sink import ConvWindow, receiver_for
+from samebits.torch._autograd import ConvWindow
+from samebits.torch._scope import report, thread
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -26,6 +27,8 @@ def overridable(function: Callable[_Arguments, _Result]) -> Callable[_Arguments,
         arguments = (*args, *kwargs.values())
         if has_torch_function(arguments):
             return handle_torch_function(operation, arguments, *args, **kwargs)
+        if (tracker := thread.tracker) is not None and tracker.is_watching():
+            return cast(_Result, tracker.call_layer(function, args, kwargs))
         return function(*args, **kwargs)
 
     return operation
@@ -64,7 +67,7 @@ def conv2d(
     if not is_recorded(input, weight, bias):
         return samebits.conv2d(input, weight, bias, stride, padding, dilation, groups, fused=fused)
     window = ConvWindow(*_native.conv_window(weight.shape, stride, padding, dilation), groups, group, fused)
-    return cast(Tensor, _autograd.Conv2d.apply(input, weight, bias, window, receiver_for(input, weight, bias, window)))
+    return cast(Tensor, _autograd.Conv2d.apply(input, weight, bias, window, None))
 
 
 @overridable
@@ -76,7 +79,7 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None, *, fused: 
     """
     if not is_recorded(input, weight, bias):
         return samebits.linear(input, weight, bias, fused=fused)
-    return cast(Tensor, _autograd.Linear.apply(input, weight, bias, fused, receiver_for(input, weight, bias, None)))
+    return cast(Tensor, _autograd.Linear.apply(input, weight, bias, fused, None))
 
 
 @overridable
@@ -173,15 +176,12 @@ def batch_norm(
     return cast(Tensor, _autograd.BatchNorm.apply(input, running_mean, running_var, weight, bias, eps))
 
 
-def batch_statistics_advice(has_stored: bool) -> str:
-    remedy = "call .eval()" if has_stored else "it needs track_running_stats"
-    return f"the statistics of a batch depend on its other images; {remedy}"
-
-
-def scaled_dot_product_attention(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, **options: Any) -> Any:
-    if not is_recorded(query, key, value, mask):
-        return samebits.scaled_dot_product_attention(query, key, value, mask, **options)
-    return cast(Tensor, _autograd.Attention.apply(query, key, value, mask, options))
+def may_use_batch_statistics(has_stored: bool) -> bool:
+    """They are for training. Elsewhere they mean that `.eval()` was forgotten, and are a hole."""
+    if thread.scope is not None and thread.scope.trains:
+        return True
+    remedy = "call .eval(), or train in the mode" if has_stored else "it needs track_running_stats"
+    return report("batch_norm", f"the statistics of a batch depend on its other images; {remedy}")
 
 
 @overridable

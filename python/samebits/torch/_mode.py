@@ -7,13 +7,14 @@ from typing import Any, TypeVar, cast
 
 from torch.utils._contextlib import context_decorator
 
-from samebits.torch import _dispatch
+from samebits.torch import _dispatch, _host_math
 from samebits.torch._holes import Allowance
 from samebits.torch._scope import Scope, Settings
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _dispatch.register()
+_host_math.register()
 
 
 class _OpenScopes(threading.local):

@@ -106,7 +106,7 @@ class GlobalAvgPool2d(AdaptiveAvgPool2d):
 
 
 class BatchNorm2d(nn.BatchNorm2d):
-    """`torch.nn.BatchNorm2d` in evaluation mode on our kernels. The statistics of a batch are a hole.
+    """`torch.nn.BatchNorm2d` on our kernels. It takes the statistics of a batch only in the mode or a training step.
 
     >>> samebits.torch.BatchNorm2d(1, eps=3).eval()(torch.ones(1, 1, 1, 1)).item()
     0.5
@@ -114,7 +114,7 @@ class BatchNorm2d(nn.BatchNorm2d):
 
     def forward(self, input: Tensor) -> Tensor:
         if self.training or self.running_mean is None or self.running_var is None:
-            allowed = _scope.report("batch_norm", _functional.batch_statistics_advice(self.running_mean is not None))
+            allowed = _functional.may_use_batch_statistics(self.running_mean is not None)
             # A pass that is going to be refused must leave the running statistics alone.
             return super().forward(input) if allowed else input
         if isinstance(input, torch.Tensor):

@@ -7,10 +7,10 @@ operation that is only passed on never enters Python.
 
 import functools
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from types import TracebackType
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import torch
 from torch import nn
@@ -18,16 +18,23 @@ from torch.overrides import TorchFunctionMode
 
 from samebits.torch._holes import Allowance, Hole, HoleError, Place, name_of
 
-ABOVE_AUTOGRAD, BELOW_AUTOGRAD = "DeferredInit", "Fake"
-_ABOVE, _BELOW = (
-    cast(torch._C.DispatchKey, torch._C._parse_dispatch_key(name)) for name in (ABOVE_AUTOGRAD, BELOW_AUTOGRAD)
+if TYPE_CHECKING:
+    from samebits.torch._tracking.tracker import Tracker
+
+#: Only a data-parallel step uses the third, which comes before the others.
+ABOVE_AUTOGRAD, BELOW_AUTOGRAD, TRACKING = "DeferredInit", "Fake", "TESTING_ONLY_GenericMode"
+_ABOVE, _BELOW, TRACKING_KEY = (
+    cast(torch._C.DispatchKey, torch._C._parse_dispatch_key(name))
+    for name in (ABOVE_AUTOGRAD, BELOW_AUTOGRAD, TRACKING)
 )
 
 #: Contexts in which an operation is PyTorch's own, or is PyTorch's composition of those below autograd.
 unseen = functools.partial(
-    torch._C._ExcludeDispatchKeyGuard, torch._C.DispatchKeySet(_ABOVE) | torch._C.DispatchKeySet(_BELOW)
+    torch._C._ExcludeDispatchKeyGuard, torch._C.DispatchKeySet(_ABOVE).add(_BELOW).add(TRACKING_KEY)
 )
+untracked = functools.partial(torch._C._ExcludeDispatchKeyGuard, torch._C.DispatchKeySet(TRACKING_KEY))
 decomposed = functools.partial(torch._C._ExcludeDispatchKeyGuard, torch._C.DispatchKeySet(_ABOVE))
+is_decomposed = functools.partial(torch._C._dispatch_tls_is_dispatch_key_excluded, _ABOVE)
 
 
 @dataclass(eq=False)
@@ -51,9 +58,14 @@ class Settings:
 
 class _Thread(threading.local):
     scope: "Scope | None" = None
+    tracker: "Tracker | None" = None
+    #: Gives uniform numbers of a shape and a range, in place of those that PyTorch's generator would key.
+    draw: Callable[[torch.Size, float, float], torch.Tensor] | None = None
 
 
 thread = _Thread()
+#: Each is told True just before a thread enters the mode, and False once it has left.
+crossing_hooks: list[Callable[[bool], None]] = []
 
 
 def current() -> "Scope":
@@ -81,17 +93,19 @@ class _AllowedCalls(TorchFunctionMode):
 class Scope:
     """One stay in the mode. In a model's call it lists all holes and raises at the end; otherwise it raises at once.
 
-    `splits_batch` says that the call sees only a part of a training batch.
+    `trains` says whether dropout and batch statistics are expected. In a model's call they are only if the mode is
+    around it, since otherwise its backward pass would not be ours.
     """
 
-    def __init__(self, settings: Settings, splits_batch: bool = False) -> None:
+    def __init__(self, settings: Settings) -> None:
         self.settings, self.fused = settings, settings.fused
         self._outer = thread.scope
-        self.splits_batch: bool = splits_batch or (self._outer is not None and self._outer.splits_batch)
+        self.trains: bool = settings.model is None or (self._outer is not None and self._outer.trains)
         self._holes: dict[Hole, None] = {}  # A set that keeps its order.
         self._calls = _AllowedCalls({name_of(entry) for entry in settings.allow if not isinstance(entry, type)})
 
     def __enter__(self) -> None:
+        self._cross(True)
         thread.scope = self
         self._set_keys(True)
         if self._calls.names:
@@ -102,8 +116,13 @@ class Scope:
             self._calls.__exit__(kind, error, trace)
         thread.scope = self._outer
         self._set_keys(self._outer is not None)
+        self._cross(False)
         if self._holes and kind is None:
             raise HoleError(self._holes)
+
+    def _cross(self, enters: bool) -> None:
+        for hook in crossing_hooks if self._outer is None else ():
+            hook(enters)
 
     @staticmethod
     def _set_keys(included: bool) -> None:

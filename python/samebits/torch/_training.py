@@ -13,6 +13,8 @@ from samebits.torch._functional import overridable
 
 # Epochs count their random streams from 0, and layers from here.
 _FIRST_LAYER_STREAM = 2**63
+# With these in each group, `torch.optim.SGD` can go on from our state.
+_OF_PYTORCH = {"dampening": 0}
 
 
 def require_integer(name: str, value: int, lowest: int, highest: int = 2**40) -> int:
@@ -35,7 +37,7 @@ class CrossEntropy(Function):
     @staticmethod
     @once_differentiable
     def backward(ctx: Any, dy: Tensor) -> tuple[Tensor, None, None]:
-        return ctx.saved_tensors[0] * dy.unsqueeze(-1), None, None
+        return samebits.mul(ctx.saved_tensors[0], dy.unsqueeze(-1)), None, None
 
 
 @overridable
@@ -69,9 +71,15 @@ class SGD(torch.optim.Optimizer):
         weight_decay: float = 0.0,
         nesterov: bool = False,
     ) -> None:
-        super().__init__(params, {"lr": lr, "momentum": momentum, "weight_decay": weight_decay, "nesterov": nesterov})
+        settings = {"lr": lr, "momentum": momentum, "weight_decay": weight_decay, "nesterov": nesterov}
+        super().__init__(params, settings | _OF_PYTORCH)
         for group in self.param_groups:
             _checked_settings(group)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        for group in self.param_groups:
+            group.update(_OF_PYTORCH | group)
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
         """Updates each parameter that has a gradient. If a group's settings are refused, none has changed."""
@@ -92,7 +100,8 @@ class SGD(torch.optim.Optimizer):
             velocity = state.get("momentum_buffer")
             velocity = torch.zeros_like(parameter) if velocity is None else velocity
             velocity = state["momentum_buffer"] = velocity.contiguous()
-        updated = parameter.contiguous()
+        # Weights that are mapped from a file need not be aligned.
+        updated = (parameter.clone() if parameter.data_ptr() % 4 else parameter).contiguous()
         samebits.sgd_step(updated, gradient, velocity, **settings)
         if updated is not parameter:
             parameter.copy_(updated)

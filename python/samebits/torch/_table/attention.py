@@ -5,8 +5,10 @@ from typing import Any
 from torch import Tensor
 from torch.nn import functional
 
+import samebits
 from samebits.torch import _functional
-from samebits.torch._scope import current, report, unseen
+from samebits.torch._attention import Attention
+from samebits.torch._scope import current, unseen
 from samebits.torch._table.entries import always, ours
 
 
@@ -20,18 +22,13 @@ def attention(
     is_causal: bool = False,
     **options: Any,
 ) -> Any:
-    scope = current()
-    if scope.splits_batch:
-        report("scaled_dot_product_attention", "it may mix examples, and a training step sees only some of them")
-    if dropout > 0:
-        report("scaled_dot_product_attention", "it has dropout; call .eval()")
-        with unseen():
-            return functional.scaled_dot_product_attention(query, key, value, mask, dropout, is_causal, **options)
     if query.shape[-1] == 0:
         return NotImplemented
-    result = _functional.scaled_dot_product_attention(
-        query, key, value, mask, is_causal=is_causal, fused=scope.fused, **options
-    )
+    options |= {"is_causal": is_causal, "fused": current().fused}
+    if dropout > 0 or _functional.is_recorded(query, key, value, mask):
+        result = Attention.apply(query, key, value, mask, dropout, options)
+    else:
+        result = samebits.scaled_dot_product_attention(query, key, value, mask, **options)
     if query.dim() == 4 and query.stride(1) < query.stride(2) and not query.is_contiguous():
         # As in PyTorch the heads then lie inside the tokens, and code that goes on to `view` counts on that.
         with unseen():

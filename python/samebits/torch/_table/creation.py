@@ -1,13 +1,15 @@
 """Casts, ranges and random numbers."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 
 import samebits
-from samebits.torch._scope import unseen
+from samebits.torch._chain import Chain
+from samebits.torch._scope import thread, unseen
 from samebits.torch._table.entries import always, first_is_dense, is_dense, ours
 from samebits.torch._table.guards import refuse_draw_in_forward
 from samebits.torch._table.passed import apart_from
@@ -78,6 +80,8 @@ def linspace(start: Any, end: Any, steps: int, *, dtype: torch.dtype | None = No
 def _uniform(shape: torch.Size, generator: torch.Generator | None, low: float = 0, high: float = 1) -> Tensor:
     """The cells in row-major order, from our generator under a key that PyTorch's gives."""
     with unseen():
+        if thread.draw is not None and generator is None:
+            return thread.draw(shape, low, high)
         seed = int(torch.empty((), dtype=torch.int64, device="cpu").random_(generator=generator))
         return torch.from_numpy(samebits.random_uniform(shape, low, high, seed=seed))
 
@@ -132,9 +136,39 @@ def random_(x: Tensor, *bounds: int | None, generator: torch.Generator | None = 
 
 def _bernoulli(x: Tensor, chance: Any, generator: torch.Generator | None) -> Any:
     refuse_draw_in_forward("bernoulli")
-    if not torch.as_tensor((chance >= 0) & (chance <= 1)).all():
+    if not (((chance >= 0) & (chance <= 1)).all() if isinstance(chance, Tensor) else 0 <= chance <= 1):
         raise ValueError(f"the probability is {chance}; it must be from 0 to 1")
-    return (_uniform(x.shape, generator) < chance).to(x.dtype)
+    # The difference of two floats is above zero exactly where the first is the greater.
+    drawn = Chain(_uniform(x.shape, generator)).sub_from(torch.as_tensor(chance, dtype=torch.float32))
+    return drawn.keep().take(1).gate(None, 0).run(in_place=True).to(x.dtype)
+
+
+def dropout_factors(shape: Sequence[int], rate: float) -> Tensor:
+    """Zero where a cell is dropped, and elsewhere `1 / (1 - rate)`."""
+    if not 0 <= rate <= 1:
+        raise RuntimeError(f"the dropout probability is {rate}; it must be from 0 to 1")
+    refuse_draw_in_forward("dropout")
+    drawn = Chain(_uniform(torch.Size(shape), None)).sub_from(1 - rate)
+    return drawn.keep().take(1 / (1 - rate) if rate < 1 else 0).gate(None, 0).run(in_place=True)
+
+
+@ours("dropout", above_autograd=True)
+def dropout(x: Tensor, rate: float, train: bool) -> Any:
+    return x * dropout_factors(x.shape, rate) if train and rate != 0 else NotImplemented
+
+
+@ours("dropout_", above_autograd=True)
+def dropout_(x: Tensor, rate: float, train: bool) -> Any:
+    return x.mul_(dropout_factors(x.shape, rate)) if train and rate != 0 else NotImplemented
+
+
+@ours("native_dropout")
+def native_dropout(x: Tensor, rate: float, train: bool | None) -> tuple[Tensor, Tensor]:
+    factors = torch.ones_like(x) if train is False else dropout_factors(x.shape, rate)
+    return x * factors, factors != 0
+
+
+ours("native_dropout_backward")(lambda dy, kept, scale: dy * (kept * scale))
 
 
 ours("bernoulli.default", takes=first_is_dense)(lambda x, *, generator=None: _bernoulli(x, x, generator))

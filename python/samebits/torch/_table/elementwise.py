@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from samebits._native import IN_PLACE, operations
+from samebits.torch._chain import Chain
 from samebits.torch._scope import unseen
 from samebits.torch._table.entries import ENTRIES, USUAL, Entry, always, is_dense
 
@@ -56,6 +57,13 @@ def _promoted(args: Sequence[Any], operands: int, takes_integers: bool) -> list[
 def _fits(shape: torch.Size, whole: torch.Size) -> bool:
     return len(shape) <= len(whole) and all(
         own in (1, other) for own, other in zip(shape[::-1], whole[::-1], strict=False)
+    )
+
+
+def _hinders(target: Tensor, operand: Tensor) -> bool:
+    """Whether the result cannot simply be written over `target`."""
+    return torch._C._overlaps(target, operand) or (
+        operand.shape != target.shape and not _fits(operand.shape, target.shape)
     )
 
 
@@ -113,7 +121,8 @@ def cellwise(
         def run_in_place(target: Tensor, *others: Any, **kwargs: Any) -> bool:
             return (
                 _are_plain((target, *others))
-                and not any(isinstance(each, Tensor) and torch._C._overlaps(target, each) for each in others)
+                and target.data_ptr() % 4 == 0  # Weights that are mapped from a file may lie anywhere.
+                and not any(isinstance(each, Tensor) and _hinders(target, each) for each in others)
                 and function(target, *others, **kwargs, out=IN_PLACE) is not NotImplemented
             )
 
@@ -160,8 +169,16 @@ def _scaled(y: Operand, alpha: float) -> Operand:
     return y if alpha == 1 else torch.as_tensor(y, dtype=_FLOAT32) * alpha
 
 
+def _chain_of(x: Operand, *others: Operand) -> Chain:
+    """A chain from `x` in the shape of the result."""
+    shapes = [each.shape for each in others if isinstance(each, Tensor) and each.shape != x.shape]
+    return Chain(x.expand(torch.broadcast_shapes(x.shape, *shapes)) if shapes else x)
+
+
 @cellwise("add", operands=2, is_native=True)
 def add(x: Operand, y: Operand, alpha: float = 1, *, out: object = None) -> Any:
+    if alpha != 1 and isinstance(x, Tensor):
+        return _chain_of(x, y).keep().take(y).mul(alpha).add().run(out)
     return operations.add(x, _scaled(y, alpha), out, None, None)
 
 
@@ -206,6 +223,7 @@ def _div_in_mode(x: Operand, y: Operand, *, rounding_mode: str | None) -> Any:
 ENTRIES.extend((name, Entry(_div_in_mode, always)) for name in ("div.Tensor_mode", "div.Scalar_mode"))
 
 _POWERS: dict[float, Callable[[Tensor], Tensor]] = {
+    1: lambda x: operations.mul(x, 1, *USUAL),
     2: lambda x: operations.mul(x, x, *USUAL),
     3: lambda x: operations.mul(operations.mul(x, x, *USUAL), x, IN_PLACE, None, None),
     0.5: _unary("sqrt"),
@@ -251,9 +269,12 @@ def round_(x: Tensor, *, decimals: int = 0) -> Tensor:
 
 
 @cellwise("lerp", operands=3)
-def lerp(start: Tensor, end: Tensor, weight: Operand) -> Tensor:
+def lerp(start: Tensor, end: Tensor, weight: Operand, *, out: object = None) -> Tensor:
+    if not isinstance(weight, Tensor) and abs(weight) < 0.499:  # Nearer to a half, its rounding decides.
+        return _chain_of(start, end).keep().sub_from(end).mul(weight).add().run(out)
     weight, gap = torch.as_tensor(weight, dtype=_FLOAT32), end - start
-    return torch.where(weight.abs() < 0.5, start + weight * gap, end - gap * (1 - weight))
+    result = torch.where(weight.abs() < 0.5, start + weight * gap, end - gap * (1 - weight))
+    return start.copy_(result) if out else result
 
 
 @cellwise("nan_to_num")
@@ -294,8 +315,12 @@ cellwise("softshrink")(lambda x, bound=0.5: x - x.clamp(-bound, bound))
 cellwise("_prelu_kernel", operands=2)(lambda x, slope: torch.where(x > 0, x, x * slope))
 cellwise("fmax", operands=2)(lambda x, y: torch.where(x != x, y, torch.where(y != y, x, x.maximum(y))))
 cellwise("fmin", operands=2)(lambda x, y: torch.where(x != x, y, torch.where(y != y, x, x.minimum(y))))
-cellwise("addcmul", operands=3)(lambda x, y, z, *, value=1: x + _scaled(y, value) * z)
-cellwise("addcdiv", operands=3)(lambda x, y, z, *, value=1: x + _scaled(y, value) / z)
+cellwise("addcmul", operands=3)(
+    lambda x, y, z, *, value=1, out=None: _chain_of(x, y, z).keep().take(y).mul(value).mul(z).add().run(out)
+)
+cellwise("addcdiv", operands=3)(
+    lambda x, y, z, *, value=1, out=None: _chain_of(x, y, z).keep().take(y).mul(value).div(z).add().run(out)
+)
 cellwise("sinh", takes_integers=True)(lambda x: (x.expm1() - (-x).expm1()) * 0.5)
 cellwise("cosh", takes_integers=True)(lambda x: (x.exp() + (-x).exp()) * 0.5)
 cellwise("atanh", takes_integers=True)(lambda x: (x.log1p() - (-x).log1p()) * 0.5)

@@ -41,8 +41,6 @@ class Entry:
     takes: Callable[[Sequence[Any]], bool] = first_is_float32
     #: Whether it stands before autograd, and so must give its result a gradient. Others leave that to PyTorch's rules.
     above_autograd: bool = False
-    #: Whether a cell of its result can depend on other examples of a batch.
-    mixes_examples: bool = False
     #: Takes the kernel that would be registered, and gives one that spares the commonest calls some Python.
     hurried: Callable[[Callable[..., Any]], Callable[..., Any]] = lambda kernel: kernel
     #: A quicker way for the form that works in place. It says whether it has done the work.

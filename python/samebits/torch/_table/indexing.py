@@ -43,7 +43,7 @@ def _scatter(x: Tensor, dim: int, index: Tensor, source: Tensor, fold: Any) -> A
     return result
 
 
-@ours("scatter", takes=first_is_dense, mixes_examples=True)
+@ours("scatter", takes=first_is_dense)
 def scatter(x: Tensor, dim: int, index: Tensor, source: Any, *, reduce: str | None = None) -> Any:
     if reduce is not None and x.dtype is not torch.float32:
         return NotImplemented
@@ -51,7 +51,7 @@ def scatter(x: Tensor, dim: int, index: Tensor, source: Any, *, reduce: str | No
     return _scatter(x, dim, index, source, reduce and {"add": "sum", "multiply": "prod"}[reduce])
 
 
-@ours("scatter_reduce", mixes_examples=True)
+@ours("scatter_reduce")
 def scatter_reduce(
     x: Tensor, dim: int, index: Tensor, source: Tensor, reduce: str, *, include_self: bool = True
 ) -> Any:
@@ -68,18 +68,36 @@ def _spread(index: Tensor, dim: int, source: Tensor) -> tuple[Tensor, Tensor]:
     return index.view(-1, *[1] * (source.dim() - range(source.dim())[dim] - 1)).expand(source.shape), source
 
 
-ours("scatter_add", mixes_examples=True)(lambda x, dim, index, source: _scatter(x, dim, index, source, "sum"))
-ours("index_copy", takes=first_is_dense, mixes_examples=True)(
+def _add_one_to_each_line(x: Tensor, dim: int, index: Tensor, source: Tensor) -> bool:
+    """The gradient of a label's logit. No cell has two terms, and the rest of `x` need not be read."""
+    if x.dtype is not torch.float32 or x.dim() == 0 or index.shape != source.shape or index.shape[dim] != 1:
+        return False
+    sums = x.gather(dim, index) + source
+    with unseen():
+        x.scatter_(dim, index, sums)
+    return True
+
+
+@ours("put", takes=first_is_dense)
+def put(x: Tensor, index: Tensor, source: Tensor, accumulate: bool = False) -> Any:
+    flat = _put(x.flatten().clone(), [index.flatten()], source.flatten(), accumulate)
+    return flat if flat is NotImplemented else flat.view(x.shape)
+
+
+ours("scatter_add", run_in_place=_add_one_to_each_line)(
+    lambda x, dim, index, source: _scatter(x, dim, index, source, "sum")
+)
+ours("index_copy", takes=first_is_dense)(
     lambda x, dim, index, source: _scatter(x, dim, *_spread(index, dim, source), None)
 )
 
 
-@ours("index_add", mixes_examples=True)
+@ours("index_add")
 def index_add(x: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: float = 1) -> Any:
     return _scatter(x, dim, *_spread(index, dim, source if alpha == 1 else source * alpha), "sum")
 
 
-@ours("index_reduce", mixes_examples=True)
+@ours("index_reduce")
 def index_reduce(x: Tensor, dim: int, index: Tensor, source: Tensor, reduce: str, **options: Any) -> Any:
     return scatter_reduce(x, dim, *_spread(index, dim, source), reduce, **options)
 

@@ -15,16 +15,16 @@ from torch import Tensor
 import samebits
 from samebits._native import operations
 from samebits.torch import _functional
-from samebits.torch._scope import current, report, unseen
+from samebits.torch._norms import by_channel, normalised, update_running
+from samebits.torch._scope import current
 from samebits.torch._table.entries import USUAL, always, first_is_dense, ours
 
 Ints = Sequence[int]
 
-product = functools.partial(ours, mixes_examples=True)
 layer = functools.partial(ours, above_autograd=True)
 
 
-@product("mm.default", "bmm.default", "mv", "dot", "vdot")
+@ours("mm.default", "bmm.default", "mv", "dot", "vdot")
 def matmul(x: Tensor, y: Tensor) -> Tensor:
     return operations.matmul(x, y, current().fused, *USUAL)
 
@@ -35,13 +35,13 @@ def _added(start: Tensor, products: Tensor, beta: float, alpha: float) -> Tensor
     return products if beta == 0 else products.add_(start, alpha=beta)
 
 
-@product("addmm.default", "baddbmm.default", "addmv")
+@ours("addmm.default", "baddbmm.default", "addmv")
 def addmm(start: Tensor, x: Tensor, y: Tensor, *, beta: float = 1, alpha: float = 1) -> Tensor:
     return _added(start, matmul(x, y), beta, alpha)
 
 
-product("addbmm")(lambda start, x, y, *, beta=1, alpha=1: _added(start, matmul(x, y).sum(0), beta, alpha))
-product("addr")(lambda start, x, y, *, beta=1, alpha=1: _added(start, x[:, None] * y, beta, alpha))
+ours("addbmm")(lambda start, x, y, *, beta=1, alpha=1: _added(start, matmul(x, y).sum(0), beta, alpha))
+ours("addr")(lambda start, x, y, *, beta=1, alpha=1: _added(start, x[:, None] * y, beta, alpha))
 
 
 @layer("einsum", takes=always)
@@ -99,28 +99,36 @@ def batch_norm(
 ) -> Any:
     if not training:
         return _functional.batch_norm(x, mean, var, weight, bias, eps=eps) if x.numel() > 0 else NotImplemented
-    if not report("batch_norm", _functional.batch_statistics_advice(mean is not None)):
-        return x.clone()  # A pass that is going to be refused must leave the running statistics alone.
-    with unseen():
-        return torch.batch_norm(x, weight, bias, mean, var, training, momentum, eps, False)
+    # A pass that is going to be refused must leave the running statistics alone.
+    return NotImplemented if _functional.may_use_batch_statistics(mean is not None) else x.clone()
 
 
 @ours("native_batch_norm")
 def native_batch_norm(
     x: Tensor, weight: Any, bias: Any, mean: Any, var: Any, training: bool, momentum: float, eps: float
 ) -> Any:
-    return (
-        NotImplemented
-        if training
-        else (samebits.batch_norm(x, mean, var, weight, bias, eps=eps), x.new_empty(0), x.new_empty(0))
-    )
+    if not training:
+        return samebits.batch_norm(x, mean, var, weight, bias, eps=eps), x.new_empty(0), x.new_empty(0)
+    axes = [0, *range(2, x.dim())]
+    own_mean, variance = samebits.mean(x, axes), samebits.var(x, axes, correction=0)
+    rstd = (variance + eps).rsqrt()
+    update_running((mean, var), own_mean, variance, x.numel() // len(variance), momentum)
+    y = normalised(x, by_channel(own_mean, x), by_channel(rstd, x)).affine(by_channel(weight, x), by_channel(bias, x))
+    return y.run(), own_mean, rstd
 
 
 @layer("instance_norm")
 def instance_norm(
     x: Tensor, weight: Any, bias: Any, mean: Any, var: Any, own_statistics: bool, momentum: float, eps: float, _: bool
 ) -> Any:
-    return torch.group_norm(x, x.shape[1], weight, bias, eps) if own_statistics and mean is None else NotImplemented
+    if not own_statistics:
+        return torch.batch_norm(x, weight, bias, mean, var, False, momentum, eps, False)
+    if mean is not None and _functional.may_use_batch_statistics(True):
+        planes = x.detach().flatten(2)
+        update_running(
+            (mean, var), planes.mean(2).mean(0), planes.var(2, correction=0).mean(0), planes.shape[2], momentum
+        )
+    return torch.group_norm(x, x.shape[1], weight, bias, eps)
 
 
 @layer("rms_norm")
@@ -132,7 +140,7 @@ def rms_norm(x: Tensor, shape: Ints, weight: Tensor | None = None, eps: float | 
     return y if weight is None else y * weight
 
 
-@product("native_layer_norm")
+@ours("native_layer_norm")
 def layer_norm(x: Tensor, shape: Ints, weight: Tensor | None, bias: Tensor | None, eps: float) -> tuple[Tensor, ...]:
     y, mean, rstd = operations.layer_norm(x, weight, bias, shape, eps, True, True, *USUAL)
     kept = (*mean.shape, *[1] * len(shape))

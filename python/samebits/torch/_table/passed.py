@@ -22,10 +22,11 @@ MOVES = """
     masked_scatter_ masked_select narrow_copy pixel_shuffle pixel_unshuffle reflection_pad1d reflection_pad2d
     reflection_pad3d repeat repeat_interleave replication_pad1d replication_pad2d replication_pad3d roll rot90
     select_backward select_scatter slice_backward slice_scatter stack take tril tril_ triu triu_ where
+    diagonal_backward masked_scatter_backward
 
     empty empty_like eye fill fill_ full full_like new_empty new_empty_strided new_full new_ones new_zeros ones
     ones_like rand rand_like randn randn_like resize_ resize_as_ scalar_tensor set_ zero_ zeros zeros_like
-    empty_permuted randint randint_like
+    empty_permuted randint randint_like _efficientzerotensor
 
     _assert_async _local_scalar_dense is_pinned is_same_size is_set_to
     """.split()  # noqa: SIM905
@@ -34,7 +35,9 @@ MOVES = """
 _SELECTIONS = frozenset(
     """all any argmax argmin bucketize clamp clamp_max clamp_min copy copysign count_nonzero empty_strided eq
     equal ge gt hardtanh isin isinf isnan isneginf isposinf le logical_and logical_not logical_or
-    logical_xor lt ne neg nonzero relu searchsorted signbit threshold to_copy""".split()  # noqa: SIM905
+    logical_xor lt ne neg nonzero relu searchsorted signbit threshold to_copy
+    c10d.allgather c10d.alltoall c10d.alltoall_base c10d.barrier c10d.broadcast c10d.gather c10d.recv c10d.scatter
+    c10d.send""".split()  # noqa: SIM905
 )
 #: One correctly rounded step in float64. A square root is not among them: it may come from a vector library.
 _ONE_STEP = frozenset(

@@ -36,11 +36,15 @@ _CELLS: dict[str, Cell] = {
 
 
 def _direction(
-    cell: Cell, x: Tensor, sizes: list[int], state: list[Tensor], weights: Sequence[Any], backward: bool
+    cell: Cell, x: Tensor, sizes: list[int] | None, state: list[Tensor], weights: Sequence[Any], backward: bool
 ) -> tuple[Tensor, list[Tensor]]:
-    """A step takes the first rows of the state, as many as there are sequences that reach it."""
+    """A step takes the first rows of the state, as many as there are sequences that reach it.
+
+    Without `sizes` the input is `[T, N, C]`, and otherwise packed.
+    """
     input_weight, hidden_weight, input_bias, hidden_bias, *projection = weights
-    steps, outputs = functional.linear(x, input_weight, input_bias).split(sizes), []
+    products, outputs = functional.linear(x, input_weight, input_bias), []
+    steps = products.unbind() if sizes is None else products.split(sizes)
     for fresh in reversed(steps) if backward else steps:
         rows = len(fresh)
         active = [part if rows == len(part) else part[:rows] for part in state]
@@ -51,13 +55,13 @@ def _direction(
         state = [
             new if rows == len(old) else torch.cat([new, old[rows:]]) for new, old in zip(active, state, strict=True)
         ]
-    return torch.cat(outputs[::-1] if backward else outputs), state
+    return (torch.stack if sizes is None else torch.cat)(outputs[::-1] if backward else outputs), state
 
 
-def _packed(
+def _layers(
     cell: Cell,
     x: Tensor,
-    batch_sizes: Tensor,
+    batch_sizes: Tensor | None,
     first: Any,
     weights: Sequence[Tensor],
     has_biases: bool,
@@ -67,6 +71,7 @@ def _packed(
     bidirectional: bool,
 ) -> tuple[Tensor, ...]:
     directions, states = 1 + bidirectional, []
+    sizes = None if batch_sizes is None else batch_sizes.tolist()
     each = len(weights) // (layers * directions)
     for layer in range(layers):
         x = functional.dropout(x, dropout, train and layer > 0)
@@ -75,22 +80,19 @@ def _packed(
             own: list[Any] = list(weights[number * each : (number + 1) * each])
             own[2:2] = [] if has_biases else [None, None]
             state = [part[number] for part in ([first] if isinstance(first, Tensor) else first)]
-            output, state = _direction(cell, x, batch_sizes.tolist(), state, own, number % directions == 1)
+            output, state = _direction(cell, x, sizes, state, own, number % directions == 1)
             outputs.append(output)
             states.append(state)
-        x = torch.cat(outputs, 1)
+        x = torch.cat(outputs, -1)
     return x, *map(torch.stack, zip(*states, strict=True))
 
 
 def _padded(cell: Cell, x: Tensor, *args: Any) -> tuple[Tensor, ...]:
     *others, batch_first = args
-    x = x.transpose(0, 1) if batch_first else x
-    steps, batch = x.shape[:2]
-    y, *state = _packed(cell, x.flatten(0, 1), torch.full([steps], batch), *others)
-    y = y.unflatten(0, (steps, batch))
+    y, *state = _layers(cell, x.transpose(0, 1) if batch_first else x, None, *others)
     return y.transpose(0, 1) if batch_first else y, *state
 
 
 for _name, _cell in _CELLS.items():
-    ours(f"{_name}.data", above_autograd=True)(functools.partial(_packed, _cell))
+    ours(f"{_name}.data", above_autograd=True)(functools.partial(_layers, _cell))
     ours(f"{_name}.input", above_autograd=True)(functools.partial(_padded, _cell))

@@ -1,6 +1,5 @@
 """Reductions, running totals, softmax and sorting. Sums are grouped."""
 
-import functools
 import math
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
@@ -14,8 +13,6 @@ from samebits.torch._scope import unseen
 from samebits.torch._table.entries import USUAL, first_is_dense, ours
 
 Dims: TypeAlias = Sequence[int] | int | None
-
-reduction = functools.partial(ours, mixes_examples=True)
 
 
 def _axes(x: Tensor, dim: Dims) -> Dims:
@@ -32,7 +29,7 @@ def _typed(*names: str) -> Callable[[Callable[..., Any]], None]:
                 return NotImplemented
             return function(x if x.dtype is torch.float32 else x.float(), *args, **kwargs)
 
-        reduction(*names, takes=first_is_dense)(run)
+        ours(*names, takes=first_is_dense)(run)
 
     return enter
 
@@ -72,38 +69,38 @@ _typed("linalg_vector_norm", "norm.Scalar", "norm.ScalarOpt_dim", "norm.ScalarOp
 )
 _typed("cumsum")(lambda x, dim: _along(x, dim, operations.cumsum))
 _typed("cumprod")(lambda x, dim: _along(x, dim, operations.cumprod))
-reduction("amax", "max.default")(amax)
-reduction("amin", "min.default")(amin)
+ours("amax", "max.default")(amax)
+ours("amin", "min.default")(amin)
 ours("argmax")(argmax)
 ours("argmin")(argmin)
-reduction("max.dim")(lambda *args: (amax(*args), argmax(*args)))
-reduction("min.dim")(lambda *args: (amin(*args), argmin(*args)))
-reduction("aminmax")(lambda x, **kwargs: (amin(x, **kwargs), amax(x, **kwargs)))
-reduction("trace")(lambda x: total(x.diagonal()))
-reduction("_softmax")(lambda x, dim, widen: _along(x, dim, operations.softmax))
-reduction("_log_softmax")(lambda x, dim, widen: _along(x, dim, operations.log_softmax))
+ours("max.dim")(lambda *args: (amax(*args), argmax(*args)))
+ours("min.dim")(lambda *args: (amin(*args), argmin(*args)))
+ours("aminmax")(lambda x, **kwargs: (amin(x, **kwargs), amax(x, **kwargs)))
+ours("trace")(lambda x: total(x.diagonal()))
+ours("_softmax")(lambda x, dim, widen: _along(x, dim, operations.softmax))
+ours("_log_softmax")(lambda x, dim, widen: _along(x, dim, operations.log_softmax))
 
 
-@reduction("var.correction")
+@ours("var.correction")
 def var(x: Tensor, dim: Dims = None, *, correction: float | None = None, keepdim: bool = False) -> Tensor:
     return operations.var(x, _axes(x, dim), keepdim, 1 if correction is None else correction, *USUAL)
 
 
-@reduction("var_mean.correction")
+@ours("var_mean.correction")
 def var_mean(x: Tensor, dim: Dims = None, *, correction: Any = None, keepdim: bool = False) -> tuple[Tensor, Tensor]:
     return var(x, dim, correction=correction, keepdim=keepdim), mean(x, dim, keepdim)
 
 
-@reduction("std_mean.correction")
+@ours("std_mean.correction")
 def std_mean(*args: Any, **kwargs: Any) -> tuple[Tensor, Tensor]:
     variance, average = var_mean(*args, **kwargs)
     return variance.sqrt(), average
 
 
-reduction("std.correction")(lambda *args, **kwargs: var(*args, **kwargs).sqrt())
+ours("std.correction")(lambda *args, **kwargs: var(*args, **kwargs).sqrt())
 
 
-@reduction("logsumexp")
+@ours("logsumexp")
 def logsumexp(x: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
     if x.numel() == 0:
         return total(x, dim, keepdim).log()
@@ -113,7 +110,7 @@ def logsumexp(x: Tensor, dim: Dims, keepdim: bool = False) -> Tensor:
     return logarithm + shift.view(logarithm.shape)
 
 
-@reduction("sort", takes=first_is_dense)
+@ours("sort", takes=first_is_dense)
 def sort(x: Tensor, dim: int = -1, descending: bool = False, *, stable: bool | None = None) -> tuple[Tensor, Tensor]:
     """Of any type, since the order of ties is otherwise open."""
     if x.dtype is torch.float32 and x.dim() > 0:
@@ -122,14 +119,14 @@ def sort(x: Tensor, dim: int = -1, descending: bool = False, *, stable: bool | N
         return torch.sort(x, dim=dim, descending=descending, stable=True)
 
 
-@reduction("topk", takes=first_is_dense)
+@ours("topk", takes=first_is_dense)
 def topk(x: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> tuple[Tensor, ...]:
     if x.dtype is torch.float32 and x.dim() > 0:
         return operations.topk(x, k, dim, largest, *USUAL)
     return tuple(part.narrow(dim, 0, k).clone() if x.dim() > 0 else part for part in sort(x, dim, largest))
 
 
-@reduction("kthvalue", takes=first_is_dense)
+@ours("kthvalue", takes=first_is_dense)
 def kthvalue(x: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> tuple[Tensor, ...]:
     parts = (part.narrow(dim, k - 1, 1) if x.dim() > 0 else part for part in topk(x, k, dim, largest=False))
     return tuple((part if keepdim else part.squeeze(dim)).clone() for part in parts)
