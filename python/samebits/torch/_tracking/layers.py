@@ -112,11 +112,9 @@ def matmul(call: Call) -> Any:
     x, y = call.tensors
     held = call.held(x)
     if held is None:
-        return (
-            torch.matmul(y.mT if y.dim() > 1 else y, x.mT).mT
-            if x.dim() > 1 and y.dim() > 1
-            else call.tracker.without_rule(call)
-        )
+        if y.dim() == 1:
+            raise FaultError(MIXES)
+        return torch.matmul(y.mT, x) if x.dim() == 1 else torch.matmul(y.mT, x.mT).mT
     if call.held(y):
         call.require(min(x.dim(), y.dim()) > 2)
         rank = max(x.dim(), y.dim())

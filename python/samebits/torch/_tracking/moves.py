@@ -60,7 +60,9 @@ def permute(call: Call) -> Any:
 @rule("expand repeat")
 def expand(call: Call) -> Any:
     examples, result = call.of_first(), call.run()
-    return call.holding(result, examples.on(examples.axis + result.dim() - call.x.dim()))
+    axis = examples.axis + result.dim() - call.x.dim()
+    is_repeated = call.x.dim() > 0 and result.shape[axis] != call.x.shape[examples.axis]
+    return call.holding(result, ANYWHERE if is_repeated and call.tracker.count == 1 else examples.on(axis))
 
 
 @rule("unsqueeze")
