@@ -43,6 +43,8 @@ RANDOM = (
     "uniform",
     "bernoulli",
     "exponential",
+    "geometric",
+    "cauchy",
     "multinomial",
     "dropout",
     "gumbel",

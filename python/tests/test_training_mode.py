@@ -161,6 +161,22 @@ def test_dropout_follows_the_seed_and_its_gradient_follows_the_mask(drop):
     assert (slopes == 0).float().mean() == pytest.approx(0.25, abs=0.03)
 
 
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda x: x.geometric_(0.2),
+        lambda x: x.log_normal_(0, 0.5),
+        lambda x: x.cauchy_(1, 2),
+        lambda x: nn.init.trunc_normal_(x),
+        lambda x: torch.tensor(list(torch.utils.data.WeightedRandomSampler([1, 5, 1, 3], len(x)))).float(),
+    ],
+)
+def test_random_numbers_have_pytorchs_distribution(draw):
+    ours, theirs = sb.mode()(draw)(torch.empty(40_000)), draw(torch.empty(40_000))
+    for edge in theirs.quantile(torch.tensor([0.1, 0.3, 0.5, 0.7, 0.9])):
+        assert (ours <= edge).float().mean() == pytest.approx((theirs <= edge).float().mean(), abs=0.015)
+
+
 def test_attention_with_dropout_has_the_gradient_of_its_steps():
     def spelt_out(query, key, value):
         return F.dropout((query @ key.mT / math.sqrt(6)).softmax(-1), 0.3) @ value

@@ -73,6 +73,9 @@ class Custom(nn.Module):
         return self.last(self.operation(self.first(x), self))
 
 
+CONSTANT = torch.arange(4.0)  # As long as some of the passes.
+
+
 def into_zeros(x, model):
     y = x.new_zeros(len(x), 2, 6, 4)
     y[:, 1] = x
@@ -101,6 +104,8 @@ def into_zeros(x, model):
         lambda x, m: x.flatten(1).relu_().view(x.shape),
         lambda x, m: checkpoint(torch.tanh, x, use_reentrant=False),
         lambda x, m: x + F.embedding(torch.arange(6), m.table),
+        lambda x, m: torch.bmm(x, m.cube[:1].expand(len(x), 4, 4)) * (m.vector @ x.mT)[..., None],
+        lambda x, m: x + m.vector * CONSTANT,
         into_zeros,
     ],
 )
@@ -229,6 +234,19 @@ def test_dropout_differs_by_example_by_call_and_by_step():
     assert len(masks.unique(dim=0)) == 200
     assert masks.unique().tolist() == [0, 2]
     assert abs(masks.mean() - 1) < 0.06
+
+
+@pytest.mark.parametrize(
+    "operation",
+    [
+        lambda x, m: F.dropout(x.transpose(0, 1)).transpose(0, 1),
+        lambda x, m: F.alpha_dropout(F.dropout1d(x), 0.3, True),
+        lambda x, m: x + torch.randn(len(x), 1, 4) * torch.rand([]) + torch.randn_like(x),
+    ],
+)
+def test_random_numbers_follow_an_examples_place_in_the_global_batch(operation):
+    network, inputs = Custom(operation), {"x": torch.randn(7, 6, 4)}
+    assert len({str(stepped(network, inputs, size)) for size in (None, 1, 4)}) == 1
 
 
 def test_an_embeddings_gradient_is_the_pair_tree_over_its_examples():

@@ -126,6 +126,23 @@ def exponential(x: Tensor, rate: float = 1, *, generator: torch.Generator | None
     return (-_uniform(x.shape, generator).clamp(min=2**-25)).log1p() / -rate
 
 
+@ours("geometric")
+def geometric(x: Tensor, chance: float, *, generator: torch.Generator | None = None) -> Tensor:
+    if not 0 < chance < 1:
+        raise ValueError(f"the probability is {chance}; it must be between 0 and 1")
+    return (exponential(x, generator=generator) / -x.new_full((), -chance).log1p()).ceil()
+
+
+@ours("log_normal")
+def log_normal(x: Tensor, mean: float = 1, std: float = 2, *, generator: torch.Generator | None = None) -> Tensor:
+    return normal_(x, mean, std, generator=generator).exp()
+
+
+@ours("cauchy")
+def cauchy(x: Tensor, median: float = 0, sigma: float = 1, *, generator: torch.Generator | None = None) -> Tensor:
+    return (uniform(x, -0.5, 0.5, generator=generator) * math.pi).tan() * sigma + median
+
+
 @ours("random_", takes=first_is_dense)
 def random_(x: Tensor, *bounds: int | None, generator: torch.Generator | None = None) -> Tensor:
     """PyTorch's own integers, which are the same everywhere, in row-major order."""
@@ -177,10 +194,11 @@ ours("bernoulli_", "bernoulli.p", "bernoulli.Tensor", takes=first_is_dense)(
 )
 
 
-@ours("multinomial")
+@ours("multinomial", takes=first_is_dense)
 def multinomial(weights: Tensor, count: int, replacement: bool = False, *, generator: Any = None) -> Tensor:
     """Each draw is the greatest weight over an exponential time; with replacement, a point in the running sum."""
     refuse_draw_in_forward("multinomial")
+    weights = weights.float()  # A weighted sampler's are float64.
     if not ((weights >= 0) & (weights < math.inf)).all() or not (weights > 0).any(-1).all():
         raise ValueError("the weights of multinomial must be finite and not negative, and each row's must not all be 0")
     if not replacement:

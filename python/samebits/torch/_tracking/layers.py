@@ -123,6 +123,10 @@ def matmul(call: Call) -> Any:
         return call.run(examples)
     if y.dim() == 1:
         return torch.matmul(x, y[:, None]).squeeze(-1)
+    own_axis = held.axis + y.dim() - x.dim()
+    if 0 <= own_axis < y.dim() - 2 and y.shape[own_axis] > 1:
+        with untracked():
+            y = call.tracker.shared(call.tracker.of_one_example(y, held.on(own_axis)))
     if y.dim() <= x.dim() and math.prod(y.shape[:-2]) == 1:
         return _functional.linear(x, y.view(y.shape[-2:]).mT, fused=current().fused)
     call.require(held.axis < x.dim() - 1)
@@ -130,8 +134,6 @@ def matmul(call: Call) -> Any:
     examples = held.on(held.axis + rank - x.dim())
     with untracked():
         parts, matrices = examples.apart(count, x[(None,) * (rank - x.dim())]), y[(None,) * (rank - y.dim())]
-        if examples.axis < rank - 2 and matrices.shape[examples.axis] > 1:
-            matrices = call.tracker.of_one_example(matrices, examples)
         return call.holding(examples.together(parts @ _for_each_example(call, matrices)), examples)
 
 

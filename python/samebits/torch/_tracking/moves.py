@@ -23,7 +23,13 @@ def cell_by_cell(call: Call) -> Any:
     examples = call.agreed(call.tensors, shape)
     if call.function._schema.is_mutable and needs_gradient(call.x) and not call.held(call.x):  # type: ignore[attr-defined]
         raise FaultError("it writes examples into a function of parameters. Use the form that returns a new tensor")
-    return call.run(examples, **{name: call.spread(value, shape, examples) for name, value in call.given.items()})
+    try:
+        operands = {name: call.spread(value, shape, examples) for name, value in call.given.items()}
+    except FaultError:
+        if call.basis is not Basis.GUESSED or any(needs_gradient(each) for each in call.tensors if call.held(each)):
+            raise
+        return call.tracker.shared(call.run())  # A parameter differs along that axis, so the guess was wrong.
+    return call.run(examples, **operands)
 
 
 @rule("mse_loss huber_loss smooth_l1_loss soft_margin_loss binary_cross_entropy binary_cross_entropy_with_logits")

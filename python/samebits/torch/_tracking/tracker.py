@@ -202,7 +202,7 @@ class Tracker:
         parts = torch.empty(len(places), *one, dtype=torch.float32)
         for place, part in zip(places, parts, strict=True):
             samebits.random_uniform(one, low, high, seed=self.meetings.key, stream=first + place, out=part)
-        return examples.together(parts)
+        return examples.together(parts).contiguous()
 
     def call_layer(self, function: Callable[..., Any], args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
         """For our own differentiable functions, which do not pass the dispatcher."""
