@@ -265,7 +265,7 @@ model = nn.Sequential(
     nn.Conv2d(3, 8, 3), nn.BatchNorm2d(8), nn.SiLU(), nn.Dropout2d(0.1), nn.MaxPool2d(2), nn.Flatten(2),
     nn.TransformerEncoderLayer(16, 2, 32, activation="gelu", batch_first=True), nn.Flatten(), nn.Linear(128, 5),
 )
-nn.init.trunc_normal_(model[-1].weight, std=0.1)
+nn.init.kaiming_normal_(model[-1].weight)
 optimizer = torch.optim.AdamW(model.parameters(), 0.01)
 schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda step: math.cos(step / 20))
 data = torch.utils.data.TensorDataset(torch.randn(96, 3, 10, 10), torch.randint(5, (96,)))
@@ -284,5 +284,5 @@ def test_an_unchanged_script_ends_on_its_pinned_digest(tmp_path):
     (script := tmp_path / "train.py").write_text(SCRIPT)
     for settings in ({"OMP_NUM_THREADS": "1"}, {"OMP_NUM_THREADS": "3", **PLAIN_CPU}):
         assert run(script=script, in_mode=True, **settings) == [
-            "80ad1d725077be1f0c6c26f19102d03ad4a396377fb4364fbf3e64a605e1f793"
+            "e5cc089c504246ccf70410d6bb1cd99520108a334d57a6e4aa7b3df64e38313e"
         ]
