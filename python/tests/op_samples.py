@@ -4,12 +4,14 @@
 process of its own, because PyTorch chooses its kernels once. In it a sample that the mode accepts must:
 - be close to what PyTorch computes in float32 or in float64;
 - keep its bits on another number of threads, and with its inputs laid out backward;
-- keep them as the last row of a large batch, and keep its last row's alone, wherever PyTorch's result allows that.
+- keep them as the last row of a large batch, and keep its last row's alone, wherever PyTorch's result allows that;
+- run in a data-parallel step, which must notice if it mixes the rows of its first input.
 Its gradients must do the first two as well, and must not be holes.
 The processes must then agree on every digest, and on which samples are holes.
 """
 
 import contextlib
+import copy
 import itertools
 import json
 import os
@@ -22,6 +24,8 @@ from torch.utils._pytree import tree_leaves, tree_map
 
 import samebits
 import samebits.torch as sb
+from samebits.torch._scope import thread, untracked
+from samebits.torch._tracking.examples import Basis
 
 MOST_SAMPLES = 40
 SETTINGS = {
@@ -164,6 +168,42 @@ def depends_on_the_batch(op, sample, result):
     return False
 
 
+class Probe(torch.nn.Module):
+    def forward(self, first, op, args, kwargs):
+        results, tracker = tensors_of(op(first, *args, **kwargs)), thread.tracker
+        held = [(each, tracker.examples_of(each)) for each in results if not tracker.fault_of(each)]
+        with untracked():
+            self.parts = [found.apart(len(first), each) for each, found in held if found and found.basis is Basis.SURE]
+        raise StopAsyncIteration  # Any error that no operation raises ends the step without a backward pass.
+
+
+def parts_in_a_step(op, sample, first):
+    """Each result that a data-parallel step is sure to hold examples, with those on a new first axis."""
+    model = sb.DataParallel(Probe())
+    args, kwargs = tree_map(
+        lambda each: each.clone() if isinstance(each, torch.Tensor) else each, (sample.args, sample.kwargs)
+    )
+    torch.manual_seed(0)
+    with contextlib.suppress(StopAsyncIteration), model.step(len(first)):
+        model(first.clone(), op, args, kwargs)
+    return model.module.parts
+
+
+def mixes_examples_unseen(op, sample):
+    """Changes the first example of the first input, and looks at what the step takes for the others' results."""
+    first = sample.input
+    if not isinstance(first, torch.Tensor) or first.layout != torch.strided or first.dim() == 0 or first.numel() == 0:
+        return False
+    changed = torch.cat([first[-1:].flip(list(range(first.dim()))), first[1:]])
+    parts_in_a_step(op, sample, first)
+    try:
+        op(changed.clone(), *copy.deepcopy(sample.args), **copy.deepcopy(sample.kwargs))
+    except Exception:
+        return False
+    before, after = ([part[1:] for part in parts_in_a_step(op, sample, each)] for each in (first, changed))
+    return digest_of(before) != digest_of(after)
+
+
 def faults_of(op, sample, result, expected):
     digest = digest_of(result)
     is_random = any(word in op.name for word in RANDOM) or sample.kwargs.get("dropout_p")
@@ -173,6 +213,9 @@ def faults_of(op, sample, result, expected):
         yield "its type is not PyTorch's"
     if digest_of(run(op, sample, threads=3)) != digest:
         yield "it depends on the threads"
+    is_meant_to_mix = op.name.endswith("batch_norm")  # A step takes its statistics from the global batch.
+    if not isinstance(op, Gradients) and not is_meant_to_mix and mixes_examples_unseen(op, sample):
+        yield "it mixes examples, and a data-parallel step does not see that"
     # A hole for other inputs is no silent one.
     with contextlib.suppress(sb.HoleError):
         if (

@@ -127,7 +127,7 @@ def matmul(call: Call) -> Any:
     if 0 <= own_axis < y.dim() - 2 and y.shape[own_axis] > 1:
         with untracked():
             y = call.tracker.shared(call.tracker.of_one_example(y, held.on(own_axis)))
-    if y.dim() <= x.dim() and math.prod(y.shape[:-2]) == 1:
+    if y.dim() <= x.dim() and math.prod(y.shape[:-2]) == 1 and y.dtype is torch.float32 and y.numel() > 0:
         return _functional.linear(x, y.view(y.shape[-2:]).mT, fused=current().fused)
     call.require(held.axis < x.dim() - 1)
     rank, count = max(x.dim(), y.dim()), call.tracker.count

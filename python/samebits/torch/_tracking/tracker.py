@@ -102,8 +102,8 @@ class Tracker:
         self._made.clear()
 
     def faults_of(self, root: Tensor, *others: Tensor) -> Iterator[str]:
-        yield from (fault for each in (root, *others) if (fault := self._fault_of(each)))
-        if not self._fault_of(root) and (examples := self.examples_of(root)) and examples.axis != 0:
+        yield from (fault for each in (root, *others) if (fault := self.fault_of(each)))
+        if not self.fault_of(root) and (examples := self.examples_of(root)) and examples.axis != 0:
             yield "the loss: its first axis must be that of the examples"
 
     def examples_of(self, tensor: Tensor) -> Examples | None:
@@ -112,7 +112,7 @@ class Tracker:
         except KeyError:
             # PyTorch hands a factory's result on as another tensor with the same memory.
             if self._made and (made := self._made.pop(_memory_of(tensor), None)) is not None:
-                if fault := self._fault_of(made):
+                if fault := self.fault_of(made):
                     self._faults[tensor] = fault
                 if made in self._examples:
                     self.mark(tensor, self._examples[made])
@@ -191,7 +191,7 @@ class Tracker:
         if self.count == 0:
             return torch.zeros(shape)
         if examples is None and shape and shape[0] != self.count:
-            raise ValueError(
+            raise FaultError(
                 f"a random tensor has shape {list(shape)}; in a forward pass its first axis must be that of the "
                 f"{self.count} examples, so that each has numbers of its own"
             )
@@ -233,7 +233,7 @@ class Tracker:
         return self._judge(call)
 
     def _judge(self, call: Call) -> Any:
-        if fault := next(filter(None, map(self._fault_of, call.tensors)), None):
+        if fault := next(filter(None, map(self.fault_of, call.tensors)), None):
             return self._with_fault(call, self._plainly(call), fault)
         draws, self.scope.has_met_hole = self._draws, False
         was_shared = bool(call.tensors) and not call.held(call.x)
@@ -288,7 +288,7 @@ class Tracker:
         else:
             self.faulty(call, base, "it writes examples through a view that hides their axis")
 
-    def _fault_of(self, tensor: Tensor) -> str | None:
+    def fault_of(self, tensor: Tensor) -> str | None:
         return self._faults.get(tensor) if self._faults else None
 
     def _with_fault(self, call: Call, result: Any, fault: str) -> Any:
