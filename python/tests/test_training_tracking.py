@@ -76,6 +76,11 @@ class Custom(nn.Module):
 CONSTANT = torch.arange(4.0)  # As long as some of the passes.
 
 
+def beside_its_copy(x, _):
+    copied = (part := x[:, :3]).contiguous()
+    return copied * copied.sin() + part * 0.7 + copied.cos()
+
+
 def into_zeros(x, model):
     y = x.new_zeros(len(x), 2, 6, 4)
     y[:, 1] = x
@@ -107,6 +112,7 @@ def into_zeros(x, model):
         lambda x, m: torch.bmm(x, m.cube[:1].expand(len(x), 4, 4)) * (m.vector @ x.mT)[..., None],
         lambda x, m: x + m.vector * CONSTANT,
         into_zeros,
+        beside_its_copy,
     ],
 )
 def test_an_operation_that_keeps_the_examples_apart_has_right_gradients_that_no_cut_changes(operation):

@@ -21,7 +21,7 @@ from samebits.torch._holes import leaves
 from samebits.torch._meetings import END_OF_STEP, STAGE, Meetings, is_meeting
 from samebits.torch._partials import Accumulator, Pass, Use, checksum, into_blocks
 from samebits.torch._scope import Scope, Settings, thread, untracked
-from samebits.torch._tracking import Tracker
+from samebits.torch._tracking import CopiesAsInABatch, Tracker
 from samebits.torch._training import require_integer
 
 # Ranks compare this many weights of each parameter at every step. A checkpoint that only some loaded shows in any few.
@@ -173,7 +173,7 @@ class DataParallel(nn.Module):
         self._step._begin_pass(tensors)
         scope.trains, token = True, refuses_cut_gradients.set(True)
         try:
-            with scope:
+            with scope, CopiesAsInABatch(self._step._tracker) if len(tensors[0]) == 1 else contextlib.nullcontext():
                 return self.module(*inputs, **keywords)
         finally:
             refuses_cut_gradients.reset(token)

@@ -17,7 +17,7 @@ from samebits.torch._table.entries import always, ours
 
 _AUTOGRAD = torch._C.DispatchKey.AutogradFunctionality
 _is_excluded, _is_inference = torch._C._dispatch_tls_is_dispatch_key_excluded, torch.is_inference_mode_enabled
-_IN_BETWEEN = ("torch._ops", "samebits.torch._tracking.call", "samebits.torch._tracking.tracker")
+_IN_BETWEEN = ("torch._ops", "samebits.torch._tracking.")
 _LAYOUT_ADVICE = "its result depends on the layout; use it within a contiguous tensor"
 
 
@@ -34,7 +34,7 @@ def _in_converted_forward() -> bool:
 def _caller() -> FrameType:
     """The Python code whose call came to the function that asks."""
     frame = sys._getframe(3)
-    while frame.f_globals.get("__name__") in _IN_BETWEEN and frame.f_back is not None:
+    while frame.f_globals.get("__name__", "").startswith(_IN_BETWEEN) and frame.f_back is not None:
         frame = frame.f_back
     return frame
 

@@ -6,6 +6,7 @@ autograd and added by the pair tree.
 """
 
 from samebits.torch._tracking import layers, moves  # noqa: F401 - They fill the table of rules.
+from samebits.torch._tracking.alone import CopiesAsInABatch
 from samebits.torch._tracking.tracker import Tracker
 
-__all__ = ["Tracker"]
+__all__ = ["CopiesAsInABatch", "Tracker"]
