@@ -25,7 +25,7 @@ SAMEBITS_INLINE void map_in_place(float* values, std::int64_t count) {
 }
 
 SAMEBITS_INLINE Floats gate_of(Floats x, Floats y, float threshold) {
-  return select(is_greater(y, threshold), x, select(is_equal(y, y), Floats{}, x));
+  return select(is_greater(y, threshold), x, select(is_nan(y), x, Floats{}));
 }
 
 // These are too long to repeat for each vector of each kind of block.
