@@ -21,7 +21,7 @@ enum class LinkFunction {
   mul,
   div,
   take,      // y
-  gate,      // +0.0 where y is at most the first parameter, and otherwise x
+  gate,      // +0.0 where y is below the first parameter, and otherwise x
   sub_from,  // y - x
   div_into,  // y / x
   square,

@@ -73,7 +73,7 @@ Real plain_link(LinkFunction function, const Real& x, const Real& y) {
   if (function == mul) return x * y;
   if (function == div) return x / y;
   if (function == take) return y;
-  if (function == gate) return select(Real(kLeast) < y, x, select(is_nan(y), x, Real(0.0F)));
+  if (function == gate) return select(y < Real(kLeast), Real(0.0F), x);
   if (function == LinkFunction::exp) return exponential(x);
   if (function == sub_from) return y - x;
   if (function == div_into) return y / x;

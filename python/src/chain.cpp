@@ -2,6 +2,8 @@
 
 #include "fast/chain/chain.hpp"
 
+#include <cmath>
+
 #include "python/src/arguments.hpp"
 #include "python/src/bindings.hpp"
 #include "python/src/run.hpp"
@@ -24,6 +26,9 @@ nb::object run_chain(nb::handle input, const nb::list& links, bool in_place) {
     for (std::size_t place = 2; place < std::min<std::size_t>(link.size(), 4); ++place) {
       chain[index].parameters[place - 2] = to_float("a parameter", link[place]);
     }
+    // PyTorch's thresholds shut at equality too.
+    float& first = chain[index].parameters[0];
+    if (chain[index].function == LinkFunction::gate) first = std::nextafter(first, INFINITY);
     const nb::handle operand = link[1];
     if (operand.is_none()) continue;
     if (is_number(operand)) {

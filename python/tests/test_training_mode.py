@@ -132,6 +132,9 @@ def test_small_cases_with_known_answers():
     table = nn.Embedding(3, 1, padding_idx=0)
     table(torch.tensor([0, 2, 2, 1])).sum().backward()
     assert table.weight.grad.flatten().tolist() == [0, 1, 2]
+    x = torch.tensor([-0.0, 0.0, 1e-45, math.nan], requires_grad=True)
+    x.relu().sum().backward()
+    assert x.grad.tolist() == [0, 0, 1, 1]
     for approximate in ("none", "tanh"):
         x = torch.tensor([12, -20, 1e20], requires_grad=True)
         F.gelu(x, approximate=approximate).sum().backward()

@@ -24,10 +24,6 @@ SAMEBITS_INLINE void map_in_place(float* values, std::int64_t count) {
   map_vectors<kTogether>(count, values, [&](VectorSlot slot) SAMEBITS_INLINED { return kFunction(slot.read(values)); });
 }
 
-SAMEBITS_INLINE Floats gate_of(Floats x, Floats y, float threshold) {
-  return select(is_greater(y, threshold), x, select(is_nan(y), x, Floats{}));
-}
-
 // These are too long to repeat for each vector of each kind of block.
 [[gnu::noinline]] void apply_long(LinkFunction function, float* values, std::int64_t count) {
   if (function == LinkFunction::sigmoid) return map_in_place<sigmoid_of, 4>(values, count);
@@ -87,7 +83,7 @@ SAMEBITS_INLINE void run_block(const LaidChain& chain, const ChainTile& tile, co
         combine([&](Floats /*u*/, Floats y) SAMEBITS_INLINED { return y; });
         break;
       case LinkFunction::gate:
-        combine([&](Floats u, Floats y) SAMEBITS_INLINED { return gate_of(u, y, a); });
+        combine([&](Floats u, Floats y) SAMEBITS_INLINED { return select(is_less(y, a), Floats{}, u); });
         break;
       case LinkFunction::sub_from:
         combine([&](Floats u, Floats y) SAMEBITS_INLINED { return sub(y, u); });
