@@ -217,7 +217,7 @@ int run_model(const Arguments& arguments, std::ostream& out) {
   files.watch_inputs();
 
   const std::vector<Array> outputs = timed_runs(runner, feeds, arguments, report);
-  if (arguments.check) report.check.emplace();
+  if (arguments.check) report.check = ModelReport::Verdict{};
   if (audits) audit_nodes(runner, feeds, outputs, arguments.options, trace, report.check);
   if (expected) report.expect = first_difference(trace, *expected);
 

@@ -56,7 +56,7 @@ LaidChain::LaidChain(const Call& call, Chain chain, const View& output, std::siz
       const auto plane = single_stride(shape, strides, 0, row_axis);
       const auto row = single_stride(shape, strides, row_axis, column_axis);
       const auto column = single_stride(shape, strides, column_axis, shape.size());
-      if (!plane || !row || (column != 0 && column != 1)) return false;
+      if (!plane || !row || !column || (*column != 0 && *column != 1)) return false;
       step = {step.function, {link.parameters[0], link.parameters[1]}, operand.data(), *plane, *row, *column};
       return true;
     };
