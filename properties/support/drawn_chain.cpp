@@ -12,7 +12,7 @@ namespace {
 
 using namespace operations;
 using fast::LinkFunction;
-using reference::canonical;
+using reference::canonical;  // NOLINT(misc-unused-using-decls): a symbolic Real has its own.
 using reference::Real;
 
 constexpr Input<> kWeight{{.name = "weight", .help = "", .optional = true}};
@@ -43,7 +43,7 @@ Shape result_shape(const Call& c) {
 }
 
 void run_fast(const Call& c, const Options& given) {
-  const View output = c[kOutput];
+  const View& output = c[kOutput];
   const bool is_bare = c[kHead] == ChainHead::none;
   Options options = given;
   options.in_place = c[kInPlace];

@@ -11,4 +11,4 @@ deb: all ## Make a Debian package in build/release
 
 test-install: all ## Install, then build and run an outside program in each supported way
 	@tools/need-packages dpkg-dev file git python3
-	SAMEBITS_BUILD=$(BUILD) CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) python3 properties/install/test_install.py -v
+	SAMEBITS_BUILD=$(BUILD) CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) python3 properties/install/test_install.py -v $(INSTALL_TESTS)

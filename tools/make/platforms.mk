@@ -2,7 +2,7 @@
 
 SANITIZE_PACKAGES = $(TEST_PACKAGES) clang libclang-rt-dev
 
-matrix: matrix-digests sanitize sanitize-threads ## Check other compilers, libraries, flags and CPUs, then run the sanitizers
+matrix: matrix-digests test-install kernel-coverage sanitize sanitize-threads ## Run every check that needs a build of its own
 
 matrix-digests:
 	@tools/need-packages $(TEST_PACKAGES) $(BENCH_PACKAGES) clang qemu-user g++-aarch64-linux-gnu
