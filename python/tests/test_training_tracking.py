@@ -165,6 +165,16 @@ def test_a_weight_that_depends_on_the_place_in_a_pass_is_refused():
         stepped(Custom(lambda x, m: x + m.table * len(x)), {"x": torch.randn(5, 6, 4)}, 3)
 
 
+def test_a_parameter_is_indexed_from_either_end_and_not_past_it():
+    def shifted(offset):
+        torch.manual_seed(0)
+        return stepped(Custom(lambda x, m: x + m.table[x.argmax(2) + offset]), {"x": torch.randn(5, 6, 4)}, None)
+
+    assert shifted(-6) == shifted(0)
+    with pytest.raises(IndexError):
+        shifted(6)
+
+
 def test_an_array_function_warns_where_it_cuts_a_gradient_off():
     x = torch.ones(2, requires_grad=True)
     with pytest.warns(UserWarning, match="samebits.log has no gradient") as caught:

@@ -186,7 +186,8 @@ def index(call: Call) -> Any:
         return x[(*[slice(None)] * used[0], *indices[used[0]].nonzero().unbind(1))]
     if examples is None and needs_gradient(x) and used == [0]:
         ids = indices[0]
-        return torch.embedding(x.reshape(len(x), math.prod(x.shape[1:])), ids % len(x)).view(*ids.shape, *x.shape[1:])
+        rows = torch.embedding(x.reshape(len(x), math.prod(x.shape[1:])), torch.where(ids < 0, ids + len(x), ids))
+        return rows.view(*ids.shape, *x.shape[1:])
     shape = torch.broadcast_shapes(*(indices[axis].shape for axis in used))
     are_adjacent = used == list(range(used[0], used[-1] + 1))
     if examples is not None and examples.axis not in used:
