@@ -151,13 +151,16 @@ def random_(x: Tensor, *bounds: int | None, generator: torch.Generator | None = 
         return x.new_empty(x.shape).random_(*bounds, generator=generator)
 
 
+def _by_chance(shape: torch.Size, chance: Tensor | float, value: float, generator: torch.Generator | None) -> Tensor:
+    """`value` or zero. The difference of two floats is above zero exactly where the first is the greater."""
+    return Chain(_uniform(shape, generator)).sub_from(chance).keep().take(value).gate(None, 0).run(in_place=True)
+
+
 def _bernoulli(x: Tensor, chance: Any, generator: torch.Generator | None) -> Any:
     refuse_draw_in_forward("bernoulli")
     if not (((chance >= 0) & (chance <= 1)).all() if isinstance(chance, Tensor) else 0 <= chance <= 1):
         raise ValueError(f"the probability is {chance}; it must be from 0 to 1")
-    # The difference of two floats is above zero exactly where the first is the greater.
-    drawn = Chain(_uniform(x.shape, generator)).sub_from(torch.as_tensor(chance, dtype=torch.float32))
-    return drawn.keep().take(1).gate(None, 0).run(in_place=True).to(x.dtype)
+    return _by_chance(x.shape, torch.as_tensor(chance, dtype=torch.float32), 1, generator).to(x.dtype)
 
 
 def dropout_factors(shape: Sequence[int], rate: float) -> Tensor:
@@ -165,8 +168,7 @@ def dropout_factors(shape: Sequence[int], rate: float) -> Tensor:
     if not 0 <= rate <= 1:
         raise RuntimeError(f"the dropout probability is {rate}; it must be from 0 to 1")
     refuse_draw_in_forward("dropout")
-    drawn = Chain(_uniform(torch.Size(shape), None)).sub_from(1 - rate)
-    return drawn.keep().take(1 / (1 - rate) if rate < 1 else 0).gate(None, 0).run(in_place=True)
+    return _by_chance(torch.Size(shape), 1 - rate, 1 / (1 - rate) if rate < 1 else 0, None)
 
 
 @ours("dropout", above_autograd=True)

@@ -169,7 +169,7 @@ def _scaled(y: Operand, alpha: float) -> Operand:
     return y if alpha == 1 else torch.as_tensor(y, dtype=_FLOAT32) * alpha
 
 
-def _chain_of(x: Operand, *others: Operand) -> Chain:
+def chain_of(x: Operand, *others: Operand) -> Chain:
     """A chain from `x` in the shape of the result."""
     shapes = [each.shape for each in others if isinstance(each, Tensor) and each.shape != x.shape]
     return Chain(x.expand(torch.broadcast_shapes(x.shape, *shapes)) if shapes else x)
@@ -178,7 +178,7 @@ def _chain_of(x: Operand, *others: Operand) -> Chain:
 @cellwise("add", operands=2, is_native=True)
 def add(x: Operand, y: Operand, alpha: float = 1, *, out: object = None) -> Any:
     if alpha != 1 and isinstance(x, Tensor):
-        return _chain_of(x, y).keep().take(y).mul(alpha).add().run(out)
+        return chain_of(x, y).keep().take(y).mul(alpha).add().run(out)
     return operations.add(x, _scaled(y, alpha), out, None, None)
 
 
@@ -271,7 +271,7 @@ def round_(x: Tensor, *, decimals: int = 0) -> Tensor:
 @cellwise("lerp", operands=3)
 def lerp(start: Tensor, end: Tensor, weight: Operand, *, out: object = None) -> Tensor:
     if not isinstance(weight, Tensor) and abs(weight) < 0.499:  # Nearer to a half, its rounding decides.
-        return _chain_of(start, end).keep().sub_from(end).mul(weight).add().run(out)
+        return chain_of(start, end).keep().sub_from(end).mul(weight).add().run(out)
     weight, gap = torch.as_tensor(weight, dtype=_FLOAT32), end - start
     result = torch.where(weight.abs() < 0.5, start + weight * gap, end - gap * (1 - weight))
     return start.copy_(result) if out else result
@@ -316,10 +316,10 @@ cellwise("_prelu_kernel", operands=2)(lambda x, slope: torch.where(x > 0, x, x *
 cellwise("fmax", operands=2)(lambda x, y: torch.where(x != x, y, torch.where(y != y, x, x.maximum(y))))
 cellwise("fmin", operands=2)(lambda x, y: torch.where(x != x, y, torch.where(y != y, x, x.minimum(y))))
 cellwise("addcmul", operands=3)(
-    lambda x, y, z, *, value=1, out=None: _chain_of(x, y, z).keep().take(y).mul(value).mul(z).add().run(out)
+    lambda x, y, z, *, value=1, out=None: chain_of(x, y, z).keep().take(y).mul(value).mul(z).add().run(out)
 )
 cellwise("addcdiv", operands=3)(
-    lambda x, y, z, *, value=1, out=None: _chain_of(x, y, z).keep().take(y).mul(value).div(z).add().run(out)
+    lambda x, y, z, *, value=1, out=None: chain_of(x, y, z).keep().take(y).mul(value).div(z).add().run(out)
 )
 cellwise("sinh", takes_integers=True)(lambda x: (x.expm1() - (-x).expm1()) * 0.5)
 cellwise("cosh", takes_integers=True)(lambda x: (x.exp() + (-x).exp()) * 0.5)

@@ -8,29 +8,25 @@ from torch import Tensor
 
 from samebits._native import operations
 from samebits.torch._chain import Chain
-from samebits.torch._table.elementwise import cellwise
+from samebits.torch._table.elementwise import cellwise, chain_of
 from samebits.torch._table.entries import USUAL, ours
-
-
-def _like(x: Tensor, other: Tensor) -> Chain:
-    return Chain(x if x.shape == other.shape else torch.broadcast_tensors(x, other)[0])
 
 
 def gradient(*names: str) -> Callable[[Callable[..., Tensor]], Callable[..., Tensor]]:
     return cellwise(*(f"{name}_backward" for name in names), operands=2)
 
 
-gradient("threshold")(lambda dy, x, threshold: _like(dy, x).gate(x, threshold).run())
-gradient("sigmoid")(lambda dy, y: _like(y, dy).sub_from(1).mul(dy).mul(y).run())
-gradient("tanh")(lambda dy, y: _like(y, dy).square().sub_from(1).mul(dy).run())
+gradient("threshold")(lambda dy, x, threshold: chain_of(dy, x).gate(x, threshold).run())
+gradient("sigmoid")(lambda dy, y: chain_of(y, dy).sub_from(1).mul(dy).mul(y).run())
+gradient("tanh")(lambda dy, y: chain_of(y, dy).square().sub_from(1).mul(dy).run())
 gradient("hardtanh")(
-    lambda dy, x, least, most: _like(x, dy).mul(-1).keep().take(dy).gate(x, least).gate(None, -most).run()
+    lambda dy, x, least, most: chain_of(x, dy).mul(-1).keep().take(dy).gate(x, least).gate(None, -most).run()
 )
 gradient("hardsigmoid")(lambda dy, x: torch.where(x.abs() < 3, dy / 6, 0.0))
 gradient("hardswish")(lambda dy, x: torch.where(x <= -3, 0.0, torch.where(x < 3, dy * (x / 3 + 0.5), dy)))
-gradient("hardshrink", "softshrink")(lambda dy, x, bound: _like(dy, x).gate(x.abs(), bound).run())
+gradient("hardshrink", "softshrink")(lambda dy, x, bound: chain_of(dy, x).gate(x.abs(), bound).run())
 gradient("leaky_relu")(lambda dy, x, slope, is_result: torch.where(x > 0, dy, dy * slope))
-ours("log_sigmoid_backward")(lambda dy, x, saved: _like(x, dy).mul(-1).sigmoid().mul(dy).run())
+ours("log_sigmoid_backward")(lambda dy, x, saved: chain_of(x, dy).mul(-1).sigmoid().mul(dy).run())
 ours("_prelu_kernel_backward")(
     lambda dy, x, slope: (torch.where(x > 0, dy, dy * slope), torch.where(x > 0, 0.0, dy * x))
 )
@@ -38,18 +34,18 @@ ours("_prelu_kernel_backward")(
 
 @gradient("silu")
 def silu(dy: Tensor, x: Tensor) -> Tensor:
-    return _like(x, dy).sigmoid().keep().sub_from(1).mul(x).add(1).mul().mul(dy).run()
+    return chain_of(x, dy).sigmoid().keep().sub_from(1).mul(x).add(1).mul().mul(dy).run()
 
 
 @gradient("gelu")
 def gelu(dy: Tensor, x: Tensor, *, approximate: str = "none") -> Tensor:
     if approximate == "none":
-        below = _like(x, dy).mul(math.sqrt(0.5)).erf().add(1).mul(0.5).keep()
+        below = chain_of(x, dy).mul(math.sqrt(0.5)).erf().add(1).mul(0.5).keep()
         return below.take(x).square().mul(-0.5).exp().mul(x).mul(1 / math.sqrt(2 * math.pi)).add().mul(dy).run()
     # Beyond 12 the gradient is 0 or 1, and a cube could overflow.
     x, linear = operations.clamp(x, -12, 12, *USUAL), 2 * math.sqrt(2 / math.pi)
     slope = Chain(x).square().mul(3 * 0.044715 * linear).add(linear).mul(x).run()
-    share = _like(x, dy).square().mul(0.044715 * linear).add(linear).mul(x).sigmoid().keep()
+    share = chain_of(x, dy).square().mul(0.044715 * linear).add(linear).mul(x).sigmoid().keep()
     return share.sub_from(1).mul(slope).add(1).mul().mul(dy).run()
 
 

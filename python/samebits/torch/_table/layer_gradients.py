@@ -1,4 +1,4 @@
-"""The gradients of softmax, the norms and the convolutions. docs/orders.md gives their orders."""
+"""The gradients of softmax, the norms and the convolutions. docs/training.md gives their orders."""
 
 from collections.abc import Sequence
 from typing import Any

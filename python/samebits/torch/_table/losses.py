@@ -1,12 +1,13 @@
 """The losses. Each is a value for every cell or example, and then a grouped sum and, for a mean, one division."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from samebits.torch._norms import by_channel
 from samebits.torch._table.entries import ours
 
 NONE, MEAN = 0, 1  # PyTorch's numbers for the reductions. The third is the sum.
@@ -109,7 +110,7 @@ def _by_class(weight: Tensor | None, x: Tensor) -> Tensor | None:
         raise RuntimeError(
             f"weight has shape {list(weight.shape)}; it must have one value for each of {classes} classes"
         )
-    return None if weight is None else weight.view(-1, *[1] * (x.dim() - 2))
+    return cast(Tensor | None, by_channel(weight, x))
 
 
 @ours("nll_loss_nd", "nll_loss", "nll_loss2d", above_autograd=True)
