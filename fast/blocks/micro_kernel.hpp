@@ -22,14 +22,16 @@ SAMEBITS_TARGET_BEGIN
 // The multiply-adds. tools/check-instructions allows a fused instruction only in a function whose name holds the
 // second's, so a function that takes it as a parameter must not be inlined into one that does not.
 struct RoundedMultiplyAdd {
-  static SAMEBITS_INLINE Floats apply(Floats a, Floats b, Floats sum) { return mul_add(a, b, sum); }
-  static SAMEBITS_INLINE Floats apply(const float& a, Floats b, Floats sum) { return add(sum, mul_from_memory(b, a)); }
+  static SAMEBITS_INLINE Floats apply(Floats a, Floats b, Floats sum) { return add_in_place(sum, mul(a, b)); }
+  static SAMEBITS_INLINE Floats apply(const float& a, Floats b, Floats sum) {
+    return add_in_place(sum, mul_from_memory(b, a));
+  }
 };
 
 // Its sums can be -0.0 where the reference has +0.0. That changes no later result but a zero's sign, so a kernel adds
 // +0.0 once, when it writes its results.
 struct FusedMultiplyAdd {
-  static SAMEBITS_INLINE Floats apply(Floats a, Floats b, Floats sum) { return fused_mul_add(a, b, sum); }
+  static SAMEBITS_INLINE Floats apply(Floats a, Floats b, Floats sum) { return fused_mul_add_in_place(a, b, sum); }
   static SAMEBITS_INLINE Floats apply(const float& a, Floats b, Floats sum) {
     return fused_mul_add_from_memory(b, a, sum);
   }
@@ -37,12 +39,12 @@ struct FusedMultiplyAdd {
 
 // The same two, where the products of a row share one broadcast. See Call::shares_broadcasts.
 struct SharingFusedMultiplyAdd {
-  static SAMEBITS_INLINE Floats apply(Floats a, Floats b, Floats sum) { return fused_mul_add(a, b, sum); }
+  static SAMEBITS_INLINE Floats apply(Floats a, Floats b, Floats sum) { return fused_mul_add_in_place(a, b, sum); }
   static SAMEBITS_INLINE Floats apply(const float& a, Floats b, Floats sum) { return apply(broadcast(a), b, sum); }
 };
 
 struct SharingRoundedMultiplyAdd {
-  static SAMEBITS_INLINE Floats apply(Floats a, Floats b, Floats sum) { return mul_add(a, b, sum); }
+  static SAMEBITS_INLINE Floats apply(Floats a, Floats b, Floats sum) { return add_in_place(sum, mul(a, b)); }
   static SAMEBITS_INLINE Floats apply(const float& a, Floats b, Floats sum) {
     sum = apply(broadcast(a), b, sum);
     value_barrier(sum);  // Or GCC forms all the products first, and spills them.

@@ -74,6 +74,27 @@ SAMEBITS_INLINE Floats mul_from_memory(Floats factors, const float& value) {
 // One rounding. A product that underflows can leave -0.0 here, even when `total` is +0.0.
 SAMEBITS_INLINE Floats fused_mul_add(Floats a, Floats b, Floats total) { return native_fused_mul_add(a, b, total); }
 
+// `add` and `fused_mul_add` with the result in the register of `total`. Left to itself GCC moves a micro-kernel's sums
+// from register to register, and spills some.
+SAMEBITS_INLINE Floats add_in_place(Floats total, Floats term) {
+#if defined(__x86_64__) && !defined(SAMEBITS_SIMULATE_AVX512)
+  if constexpr (kLanes >= 8) {
+    asm("vaddps %1, %0, %0" : "+v"(total) : "v"(term));
+    return total;
+  }
+#endif
+  return add(total, term);
+}
+SAMEBITS_INLINE Floats fused_mul_add_in_place(Floats a, Floats b, Floats total) {
+#if defined(__x86_64__) && !defined(SAMEBITS_SIMULATE_AVX512)
+  if constexpr (kLanes >= 8) {
+    asm("vfmadd231ps %2, %1, %0" : "+v"(total) : "v"(a), "v"(b));
+    return total;
+  }
+#endif
+  return fused_mul_add(a, b, total);
+}
+
 SAMEBITS_INLINE Floats fused_mul_add_from_memory(Floats factors, const float& value, Floats total) {
 #if defined(__x86_64__) && !defined(SAMEBITS_SIMULATE_AVX512)
   if constexpr (kLanes == 16) {
@@ -85,7 +106,7 @@ SAMEBITS_INLINE Floats fused_mul_add_from_memory(Floats factors, const float& va
   asm("fmla %0.4s, %1.4s, %2.s[0]" : "+w"(total) : "w"(factors), "w"(value));
   return total;
 #else
-  return fused_mul_add(factors, broadcast(value), total);
+  return fused_mul_add_in_place(factors, broadcast(value), total);
 #endif
 }
 

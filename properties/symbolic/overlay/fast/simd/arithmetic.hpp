@@ -93,6 +93,8 @@ inline Floats mul_from_memory(Floats factors, const float& value) { return mul(f
   for (int lane = 0; lane < kLanes; ++lane) total[lane] = symbolic::fused_step(a[lane], b[lane], total[lane]);
   return total;
 }
+inline Floats add_in_place(Floats total, Floats term) { return add(total, term); }
+inline Floats fused_mul_add_in_place(Floats a, Floats b, Floats total) { return fused_mul_add(a, b, total); }
 inline Floats fused_mul_add_from_memory(Floats factors, const float& value, Floats total) {
   return fused_mul_add(factors, broadcast(value), total);
 }
