@@ -69,7 +69,8 @@ Contender permute(const Problem& problem, int threads) {
   return prepare(problem, threads, dnnl::reorder::primitive_desc(from, to), {{DNNL_ARG_FROM, from}, {DNNL_ARG_TO, to}});
 }
 
-Contender sum(const Problem& problem, int threads, const Extents& shape, const Extents& kept) {
+Entry sum(const Problem& problem, int threads, const Extents& shape, const Extents& kept) {
+  if (shape == kept) return std::nullopt;  // oneDNN refuses a reduction that adds nothing.
   const memory x = row_major(problem.x, shape), y = row_major(problem.output, kept);
   const auto sum = describe<dnnl::reduction>(dnnl::algorithm::reduction_sum, x.get_desc(), y.get_desc(), 0.0F, 0.0F);
   return prepare(problem, threads, sum, {{DNNL_ARG_SRC, x}, {DNNL_ARG_DST, y}});
