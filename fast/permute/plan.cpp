@@ -13,6 +13,8 @@ namespace {
 constexpr std::int64_t kFloatsPerNanosecond = 6;
 // Tiles of 128 x 128 transpose 200 MB in 26 ms; 64 x 64 take 29 and 32 x 512 take 35.
 constexpr Tunable kSideFloats{"permute.tile_side", 128, 8};
+// Memory is slow to start on each piece. Reversing the axes of 200 MB is a seventh faster than with 128 (Zen 5).
+constexpr Tunable kStreamingSideFloats{"permute.streaming_tile_side", 160, 10};
 // A tile that is contiguous on one side has no use for long pieces there, so it is kept in the first-level cache.
 constexpr Tunable kNarrowTileFloats{"permute.narrow_tile", 4096, 64};
 // Stores that bypass the cache halve the time at 25 MB, win by a third at 12 MB and lose at 4 MB.
@@ -158,7 +160,8 @@ void add_tile_loops(const LoopNest& nest, const AxisRoles& roles, PermutePlan& p
 
 // Chooses the kernel and the three sides of a tile.
 void shape_tiles(const Call& call, const LoopNest& nest, std::int64_t cell, AxisRoles& roles, PermutePlan& plan) {
-  const std::int64_t side_floats = call.size(kSideFloats);
+  const std::int64_t side_floats =
+      call.size(nest.steps() * cell >= call.size(kStreamFromFloats) ? kStreamingSideFloats : kSideFloats);
   const std::int64_t tile_floats = side_floats * side_floats;
   plan.kernel = cell == 1 ? &kernels::permute_transpose : &kernels::permute_cells;
   plan.cell = {cell, std::min(cell, tile_floats)};
@@ -209,8 +212,10 @@ void route_tiles(const Call& call, std::int64_t floats, const TileNests& nests, 
   plan.streaming = floats >= call.size(kStreamFromFloats) && plan.kernel != &kernels::permute_gather &&
                    (plan.dense_output || piece_floats >= 4 * kCacheLineFloats);
   const bool splits_lines = !plan.dense_output && plan.cell.total < kCacheLineFloats;
+  // So do columns that miss a multiple of the cache's whole period by a float or two.
+  const std::int64_t pitch = nests.columns.innermost().stride, period = call.size(kCollidingFloats);
   const bool columns_collide = splits_lines && floats >= call.size(kStageFromFloats) &&
-                               nests.columns.innermost().stride % call.size(kCollidingFloats) == 0;
+                               (pitch % period == 0 || (pitch > period && (pitch + 2) % (4 * period) <= 4));
   const bool lines_stall = splits_lines && floats >= call.size(kIntelStageFromFloats) && call.tunes_for_intel();
   if (plan.streaming || columns_collide || lines_stall) {
     // An odd number of lines, so that the stage's own columns do not collide.
@@ -218,8 +223,10 @@ void route_tiles(const Call& call, std::int64_t floats, const TileNests& nests, 
     if (!joins) plan.adjoining_columns = 1;
   }
   // The pipeline starts empty in each task, so its tasks are longer.
+  const std::int64_t task_floats = call.size(kTaskFloats);
   plan.tiles_per_task =
-      index::ceil_div((plan.streaming ? 8 : 1) * call.size(kTaskFloats), column_floats * plan.columns.per_tile);
+      index::ceil_div(plan.streaming ? std::clamp(floats / 64, 8 * task_floats, 64 * task_floats) : task_floats,
+                      column_floats * plan.columns.per_tile);
 }
 
 // Stands for: permute_build.recipe, permute_build.picks, permute_build.splits
