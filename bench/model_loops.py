@@ -29,7 +29,7 @@ CORES = (
     Core("skylake-avx512", "x86_64-linux-gnu", "avx512", 2, "SharingFusedMultiplyAdd"),
 )
 KERNELS = {
-    "Matrix product": ("fast/matmul/kernels/tiles.cpp", "run_mr_blocks"),
+    "Matrix product": ("fast/matmul/kernels/mr_blocks.cpp", "run_mr_blocks"),
     "Convolution": ("fast/conv/kernels/gemm.cpp", "EveryK"),
     "Weight gradient": ("fast/gradient/kernels/weight_outputs.cpp", "add_k_block"),
 }

@@ -4,7 +4,9 @@
 
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 
+#include "fast/index/partition.hpp"
 #include "fast/simd/simd.hpp"
 
 SAMEBITS_TARGET_BEGIN
@@ -32,6 +34,37 @@ SAMEBITS_INLINE void copy_floats(const float* source, float* target, std::int64_
   } else if (count == 1) {
     std::memcpy(target, source, sizeof(float));
   }
+}
+
+constexpr int third_of_two(int lane) { return 3 * lane < 2 * kLanes ? 3 * lane : 0; }
+constexpr int third_of_last(int lane) { return 3 * lane < 2 * kLanes ? lane : 3 * lane - kLanes; }
+
+// Every kStep-th of the kStep * kLanes floats from `source` on.
+template <int kStep>
+SAMEBITS_INLINE Floats load_every(const float* source) {
+  if constexpr (kStep == 1) {
+    return load(source);
+  } else if constexpr (kStep == 3) {
+    return shuffle<third_of_last>(shuffle<third_of_two>(load(source), load(source + kLanes)),
+                                  load(source + 2 * kLanes));
+  } else {
+    return evens(load_every<kStep / 2>(source), load_every<kStep / 2>(source + kStep / 2 * kLanes));
+  }
+}
+
+// `target[i] = source[i * step]`. It may read the floats between those, but none after the last.
+SAMEBITS_INLINE void copy_strided(const float* source, std::int64_t step, float* target, std::int64_t count) {
+  std::int64_t at = 0;
+  const auto in_vectors = [&]<int kStep>(std::integral_constant<int, kStep>) SAMEBITS_INLINED {
+    for (; at < count - 1; at += kLanes) {
+      at = index::stepped_back<std::int64_t>(count - 1, kLanes, at);
+      store(target + at, load_every<kStep>(source + at * kStep));
+    }
+  };
+  if (count > kLanes && step == 2) in_vectors(std::integral_constant<int, 2>());
+  if (count > kLanes && step == 3) in_vectors(std::integral_constant<int, 3>());
+  if (count > kLanes && step == 4) in_vectors(std::integral_constant<int, 4>());
+  for (; at < count; ++at) target[at] = source[at * step];
 }
 
 SAMEBITS_TARGET_END

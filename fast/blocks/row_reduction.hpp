@@ -55,12 +55,7 @@ class ColumnReader {
     constexpr int kAtOnce = kColumns == kLanes ? kLanes : 4;
     SAMEBITS_UNROLL for (int first = 0; first < kColumns; first += kAtOnce) {
       Floats columns[kAtOnce];
-      if constexpr (kAtOnce == kLanes) {
-        SAMEBITS_UNROLL for (int lane = 0; lane < kLanes; ++lane) columns[lane] = load(lanes[lane] + first);
-        transpose(columns);
-      } else {
-        load_four_columns(lanes, first, columns);
-      }
+      load_columns<kAtOnce>(lanes, first, columns);
       SAMEBITS_UNROLL for (int column = 0; column < kAtOnce; ++column) take(first + column, columns[column]);
     }
   }

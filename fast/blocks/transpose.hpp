@@ -15,6 +15,20 @@
 
 SAMEBITS_TARGET_BEGIN
 
+// A square of strided rows. One pointer walks them, since there are too few registers for all.
+SAMEBITS_INLINE void load_square(const StridedRows rows, std::int64_t offset, Floats* columns) {
+  const float* row = rows.first + offset;
+  SAMEBITS_UNROLL for (int lane = 0; lane < kLanes; ++lane) {
+    columns[lane] = load(row);
+    row = pointer_barrier(address_past(row, rows.stride));
+  }
+  transpose(columns);
+}
+template <class Rows>
+SAMEBITS_INLINE void load_square(const Rows& rows, std::int64_t offset, Floats* columns) {
+  load_columns<kLanes>(rows, offset, columns);
+}
+
 struct IgnoreProgress {
   SAMEBITS_INLINE void operator()(std::int64_t /*floats*/) const {}
 };
@@ -50,8 +64,10 @@ template <class Lanes, class Columns>
 SAMEBITS_INLINE void transpose_square(const Lanes& lanes, std::int64_t row, const Columns& columns,
                                       std::int64_t column) {
   Floats square[kLanes];
-  SAMEBITS_UNROLL for (int lane = 0; lane < kLanes; ++lane) square[lane] = load(lanes[lane] + column);
-  transpose(square);
+  load_square(lanes, column, square);
+  if constexpr (requires { columns.inspect(square); }) {
+    SAMEBITS_UNROLL for (int four = 0; four < kLanes; four += 4) columns.inspect(square + four);
+  }
   SAMEBITS_UNROLL for (int part = 0; part < kLanes; ++part) store(columns[column + part] + row, square[part]);
 }
 

@@ -89,28 +89,32 @@ std::string describe(const ChainPlan& plan) {
   return fields("links", plan.chain->steps().size(), "rows", plan.rows, "columns", plan.columns);
 }
 
+void run_chain(const Call& call, const ConstView& input, Chain chain, const View& output) {
+  const Shape& shape = input.shape();
+  const std::int64_t elements = output.size();
+  std::size_t column_axis = first_shared_axis(chain, shape, shape.size());
+  if (cells_between(shape, column_axis, shape.size()) < call.size(kShortestRow)) column_axis = 0;
+  const std::size_t row_axis = first_shared_axis(chain, shape, column_axis);
+  const LaidChain laid(call, chain, output, row_axis, column_axis);
+  if (elements == 0) return;
+  const Contiguous dense(call, input);
+  ChainPlan plan{&laid,
+                 dense.data(),
+                 output.data(),
+                 cells_between(shape, row_axis, column_axis),
+                 {cells_between(shape, 0, column_axis)},
+                 {cells_between(shape, column_axis, shape.size())}};
+  plan.columns.limit(call.size(kTaskElements));
+  plan.rows.limit(call.size(kTaskElements) / plan.columns.largest());
+  call.run(kernels::chain_elements, plan,
+           {plan.rows.pieces * plan.columns.pieces, call.workers_for(elements * (300 + laid.picoseconds()) / 1000)});
+}
+
 void run_chain(const ConstView& input, Chain chain, const View& output, const Options& options) {
   with_call(options, [&](const Call& call) {
-    const Shape& shape = input.shape();
     const bool is_overwritten = options.in_place && input.data() == output.data() && input.is_contiguous();
-    checked_output("output", output, shape, {is_overwritten ? Region() : checked_input("input", input)});
-    const std::int64_t elements = output.size();
-    std::size_t column_axis = first_shared_axis(chain, shape, shape.size());
-    if (cells_between(shape, column_axis, shape.size()) < call.size(kShortestRow)) column_axis = 0;
-    const std::size_t row_axis = first_shared_axis(chain, shape, column_axis);
-    const LaidChain laid(call, chain, output, row_axis, column_axis);
-    if (elements == 0) return;
-    const Contiguous dense(call, input);
-    ChainPlan plan{&laid,
-                   dense.data(),
-                   output.data(),
-                   cells_between(shape, row_axis, column_axis),
-                   {cells_between(shape, 0, column_axis)},
-                   {cells_between(shape, column_axis, shape.size())}};
-    plan.columns.limit(call.size(kTaskElements));
-    plan.rows.limit(call.size(kTaskElements) / plan.columns.largest());
-    call.run(kernels::chain_elements, plan,
-             {plan.rows.pieces * plan.columns.pieces, call.workers_for(elements * (300 + laid.picoseconds()) / 1000)});
+    checked_output("output", output, input.shape(), {is_overwritten ? Region() : checked_input("input", input)});
+    run_chain(call, input, chain, output);
   });
 }
 

@@ -83,6 +83,9 @@ struct DepthwisePlan {
   std::int64_t taps() const { return rows.kernel * columns.kernel; }
 };
 
+// `run_chain` inside another call, which has checked the input and the output.
+void run_chain(const Call& call, const ConstView& input, Chain chain, const View& output);
+
 std::string describe(const ChainPlan& plan);
 std::string describe(const DepthwisePlan& plan);
 std::string describe(const ChannelsPoolPlan& plan);

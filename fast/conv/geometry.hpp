@@ -21,6 +21,7 @@ struct ConvAxis {
   bool is_covered() const {
     return output == 1 && kernel == input && pad_before == 0 && (dilation == 1 || kernel == 1);
   }
+  bool is_pointwise() const { return kernel == 1 && stride == 1 && output == input; }
 };
 
 // A convolution that has been admitted: one group of one image passes `valid` and `supports_direct` under the widest
@@ -43,6 +44,8 @@ struct ConvGeometry {
 
   // Whether each image is one window that covers it exactly, which makes the layer a linear one.
   bool is_linear() const { return groups == 1 && rows.is_covered() && columns.is_covered(); }
+  // Whether each output cell reads just the input cells at its own place.
+  bool is_pointwise() const { return rows.is_pointwise() && columns.is_pointwise(); }
 
   Shape input_shape() const;
   Shape weight_shape() const;

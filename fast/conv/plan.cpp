@@ -5,6 +5,7 @@
 #include "fast/conv/exchange.hpp"
 #include "fast/conv/indirection.hpp"
 #include "fast/conv/patches.hpp"
+#include "fast/conv/pointwise.hpp"
 #include "fast/conv/route.hpp"
 #include "fast/matmul/plan.hpp"
 #include "fast/permute/contiguous.hpp"
@@ -254,7 +255,7 @@ void run(const Call& call, const ConvGeometry& geometry, const WeightMatrix& wei
     const ConstView rows(buffers.input, {geometry.images, weights.inputs * weights.taps});
     return matmul::run(call, rows, matmul::Right::of(weights), buffers.bias, buffers.output);
   }
-  if (try_by_patches(call, geometry, weights, buffers)) return;
+  if (try_pointwise(call, geometry, weights, buffers) || try_by_patches(call, geometry, weights, buffers)) return;
   const RouteChoice choice = choose_route(call, geometry, weights);
   if (try_exchanged(call, geometry, weights, buffers, choice.cycles)) return;
   run_route(call, geometry, weights, buffers, choice);

@@ -19,10 +19,20 @@ struct Extents {
   double halo;         // Entries of a subplane's row past its cells.
   double copied_rows;  // Into the packed input, for one channel.
   double input_cells;
+  double column_phases;
+  double inside;  // The share of the products that border regions do not leave out.
 
   double cells() const { return rows * columns; }
   double outputs() const { return cells() * phases; }
 };
+
+// The share of an axis's products that do not meet padding.
+double share_inside(const ConvAxis& axis, const AxisTaps& taps, const AxisPlan& plan) {
+  if (plan.phases.count > 1 || axis.kernel > kMostSegments) return 1;
+  double inside = 0;
+  for (const Segment& segment : taps.segments(plan)) inside += double(segment.cells.size() * segment.taps.size());
+  return inside / double(plan.cells.count * axis.kernel);
+}
 
 Extents extents_of(const ConvGeometry& geometry, bool transposed) {
   const AxisTaps row_taps(geometry.rows, transposed, false);
@@ -35,7 +45,9 @@ Extents extents_of(const ConvGeometry& geometry, bool transposed) {
           double(rows.phases.count) * double(columns.phases.count),
           double(column_taps.entries_for(columns.cells.count)) / double(subplanes) - double(columns.cells.count),
           double(row_taps.entries_for(rows.cells.count)) * double(subplanes),
-          double(rows.input_extent) * double(columns.input_extent)};
+          double(rows.input_extent) * double(columns.input_extent),
+          double(columns.phases.count),
+          share_inside(geometry.rows, row_taps, rows) * share_inside(geometry.columns, column_taps, columns)};
 }
 
 double copy_cycles(const Extents& image, const WeightMatrix& weights) {
@@ -50,13 +62,16 @@ double packed_cycles(const Extents& image, const WeightMatrix& weights, bool sha
   const std::int64_t pairs = shares ? whole_panels / 2 : 0;
   const double steps = shares ? std::ceil(panels) - double(pairs) : panels;
   const double depth = double(weights.inputs * weights.taps);
-  return copy_cycles(image, weights) + steps * 1.2 * depth * image.cells() + panels * 8 * image.outputs();
+  return copy_cycles(image, weights) +
+         steps * 1.2 * depth * image.cells() * (rest == weights.outputs && rest <= 8 ? 1 : image.inside) +
+         panels * 8 * image.outputs();
 }
 
 double direct_cycles(const Extents& image, const WeightMatrix& weights, bool shares) {
-  const double vectors = std::ceil((image.rows * (image.columns + image.halo) - image.halo) / 8) + 1;
+  // The last few vectors wait for their own additions.
+  const double vectors = std::ceil((image.rows * (image.columns + image.halo) - image.halo) / 8) + (shares ? 3 : 1);
   const double depth = double(weights.inputs * weights.taps);
-  const double writing = image.phases * (image.rows * (3 + image.columns / 4) + 20);
+  const double writing = image.phases * (image.rows * (3 + image.columns * (image.column_phases > 2 ? 2 : 0.25)) + 20);
   return 150 + copy_cycles(image, weights) +
          double(weights.outputs) * ((shares ? 0.38 : 0.75) * depth * vectors + writing);
 }

@@ -11,8 +11,10 @@ constexpr std::int64_t kFloatsPerNanosecond = 10;
 constexpr Tunable kChannelsPerTask{"bias_grad.task_channels", 128, kCacheLineFloats};
 // Rows are read in stretches of a page.
 constexpr Tunable kColumnsPerTask{"bias_grad.task_columns", 1024, kCacheLineFloats};
-// Such a run takes far longer to sum than to put on the stack alone.
-constexpr std::int64_t kLongRun = 64;
+// From this many runs of this length in a plane, its own tree costs little beside them.
+constexpr Tunable kFewestStreamedRuns{"bias_grad.streamed_runs", 4, 2};
+constexpr Tunable kShortestStreamedRun{"bias_grad.streamed_run", 64, 2};
+constexpr Tunable kPieceRuns{"bias_grad.piece_runs", BiasPlan::kMostStreamedRuns, 2};
 // A subtree of fewer terms for each channel would not repay its own row of results.
 constexpr Tunable kFewestTermsPerSubtree{"bias_grad.subtree_terms", 64, 2};
 
@@ -25,7 +27,7 @@ bool prefers_channels(const BiasPlan& plan, std::int64_t channels, std::int64_t 
   constexpr std::int64_t kShortRun = 32;
   constexpr std::int64_t kCollidingFloats = 512;
   constexpr std::int64_t kLargestFetchedPlane = 8192;
-  if (plan.positions < 4 || channels < lanes) return false;
+  if (plan.positions == 1 || channels < lanes) return false;
   return plan.runs.length < kShortRun ||
          (channels >= 2 * lanes && plan.positions % kCollidingFloats != 0 && plan.positions <= kLargestFetchedPlane);
 }
@@ -44,6 +46,18 @@ void run_by_images(const Call& call, BiasPlan& plan, int workers, float* output)
   plan.levels = PairTree::most_waiting(plan.tiling.images.size) + 1;
   run_tiled(call, kernels::bias_grad_images, plan, workers, (plan.levels + 1) * plan.pitch + BiasPlan::kBatchPitch,
             output);
+}
+
+void run_in_streams(const Call& call, BiasPlan& plan, int workers, float* output) {
+  Tiling& tiling = plan.tiling;
+  // A task that is short has short streams.
+  const std::int64_t fewest_planes = index::ceil_div(call.size(kPieceRuns) / 2, plan.runs.count());
+  share_images(tiling, workers, index::ceil_div(fewest_planes, tiling.columns.size));
+  share_blocks(tiling, tiling.columns, workers, index::ceil_div(fewest_planes, tiling.images.size), 1);
+  plan.pitch = index::round_up(tiling.columns.size, kCacheLineFloats);
+  plan.levels = PairTree::most_waiting(tiling.images.size) + 1;
+  plan.piece_runs = call.size(kPieceRuns);
+  run_tiled(call, kernels::bias_grad_streams, plan, workers, (plan.levels + 1) * plan.pitch, output);
 }
 
 }  // namespace
@@ -66,10 +80,9 @@ void run_bias_grad(const Call& call, const float* dy, const Planes& planes, std:
   }
   tiling.columns =
       even_blocks(planes.channels, call.size(has_runs ? kChannelsPerTask : kColumnsPerTask), kCacheLineFloats);
-  // Each batch of runs would leave one plane for the next, and what was fetched ahead would go unused: 8 x 64 x 224 x
-  // 224 takes 15% longer.
-  if (!by_channels && plan.runs.count() > BiasPlan::kRunsPerBatch && plan.runs.length >= kLongRun)
-    tiling.columns.size = 1;
+  if (plan.runs.count() >= call.size(kFewestStreamedRuns) && plan.runs.length >= call.size(kShortestStreamedRun)) {
+    return run_in_streams(call, plan, workers, output);
+  }
   share_images(tiling, workers, index::ceil_div(call.size(kFewestTermsPerSubtree), plan.positions));
   const std::int64_t multiple = has_runs && !by_channels ? 1 : kCacheLineFloats;
   share_blocks(tiling, tiling.columns, workers, has_runs ? multiple : call.size(kChannelsPerTask), multiple);

@@ -51,6 +51,8 @@ struct BiasPlan {
   // For `bias_grad_images`: the most images of a subtree that is summed at once, and the floats of one channel of it.
   static constexpr std::int64_t kImagesPerBatch = 4096;
   static constexpr std::int64_t kBatchPitch = kImagesPerBatch + 2 * kCacheLineFloats;
+  // For `bias_grad_streams`: the runs that are summed before any goes into a tree.
+  static constexpr std::int64_t kMostStreamedRuns = 1024;
 
   gradient::Tiling tiling;  // One row, with a column for each channel.
   const float* dy;
@@ -58,6 +60,7 @@ struct BiasPlan {
   gradient::Runs runs;
   std::int64_t pitch;  // Of a row of scratch: first the stack's levels, then a batch of run sums.
   int levels;
+  std::int64_t piece_runs = 0;  // For `bias_grad_streams`: a power of two.
 };
 
 // The weight gradient where an image is one position: `dy` is `[images, rows]` and `input` is `[images, columns]`.

@@ -34,10 +34,7 @@ WindowAxis window_axis(const ConvAxis& axis) {
 // Whether many planes are mixed into one, cell by cell. The input and `dy` can then trade places to fill the lanes,
 // since a product does not depend on the order of its factors.
 bool is_single_projection(const ConvGeometry& layer) {
-  const auto is_pointwise = [](const ConvAxis& axis) {
-    return axis.kernel == 1 && axis.stride == 1 && axis.output == axis.input;
-  };
-  return layer.group_outputs == 1 && layer.group_inputs > 1 && is_pointwise(layer.rows) && is_pointwise(layer.columns);
+  return layer.group_outputs == 1 && layer.group_inputs > 1 && layer.is_pointwise();
 }
 
 void run_outer_products(const Call& call, const float* input, const float* dy, const ConvGeometry& layer, int workers,
@@ -55,18 +52,6 @@ void run_outer_products(const Call& call, const float* input, const float* dy, c
   const std::int64_t k_blocks = index::ceil_div(tiling.images.size, OuterProductPlan::kBlockImages);
   plan.stack_pitch = k_blocks > 1 ? (PairTree::most_waiting(k_blocks) + 1) * OuterProductPlan::kMostColumns : 0;
   run_tiled(call, kernels::weight_grad_rows, plan, workers, plan.scratch_floats(), output);
-}
-
-// Compares the kernels in half cycles for each position of a group. A vector's product takes one, a step of the
-// micro-kernel at least six, and transposing a vector takes three.
-bool prefers_planes(const WeightGradPlan& plan, std::int64_t lanes) {
-  const auto vector_cost = [](std::int64_t columns) { return std::max<std::int64_t>(columns, 6) + 3; };
-  const std::int64_t cells = std::min(plan.height.stride * plan.width.stride, plan.taps());
-  const std::int64_t by_outputs =
-      index::ceil_div(plan.group_outputs, lanes) * vector_cost(plan.group_inputs * plan.taps());
-  const std::int64_t planes = plan.groups * plan.group_outputs * plan.group_inputs;
-  return double(index::ceil_div(planes, lanes)) * double(vector_cost(plan.taps()) + 3 * cells) <
-         double(by_outputs) * double(plan.groups);
 }
 
 // Gives each task at most `most` taps of a larger kernel.
@@ -170,6 +155,27 @@ void plan_planes(const Call& call, WeightGradPlan& plan, std::int64_t lanes, int
   plan.packed_floats = plan.channel_pitch;
 }
 
+// These are in half cycles for each position. A vector's product takes one, a step of the micro-kernel at least
+// six, and transposing a vector three.
+double vector_cost(std::int64_t columns) { return double(std::max<std::int64_t>(columns, 6) + 3); }
+
+double set_up_cost(const WeightGradPlan& plan) { return 1000 / double(plan.tiling.images.count * plan.positions()); }
+
+double cost_by_outputs(const WeightGradPlan& plan, std::int64_t lanes) {
+  const double products =
+      double(index::ceil_div(plan.group_outputs, lanes)) * vector_cost(plan.group_inputs * plan.taps());
+  const double short_rows = 10 * double(plan.group_inputs) / double(plan.width.output_extent);
+  return double(plan.groups) * (products + short_rows + set_up_cost(plan));
+}
+
+// Each vector of planes is a task, and packs the input under its K blocks, halo included.
+double cost_by_planes(const Call& call, WeightGradPlan plan, std::int64_t lanes) {
+  plan_planes(call, plan, lanes, 1);
+  const double cells = double(plan.image_pitch) / double(lanes * plan.height.positions * plan.width.positions);
+  return double(plan.tiling.rows.blocks()) *
+         (vector_cost(plan.taps()) + double(lanes) / 3 * (cells + 1) + set_up_cost(plan));
+}
+
 // Returns the floats of scratch that a task needs.
 std::int64_t lay_out_scratch(WeightGradPlan& plan) {
   const Tiling& tiling = plan.tiling;
@@ -219,12 +225,18 @@ void run_weight_grad(const Call& call, const float* input, const float* dy, cons
   plan.shares_broadcasts = call.shares_broadcasts();
   cut_kernel(plan, call.size(kMostColumns));
 
+  // Wide vectors of planes would leave a large kernel's K blocks mostly halo.
+  constexpr std::int64_t kMostWideTaps = 25;
   const std::int64_t narrow_lanes = call.lanes(kernels::weight_grad_few_outputs);
-  const bool by_planes = prefers_planes(plan, narrow_lanes);
+  const bool has_few_planes =
+      plan.groups * plan.group_outputs * plan.group_inputs <= narrow_lanes || plan.taps() > kMostWideTaps;
+  const auto& of_planes = has_few_planes ? kernels::weight_grad_few_planes : kernels::weight_grad_planes;
+  const auto& of_outputs =
+      plan.group_outputs <= narrow_lanes ? kernels::weight_grad_few_outputs : kernels::weight_grad_outputs;
+  const bool by_planes =
+      cost_by_planes(call, plan, call.lanes(of_planes)) < cost_by_outputs(plan, call.lanes(of_outputs));
   const int workers = call.workers_for(by_planes ? 2 * nanoseconds : nanoseconds);
-  const Kernel<WeightGradPlan>& kernel = by_planes                            ? kernels::weight_grad_planes
-                                         : plan.group_outputs <= narrow_lanes ? kernels::weight_grad_few_outputs
-                                                                              : kernels::weight_grad_outputs;
+  const Kernel<WeightGradPlan>& kernel = by_planes ? of_planes : of_outputs;
   (by_planes ? plan_planes : plan_outputs)(call, plan, call.lanes(kernel), workers);
   const std::int64_t scratch_floats = lay_out_scratch(plan);
   run_tiled(call, kernel, plan, workers, scratch_floats, output);

@@ -13,8 +13,13 @@ using index::ceil_div;
 
 // A K block of a panel of B stays in the second-level cache while all of a task's rows pass it.
 constexpr Tunable kDepth{"matmul.depth", 512, 2};
-// A task packs B once for all its rows.
+// A task packs B once for all its rows, and reads a K block of them again for each panel. Narrow panels come with
+// smaller caches, where half as many rows must do.
 constexpr Tunable kTaskRows{"matmul.task_rows", 256, 7};
+// Up to this many k, the order in which the output is written matters more than the cache that B is read from.
+constexpr Tunable kShallowDepth{"matmul.shallow_depth", 48, 2};
+// All of a task's panels stay in the second-level cache.
+constexpr Tunable kShallowFloats{"matmul.shallow_floats", 32 << 10, 256};
 // The sums of a task of few rows stay in the first-level cache.
 constexpr Tunable kFewRowSums{"matmul.few_row_sums", 4096, 64};
 
@@ -72,7 +77,7 @@ bool has_few_rows(const Matrix& a, std::int64_t rows, const Matrix& b, std::int6
 }
 
 bool is_narrow(std::int64_t rows, const Matrix& b, std::int64_t columns) {
-  return rows <= MatmulPlan::kFewRows && columns < kPanelChannels && (b.column_stride == 1 || columns == 1);
+  return rows <= MatmulPlan::kMostNarrowRows && columns <= 3 * kPanelChannels && (b.column_stride == 1 || columns == 1);
 }
 
 std::int64_t tasks_of(const MatmulPlan& plan) { return plan.batches.pieces * plan.rows.pieces * plan.tiles.pieces; }
@@ -85,7 +90,7 @@ int share_out(const Call& call, double nanoseconds, MatmulPlan& plan, std::int64
     // Each worker then reads all of the smaller operand, and only its own part of the larger.
     const bool is_tall = plan.panel_stride != 0 && plan.rows.largest() >= std::max(plan.n, 2 * kFewestTaskRows);
     return plan.batches.halve() || (is_tall && plan.rows.halve()) || plan.tiles.halve() ||
-           (plan.m > MatmulPlan::kFewRows && (rows_are_free || at_any_cost) && plan.rows.halve());
+           (plan.m > MatmulPlan::kMostNarrowRows && (rows_are_free || at_any_cost) && plan.rows.halve());
   };
   while (nanoseconds > kLongestTaskNanoseconds * double(tasks_of(plan)) && halve(true)) continue;
   while (workers > 1 && tasks_of(plan) < workers * tasks_per_worker && halve(tasks_of(plan) < workers)) continue;
@@ -121,17 +126,44 @@ void run_tiles(const Call& call, MatmulPlan& plan) {
   const Target& target = call.target(kernels::matmul_tiles);
   plan.tiles.count = ceil_div(plan.n, nr_of(target));
   plan.rows.count = plan.m;
-  plan.rows.limit(call.size(kTaskRows));
   Cut k_blocks{plan.k};
   // Between K blocks the sums wait in the output.
   if (plan.chain == nullptr || !plan.chain->reads_output()) k_blocks.limit(call.size(kDepth));
   plan.k_block = k_blocks.largest();
+  const bool has_large_rows = target.lanes < 16 && plan.k_block > call.size(kDepth) / 2;
+  plan.rows.limit(call.size(kTaskRows) / (has_large_rows ? 2 : 1));
+  const bool is_shallow =
+      plan.chain == nullptr && plan.k <= std::min(plan.k_block, call.size(kShallowDepth)) && plan.tiles.count > 1;
+  if (is_shallow) {
+    plan.tiles.limit(std::min(call.size(kShallowFloats) / plan.k, MatmulPlan::kMostShallowColumns) / nr_of(target));
+  }
   const double m = double(plan.m), n = double(index::round_up<std::int64_t>(plan.n, target.lanes)), k = double(plan.k);
   const double each =
       m * n * k / (kProductsPerNanosecondAndLane * std::min(target.lanes, 8)) + (k + m) * n / kFloatsPerNanosecond + 50;
   const int workers = share_out(call, each * double(plan.batches.count), plan);
-  call.run(kernels::matmul_tiles, plan,
-           {tasks_of(plan), workers, plan.packed_a_floats() + plan.k_block * nr_of(target)});
+  const std::int64_t panels = is_shallow ? plan.tiles.largest() : 1;
+  call.run(is_shallow ? kernels::matmul_shallow : kernels::matmul_tiles, plan,
+           {tasks_of(plan), workers, plan.packed_a_floats() + panels * plan.k_block * nr_of(target)});
+}
+
+void lay_out(const Call& call, const ConstView& left, const Right& right, float* output, MatmulPlan& plan) {
+  const Layout layout(left);
+  plan.a = {left.data(), layout.stride(1), right.rows == 1 ? 1 : layout.stride(0)};
+  plan.b = right.matrix;
+  plan.panel_stride = right.panel_stride;
+  plan.m = layout.extent(1);
+  plan.n = right.columns;
+  plan.k = right.rows;
+  plan.output = output;
+  plan.fused = call.fused();
+  plan.shares_broadcasts = call.shares_broadcasts();
+  plan.most_k_ahead = most_k_ahead(call);
+  if (right.batches != nullptr) {
+    const Layout batches(*right.batches);
+    add_batches(layout, &batches, plan);
+  } else {
+    add_batches(layout, nullptr, plan);
+  }
 }
 
 }  // namespace
@@ -154,40 +186,32 @@ Right Right::of(const WeightMatrix& weights) {
 
 void run(const Call& call, const ConstView& left, const Right& right, const float* bias, float* output,
          const LaidChain* chain) {
-  const Layout layout(left);
   MatmulPlan plan;
-  plan.a = {left.data(), layout.stride(1), right.rows == 1 ? 1 : layout.stride(0)};
-  plan.b = right.matrix;
-  plan.panel_stride = right.panel_stride;
-  plan.m = layout.extent(1);
-  plan.n = right.columns;
-  plan.k = right.rows;
+  lay_out(call, left, right, output, plan);
   plan.bias = bias;
-  plan.output = output;
   plan.chain = chain;
-  plan.fused = call.fused();
-  plan.shares_broadcasts = call.shares_broadcasts();
-  plan.most_k_ahead = most_k_ahead(call);
-  if (right.batches != nullptr) {
-    const Layout batches(*right.batches);
-    add_batches(layout, &batches, plan);
-  } else {
-    add_batches(layout, nullptr, plan);
-  }
   const std::int64_t outputs = plan.batches.count * plan.m * plan.n;
   if (outputs == 0) return;
   if (plan.k == 0) return void(std::fill_n(output, outputs, 0.0F));
 
   if (chain != nullptr) return run_tiles(call, plan);
-  if (plan.panel_stride == 0 && has_few_rows(plan.a, plan.m, plan.b, plan.n, plan.k)) return run_few_rows(call, plan);
   if (plan.panel_stride == 0 && is_narrow(plan.m, plan.b, plan.n)) return run_narrow(call, plan);
-  const bool has_few_columns = has_few_rows(plan.b.transposed(), plan.n, plan.a, plan.m, plan.k);
-  if (!has_few_columns && !is_narrow(plan.n, plan.a.transposed(), plan.m)) return run_tiles(call, plan);
+  if (plan.panel_stride == 0 && has_few_rows(plan.a, plan.m, plan.b, plan.n, plan.k)) return run_few_rows(call, plan);
+  // Packed weights of so few columns are one panel, which is a plain matrix.
+  const bool is_low = is_narrow(plan.n, plan.a.transposed(), plan.m);
+  if (!is_low && !has_few_rows(plan.b.transposed(), plan.n, plan.a, plan.m, plan.k)) return run_tiles(call, plan);
   plan.a = std::exchange(plan.b, plan.a.transposed()).transposed();
   std::swap(plan.a_batches, plan.b_batches);
   std::swap(plan.m, plan.n);
   plan.is_transposed = true;
-  has_few_columns ? run_few_rows(call, plan) : run_narrow(call, plan);
+  is_low ? run_narrow(call, plan) : run_few_rows(call, plan);
+}
+
+void run_with_row_bias(const Call& call, const ConstView& left, const Right& right, RowBias bias, float* output) {
+  MatmulPlan plan;
+  lay_out(call, left, right, output, plan);
+  plan.row_bias = bias;
+  run_tiles(call, plan);
 }
 
 }  // namespace samebits::fast::matmul
@@ -216,7 +240,6 @@ void SerialProduct::operator()(const matmul::Matrix& a, std::int64_t rows, const
   plan.m = plan.rows.count = rows;
   plan.n = b.columns;
   plan.k = b.rows;
-  plan.bias = nullptr;
   plan.output = output;
   plan.fused = fused_;
   plan.shares_broadcasts = shares_broadcasts_;

@@ -45,6 +45,14 @@ struct Right {
   const ConstView* batches = nullptr;  // The view, if it has axes before the matrix.
 };
 
+// A bias for each row of the result. It begins again after `period` rows, which are whole matrices.
+struct RowBias {
+  const float* values = nullptr;
+  std::int64_t period = 1;
+
+  const float* from(std::int64_t row) const { return values != nullptr ? values + row % period : nullptr; }
+};
+
 // The micro-kernel's NR on a target. With an MR of 6, three quarters of the registers hold sums.
 constexpr std::int64_t nr_of(const Target& target) { return target.lanes * target.registers / 8; }
 
@@ -52,6 +60,9 @@ constexpr std::int64_t nr_of(const Target& target) { return target.lanes * targe
 // A `chain` has the rows of all batches in one plane, and needs at least one k.
 void run(const Call& call, const ConstView& left, const Right& right, const float* bias, float* output,
          const LaidChain* chain = nullptr);
+
+// The same with a bias for each row. No extent is 0.
+void run_with_row_bias(const Call& call, const ConstView& left, const Right& right, RowBias bias, float* output);
 
 }  // namespace samebits::fast::matmul
 
@@ -61,6 +72,9 @@ namespace samebits::fast {
 struct MatmulPlan {
   // For `matmul_few_rows`, which also needs this many k and a whole panel.
   static constexpr std::int64_t kFewRows = 4;
+  static constexpr std::int64_t kMostNarrowRows = 8;
+  static constexpr std::int64_t kMostMr = 6;
+  static constexpr std::int64_t kMostShallowColumns = 1024;  // Of a task.
 
   MatmulPlan() {}  // Not defaulted, so that the loops are never cleared.
 
@@ -72,7 +86,8 @@ struct MatmulPlan {
   std::int64_t m;
   std::int64_t n;
   std::int64_t k;
-  const float* bias;
+  const float* bias = nullptr;
+  matmul::RowBias row_bias;  // For `matmul_tiles` and `matmul_shallow`.
   float* output;
   const LaidChain* chain = nullptr;  // For `matmul_tiles`, which takes each finished tile through it.
   Fused fused;

@@ -10,8 +10,6 @@ namespace {
 constexpr Tunable kCheckedIndices{"pool.checked_indices", 1 << 15, 8};
 // From this many taps in a row, it is quicker to go through the windows than through the taps.
 constexpr Tunable kWideKernel{"pool.wide_kernel", 16, 3};
-// Up to this width, a row is too short to repay a loop of its own.
-constexpr Tunable kNarrowColumns{"pool.narrow_columns", 12, 3};
 // Stores fill about this many cells of `dx` in a nanosecond.
 constexpr std::int64_t kCellsPerNanosecond = 16;
 
@@ -45,9 +43,13 @@ bool try_spread(const Call& call, AvgPoolGradPlan& plan, const Split& split) {
 void spread_small_planes(const Call& call, AvgPoolGradPlan& plan, const Split& split) {
   const Geometry& geometry = plan.geometry;
   const std::int64_t lanes = call.lanes(kernels::pool_spread_small_planes);
-  plan.tiling = whole_planes_for({geometry.planes, geometry.rows.extent, geometry.columns.extent}, split, lanes);
+  const std::int64_t room = rows_in_a_lane(call, geometry, lanes);
+  const std::int64_t fitting = room / packed_extent(geometry.rows);
+  const std::int64_t most_rows = fitting > 0 ? room : room - 2 * (geometry.rows.span() - 1);
+  plan.tiling = small_planes_for(call, {geometry.planes, geometry.rows.extent, geometry.columns.extent}, most_rows,
+                                 fitting, split, lanes);
   call.run(kernels::pool_spread_small_planes, plan,
-           {plan.tiling.tasks(), split.workers, SmallSpreadWorkspace(geometry, lanes, nullptr).floats()});
+           {plan.tiling.tasks(), split.workers, SmallPlaneWorkspace(plan, lanes, nullptr).floats()});
 }
 
 void spread_wide(const Call& call, AvgPoolGradPlan& plan, const Split& split) {
@@ -82,7 +84,9 @@ void run_avg_grad(const Call& call, AvgPoolGradPlan&& plan) {
   if (cells == 0) return;
   if (is_tiny(call, geometry) && cells <= call.size(kFewTaps)) return spread_in_scalars(call, plan, {1, 1});
   const std::int64_t store_nanoseconds = cells / kCellsPerNanosecond;
-  if (geometry.is_global()) {
+  const bool is_small = geometry.columns.extent <= call.size(kNarrowColumns) &&
+                        rows_in_a_lane(call, geometry, call.lanes(kernels::pool_spread_small_planes)) > 0;
+  if (geometry.is_global() && !(is_small && geometry.plane_cells() < call.size(kFewGlobalCells))) {
     const Split split = split_for(call, store_nanoseconds);
     plan.tiling = tile_for({geometry.planes, 1, geometry.plane_cells()}, split, geometry.plane_cells());
     return call.run(kernels::pool_spread_global, plan, {plan.tiling.tasks(), split.workers});
@@ -98,11 +102,9 @@ void run_avg_grad(const Call& call, AvgPoolGradPlan&& plan) {
   const Axis& columns = geometry.columns;
   if (is_compact(geometry)) {
     const Split split = split_at(kVectorTapNanoseconds);
-    const std::int64_t lanes = call.lanes(kernels::pool_spread_small_planes);
-    if (columns.extent <= call.size(kNarrowColumns) && has_small_planes(call, geometry, lanes)) {
-      return spread_small_planes(call, plan, split);
-    }
-    const bool fills_lanes = columns.dilation <= call.lanes(kernels::pool_spread_wide);
+    if (is_small) return spread_small_planes(call, plan, split);
+    const std::int64_t lanes = call.lanes(kernels::pool_spread_wide);
+    const bool fills_lanes = columns.dilation <= lanes;
     const bool has_many_taps =
         columns.kernel >= call.size(kWideKernel) || columns.kernel > 4 * windows_over(columns, lanes);
     const bool is_wide = fills_lanes && has_many_taps && columns.kernel > columns.stride;

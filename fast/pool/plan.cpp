@@ -81,7 +81,7 @@ void run_strips(const Call& call, PoolStripPlan plan, const Split& split) {
 bool suits_small_planes(const Call& call, const PoolPlan& plan) {
   const Geometry& geometry = plan.geometry;
   return !plan.layouts.input.is_banded() && !plan.layouts.output.is_banded() &&
-         has_small_planes(call, geometry, call.lanes(kernels::pool_small_planes)) &&
+         rows_in_a_lane(call, geometry, call.lanes(kernels::pool_small_planes)) > 0 &&
          geometry.rows.kernel * geometry.columns.kernel * geometry.plane_windows() <=
              kSmallPlaneTaps * geometry.plane_cells();
 }
@@ -90,9 +90,12 @@ void run_small_planes(const Call& call, PoolPlan& plan, std::int64_t sweeping) {
   const std::int64_t packing = plan.geometry.planes * plan.geometry.plane_cells() / kPackedCellsPerNanosecond;
   const Split split = split_for(call, packing + sweeping);
   const std::int64_t lanes = call.lanes(kernels::pool_small_planes);
-  plan.tiling = whole_planes_for(outputs_of(plan.geometry), split, lanes);
+  const Axis& rows = plan.geometry.rows;
+  const std::int64_t room = rows_in_a_lane(call, plan.geometry, lanes);
+  plan.tiling = small_planes_for(call, outputs_of(plan.geometry), (room - rows.span()) / rows.stride + 1,
+                                 room / packed_extent(rows), split, lanes);
   call.run(kernels::pool_small_planes, plan,
-           {plan.tiling.tasks(), split.workers, SmallPlaneWorkspace(plan.geometry, lanes, nullptr).floats()});
+           {plan.tiling.tasks(), split.workers, SmallPlaneWorkspace(plan, lanes, nullptr).floats()});
 }
 
 void run_planes(const Call& call, PoolRingPlan plan, const Split& split) {
@@ -149,10 +152,8 @@ void run_pool(const Call& call, PoolPlan&& plan) {
   const Split split = split_for(call, sweeping);
   const bool in_lanes = is_compact(geometry) && fits_lanes(plan);
   const bool small = in_lanes && suits_small_planes(call, plan);
-  // Searching a plane of less than a vector for its maximum takes four times as long as tracking it.
-  const bool tracks =
-      small && plan.fold.indices != nullptr && geometry.plane_cells() < call.lanes(kernels::pool_global);
-  if (geometry.is_global() && !tracks) return run_global(call, {plan}, split);
+  if (geometry.is_global() && !(small && geometry.plane_cells() < call.size(kFewGlobalCells)))
+    return run_global(call, {plan}, split);
   if (!in_lanes) return run_scalars(call, plan);
   if (suits_strips(call, geometry)) return run_strips(call, {plan}, split);
   if (small) return run_small_planes(call, plan, sweeping);

@@ -13,7 +13,8 @@ constexpr Tunable kTaskNanoseconds{"pool.task_nanoseconds", 1 << 24, 1 << 12};
 }  // namespace
 
 std::string describe(const Tiling& tiling) {
-  return fields("tile", Dims{tiling.each.planes, tiling.each.rows, tiling.each.columns});
+  const std::string tile = fields("tile", Dims{tiling.each.planes, tiling.each.rows, tiling.each.columns});
+  return tiling.lane_planes == 1 ? tile : tile + ' ' + fields("lane_planes", tiling.lane_planes);
 }
 
 std::int64_t sweep_nanoseconds(const Geometry& geometry, double tap_nanoseconds) {

@@ -35,6 +35,7 @@ inline Box outputs_of(const Geometry& geometry) {
 struct Tiling {
   Box whole;
   Box each;
+  std::int64_t lane_planes = 1;  // For small planes: so many neighbours share a lane, to fill its transposes.
 
   bool is_one_task() const {
     return each.planes >= whole.planes && each.rows >= whole.rows && each.columns >= whole.columns;

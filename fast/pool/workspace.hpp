@@ -34,6 +34,11 @@ inline std::int64_t cells_under(const Axis& axis, std::int64_t windows) {
   return index::cells_spanned(axis, {0, windows}).size();
 }
 
+// The most windows whose span can meet `cells` consecutive cells.
+inline std::int64_t windows_over(const Axis& axis, std::int64_t cells) {
+  return std::min(axis.windows, index::ceil_div(cells + axis.span() - 1, axis.stride));
+}
+
 // The columns that strips read for some windows.
 inline Range columns_read(const Axis& axis, const Range& windows) {
   const Range spanned = index::cells_spanned(axis, windows);
@@ -84,29 +89,38 @@ inline std::int64_t packed_extent(const Axis& axis) {
 }
 
 struct SmallPlaneWorkspace : Workspace {
-  SmallPlaneWorkspace(const Geometry& geometry, std::int64_t lanes, float* scratch)
-      : Workspace(scratch), height(packed_extent(geometry.rows)), width(packed_extent(geometry.columns)) {
-    packed = take<float>(height * width * lanes);
-    cells = take<float*>(geometry.plane_cells());
-    windows = take<float*>(geometry.plane_windows());
-    counts = take<float>(geometry.plane_windows());
-    positions = take<std::int32_t>(geometry.plane_windows());
-  }
+  SmallPlaneWorkspace(const PoolPlan& plan, std::int64_t lanes, float* scratch)
+      : SmallPlaneWorkspace(plan.geometry, plan.tiling, cells_under(plan.geometry.rows, plan.tiling.each.rows),
+                            plan.tiling.each.rows, lanes, scratch) {}
+  SmallPlaneWorkspace(const AvgPoolGradPlan& plan, std::int64_t lanes, float* scratch)
+      : SmallPlaneWorkspace(plan.geometry, plan.tiling, plan.tiling.each.rows + 2 * (plan.geometry.rows.span() - 1),
+                            windows_over(plan.geometry.rows, plan.tiling.each.rows), lanes, scratch) {}
 
-  std::int64_t height;
   std::int64_t width;
   float* packed;
   float** cells;            // Where each cell of the input is packed.
   float** windows;          // Where each window's first tap is,
   float* counts;            // what its average divides by,
   std::int32_t* positions;  // and the position of that tap, were it in the plane.
-};
+  float* values;            // A vector for each window: its result, or its `dy`.
 
-struct SmallSpreadWorkspace : SmallPlaneWorkspace {
-  SmallSpreadWorkspace(const Geometry& geometry, std::int64_t lanes, float* scratch)
-      : SmallPlaneWorkspace(geometry, lanes, scratch), dy(take<float>(geometry.plane_windows() * lanes)) {}
-
-  float* dy;  // Transposed.
+ private:
+  // Takes the rows that a tile needs of one plane. Planes that share a lane are packed whole instead.
+  SmallPlaneWorkspace(const Geometry& geometry, const Tiling& tiling, std::int64_t rows, std::int64_t window_rows,
+                      std::int64_t lanes, float* scratch)
+      : Workspace(scratch), width(packed_extent(geometry.columns)) {
+    if (tiling.lane_planes > 1) {
+      rows = tiling.lane_planes * packed_extent(geometry.rows);
+      window_rows = tiling.lane_planes * geometry.rows.windows;
+    }
+    const std::int64_t count = window_rows * geometry.columns.windows;
+    packed = take<float>(rows * width * lanes);
+    cells = take<float*>(rows * geometry.columns.extent);
+    windows = take<float*>(count);
+    counts = take<float>(count);
+    positions = take<std::int32_t>(count);
+    values = take<float>(count * lanes);
+  }
 };
 
 struct GlobalWorkspace : Workspace {
@@ -122,11 +136,6 @@ struct GlobalWorkspace : Workspace {
 
 // `pool_scalar_columns` keeps a value and a position for each row of a plane.
 inline constexpr std::int64_t kFloatsPerScalarLine = 4;
-
-// The most windows whose span can meet `cells` consecutive cells.
-inline std::int64_t windows_over(const Axis& axis, std::int64_t cells) {
-  return std::min(axis.windows, index::ceil_div(cells + axis.span() - 1, axis.stride));
-}
 
 struct SpreadWorkspace : Workspace {
   SpreadWorkspace(const AvgPoolGradPlan& plan, std::int64_t lanes, float* scratch) : Workspace(scratch) {

@@ -53,6 +53,17 @@ SAMEBITS_INLINE void load_four_columns(const Rows& rows, std::int64_t offset, Fl
   transpose_quads(columns);
 }
 
+// The same for four columns or kLanes. The latter takes fewer loads and more shuffles.
+template <int kColumns, class Rows>
+SAMEBITS_INLINE void load_columns(const Rows& rows, std::int64_t offset, Floats* columns) {
+  if constexpr (kColumns == kLanes) {
+    SAMEBITS_UNROLL for (int lane = 0; lane < kLanes; ++lane) columns[lane] = load(rows[lane] + offset);
+    transpose(columns);
+  } else {
+    load_four_columns(rows, offset, columns);
+  }
+}
+
 // The inverse of `load_four_columns`: calls `put(j, quad)` with the four values of each row `j`. Clobbers `columns`.
 template <class Put>
 SAMEBITS_INLINE void for_each_row_quad(Floats* columns, const Put& put) {

@@ -28,19 +28,20 @@ class CellSums {
 
   std::int64_t sums_floats() const { return sums_address(task_.images.size(), 0, 0); }
 
-  void write(const float* sums, std::int64_t first_channel, std::int64_t channels) const {
+  void write(float* sums, std::int64_t first_channel, std::int64_t channels) const {
     float biases[kPanelChannels] = {};
     for (std::int64_t i = 0; i < channels; ++i) biases[i] = bias_of(plan_, first_channel + i);
     const std::int64_t width = plan_.columns.output_extent;
     const std::int64_t plane = plan_.rows.output_extent * width;
     const std::int64_t image_pitch = plan_.weights.groups * plan_.weights.outputs * plane;
-    const bool rows_join = width_ == width && task_.columns.outputs.size() == width;
+    const bool rows_join = task_.columns.outputs.size() == width && (width_ == width || width < 2 * kLanes);
     const std::int64_t rows = rows_join ? 1 : task_.rows.outputs.size();
     const std::int64_t count = task_.columns.outputs.size() * (rows_join ? task_.rows.outputs.size() : 1);
     float* const first = first_output(plan_, task_, task_.images.begin, first_channel);
     if (plane == 1 && plan_.chain == nullptr)
       return write_cells(sums, task_.images.size(), biases, channels, first, image_pitch);
     for (std::int64_t image = 0; image < task_.images.size(); ++image) {
+      if (rows_join && width_ != width) close_gaps(sums + sums_address(image, 0, 0));
       for (std::int64_t row = 0; row < rows; ++row) {
         const float* const from = sums + sums_address(image, row, 0);
         if (plan_.chain == nullptr) {
@@ -93,6 +94,17 @@ class CellSums {
   CellOffsets* const cells_;
 
  private:
+  // The last cell of a row can have phases past the output's end. Short rows close up over those, to fill vectors.
+  void close_gaps(float* sums) const {
+    const std::int64_t floats = task_.columns.outputs.size() * kPanelChannels;
+    for (std::int64_t row = 1; row < task_.rows.outputs.size(); ++row) {
+      for (std::int64_t at = 0; at < floats; at += kLanes) {
+        store(sums + row * floats + at, load(sums + sums_address(0, row, 0) + at));
+        loop_barrier();
+      }
+    }
+  }
+
   static SAMEBITS_INLINE void write_cells_of(const float* sums, std::int64_t images, const float* biases,
                                              std::int64_t channels, float* output, std::int64_t image_pitch) {
     for (std::int64_t image = 0; image < images; ++image, sums += kPanelChannels, output += image_pitch) {

@@ -70,9 +70,7 @@ void copy_rows(const float* input, float* packed, CopyLoops loops, std::int64_t 
       store(to, evens(load_first(from, 2 * count - 1), Floats{}));
     });
   } else {
-    for_each_row(input, packed, loops, [count, step](const float* from, float* to) {
-      for (std::int64_t i = 0; i < count; ++i) to[i] = from[i * step];
-    });
+    for_each_row(input, packed, loops, [=](const float* from, float* to) { copy_strided(from, step, to, count); });
   }
 }
 

@@ -16,21 +16,24 @@ using namespace gradient;
 
 namespace {
 
-struct ColumnLeaves {
-  const Floats* columns;
-
-  SAMEBITS_INLINE Floats at(int leaf, std::int64_t /*column*/) const { return columns[leaf]; }
-};
+// Lane `j` is the pair tree of the `j`th kLeaves floats.
+template <int kLeaves>
+SAMEBITS_INLINE Floats neighbouring_subtrees(const float* leaves) {
+  if constexpr (kLeaves == 1) {
+    return load(leaves);
+  } else {
+    const Floats left = neighbouring_subtrees<kLeaves / 2>(leaves);
+    const Floats right = neighbouring_subtrees<kLeaves / 2>(leaves + kLeaves / 2 * kLanes);
+    return add(evens(left, right), odds(left, right));
+  }
+}
 
 // Writes the sums of some images' runs, or of equal subtrees of them, and returns how many.
 std::int64_t make_leaves(const StridedRows runs, std::int64_t images, std::int64_t positions, float* leaves) {
-  constexpr std::int64_t kSubtree = 8;
+  constexpr std::int64_t kSubtree = 16;
   if (runs.stride == 1 && images % (kSubtree * kLanes) == 0) {
     for (std::int64_t leaf = 0; leaf < images / kSubtree; leaf += kLanes) {
-      const StridedRows subtrees{runs.first + leaf * kSubtree, kSubtree};
-      Floats columns[kSubtree];
-      SAMEBITS_UNROLL for (int at = 0; at < kSubtree; at += 4) load_four_columns(subtrees, at, columns + at);
-      store(leaves + leaf, subtree_sum<kSubtree>(ColumnLeaves{columns}, 0, 0));
+      store(leaves + leaf, neighbouring_subtrees<kSubtree>(runs.first + leaf * kSubtree));
     }
     return images / kSubtree;
   }

@@ -25,10 +25,41 @@ struct Rectangle {
   std::int64_t cell_pitch;
 };
 
+// Rows that follow each other are transposed as one, so that short ones fill whole vectors too.
+SAMEBITS_INLINE void pack_adjoining_rows(const LaneRows& planes, std::int64_t offset, const Rectangle cells,
+                                         float* target) {
+  const std::int64_t gap = cells.row_pitch - cells.columns * cells.cell_pitch;
+  std::int64_t left_in_row = cells.columns;
+  const auto put = [&](Floats cell) SAMEBITS_INLINED {
+    store(target, cell);
+    target += cells.cell_pitch;
+    const bool ends_row = --left_in_row == 0;
+    left_in_row = ends_row ? cells.columns : left_in_row;
+    target += ends_row ? gap : 0;
+  };
+  const std::int64_t end = offset + cells.rows * cells.columns;
+  for (; offset + kLanes <= end; offset += kLanes) {
+    Floats square[kLanes];
+    load_columns<kLanes>(planes.rows, offset, square);
+    SAMEBITS_UNROLL for (const Floats cell : square) put(cell);
+  }
+  if (offset == end) return;
+  Floats square[kLanes];
+  SAMEBITS_UNROLL for (int lane = 0; lane < kLanes; ++lane) square[lane] =
+      load_first(planes.rows[lane] + offset, end - offset);
+  transpose(square);
+  SAMEBITS_UNROLL for (int cell = 0; cell < kLanes; ++cell) {
+    if (offset + cell < end) put(square[cell]);
+  }
+}
+
 // From a plane for each lane. A packed cell is a vector. In a function of its own, the planes' addresses get registers.
 [[gnu::noinline]] inline void pack_cells(const LaneRows& source, std::int64_t offset, const Rectangle cells,
                                          float* target) {
   const LaneRows planes = source;
+  if (cells.column_step == 1 && cells.row_step == cells.columns && cells.columns % kLanes != 0 && cells.rows > 1) {
+    return pack_adjoining_rows(planes, offset, cells, target);
+  }
   for (std::int64_t row = 0; row < cells.rows; ++row, offset += cells.row_step, target += cells.row_pitch) {
     const StridedOutputRows panel{target, cells.cell_pitch};
     if (cells.column_step == 1) {
@@ -46,7 +77,7 @@ SAMEBITS_INLINE void pack_cells(const float* plane, std::int64_t offset, const R
     if (cells.column_step == 1) {
       copy_floats(source[row], target, cells.columns);
     } else {
-      for (std::int64_t cell = 0; cell < cells.columns; ++cell) target[cell] = source[row][cell * cells.column_step];
+      copy_strided(source[row], cells.column_step, target, cells.columns);
     }
   }
 }

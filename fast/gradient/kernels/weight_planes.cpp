@@ -36,4 +36,9 @@ void weight_grad_planes(const WeightGradPlan& plan, std::int64_t task_number, fl
   } while (task.k_blocks.advance());
 }
 
+// The same for planes that would leave most of the widest vectors empty. It has no wider build.
+void weight_grad_few_planes(const WeightGradPlan& plan, std::int64_t task, float* scratch) {
+  weight_grad_planes(plan, task, scratch);
+}
+
 SAMEBITS_TARGET_END

@@ -77,6 +77,25 @@ struct Columns {
   const float* fours[kQuads];
 };
 
+// Adds the products of a cache line of each column, and asks for the lines of `upcoming`. Into the first-level cache,
+// that would halve the speed from memory (Zen 4).
+template <class Kernel>
+SAMEBITS_INLINE void add_line(const StridedRows a, const Columns& columns, const Columns& upcoming, Kernel& kernel) {
+  if constexpr (kLanes == kCacheLineFloats) {
+    Floats rows[kLanes];
+    load_columns<kLanes>(columns, 0, rows);
+    SAMEBITS_UNROLL for (int k = 0; k < kLanes; ++k) {
+      prefetch<Cache::l2>(upcoming[k], 0);
+      kernel.step(OneK{{a.first + k, a.stride}, rows[k]});
+    }
+  } else {
+    SAMEBITS_UNROLL for (int i = 0; i < kCacheLineFloats; i += 4) {
+      SAMEBITS_UNROLL for (int lane = i / 4; lane < kLanes; lane += 4) prefetch<Cache::l2>(upcoming[lane], 0);
+      add_four(a, columns, i, 0, kernel);
+    }
+  }
+}
+
 // B's columns are contiguous, as a linear layer's weights are, so they are transposed in registers.
 template <class MultiplyAdd, int kRows>
 [[gnu::noinline]] void multiply_by_columns(const Product product, float* /*scratch*/) {
@@ -94,12 +113,7 @@ template <class MultiplyAdd, int kRows>
       SAMEBITS_UNROLL for (int v = 0; v < kVectors; ++v) {
         const float* const lines = first + v * kLanes * pitch + k;
         const Columns columns(lines, pitch), upcoming(address_past(lines, ahead), pitch);
-        const StridedRows a{pointer_barrier(product.a.first + k), product.a.stride};
-        SAMEBITS_UNROLL for (int i = 0; i < kCacheLineFloats; i += 4) {
-          // Into the first-level cache it halves the speed from memory (Zen 4).
-          SAMEBITS_UNROLL for (int lane = i / 4; lane < kLanes; lane += 4) prefetch<Cache::l2>(upcoming[lane], 0);
-          add_four(a, columns, i, 0, kernels[v]);
-        }
+        add_line({pointer_barrier(product.a.first + k), product.a.stride}, columns, upcoming, kernels[v]);
       }
     }
     for (; k < product.k; k += 4) {

@@ -1,8 +1,9 @@
-// A product of few rows and less than a panel of columns. All its sums fit in registers, and it waits for nothing but
-// their additions, so neither operand is packed. Each sum adds its products by ascending k from +0.0 and then the bias,
-// as the reference does.
+// A product of few rows and few columns. The sums of one vector of columns fit in registers, and it waits for nothing
+// but their additions, so neither operand is packed. Each sum adds its products by ascending k from +0.0 and then the
+// bias, as the reference does.
 
 #include <array>
+#include <utility>
 
 #include "fast/blocks/micro_kernel.hpp"
 #include "fast/matmul/plan.hpp"
@@ -39,10 +40,17 @@ template <class MultiplyAdd, int kRows>
           sums, plan.is_transposed ? broadcast(plan.bias[row]) : load_first(plan.bias + columns.begin, columns.size()));
     }
     sums = canonical(sums);
-    for (std::int64_t column = columns.begin; column < columns.end; ++column) {
-      output[plan.is_transposed ? column * kRows + row : row * plan.n + column] = sums[column - columns.begin];
+    if (kRows > 1 && plan.is_transposed) {
+      for (int lane = 0; lane < columns.size(); ++lane) output[(columns.begin + lane) * kRows + row] = sums[lane];
+    } else {
+      store_first(output + row * plan.n + columns.begin, sums, columns.size());
     }
   }
+}
+
+template <class MultiplyAdd, int... kIndices>
+constexpr auto by_rows(std::integer_sequence<int, kIndices...> /*unused*/) {
+  return std::array{&multiply_columns<MultiplyAdd, kIndices + 1>...};
 }
 
 }  // namespace
@@ -51,8 +59,7 @@ void matmul_narrow(const MatmulPlan& plan, std::int64_t task, float* /*scratch*/
   const Range tiles = plan.tiles.take(task);
   const Range batches = plan.batches.take(task);
   with_multiply_add(plan.fused, [&]<class Add>(Add) {
-    static constexpr std::array kByRows{&multiply_columns<Add, 1>, &multiply_columns<Add, 2>, &multiply_columns<Add, 3>,
-                                        &multiply_columns<Add, 4>};
+    static constexpr std::array kByRows = by_rows<Add>(std::make_integer_sequence<int, MatmulPlan::kMostNarrowRows>());
     for (std::int64_t batch = batches.begin; batch < batches.end; ++batch) {
       for (std::int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
         kByRows[plan.m - 1](plan, batch, index::tile_of<std::int64_t>(plan.n, kLanes, tile));

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "fast/blocks/rows.hpp"
+#include "fast/blocks/vector_loop.hpp"
 #include "fast/pool/kernels/folds.hpp"
 #include "fast/pool/workspace.hpp"
 
@@ -131,25 +132,40 @@ struct WindowRow {
   }
 };
 
-// Whole planes of few cells, which are cleared and finished many at a time.
+// Finite terms never add up to NaN, and the others leave their total infinite or NaN.
+SAMEBITS_INLINE bool may_make_nan(Floats total) { return any(is_nan(mul(total, 0.0F))); }
+
+void make_canonical(float* cells, std::int64_t count) {
+  for_each_vector({0, count}, [&](const VectorSlot slot) SAMEBITS_INLINED { slot.write(cells, slot.read(cells)); });
+}
+
+// These stay in the first-level cache, with their windows.
+constexpr std::int64_t kScatterBlockCells = 2048;
+
+// Whole planes of few cells, which are cleared and finished many at a time. They take turns, since neighbouring windows
+// often select the same cell, and would wait for each other.
 void scatter_small_planes(const MaxPoolGradPlan& plan, Range planes) {
-  constexpr std::int64_t kBlockCells = 2048;  // These stay in the first-level cache.
   const std::int64_t cells = plan.plane_cells, windows = plan.plane_windows;
   for (Range block{0, planes.begin}; block.end < planes.end;) {
-    block = {block.end, std::min(planes.end, block.end + kBlockCells / cells)};
+    block = {block.end, std::min(planes.end, block.end + kScatterBlockCells /
+                                                             std::max(cells, std::min(windows, kScatterBlockCells)))};
     float* const dx = plan.dx + block.begin * cells;
+    const float* const dy = plan.dy + block.begin * windows;
+    const std::int64_t* const indices = plan.indices + block.begin * windows;
     const std::int64_t count = block.size() * cells;
     fill_cells(dx, count, Floats{});
+    Floats total{};
+    for_each_vector({0, block.size() * windows}, [&](const VectorSlot slot) SAMEBITS_INLINED {
+      total = add(total, slot.read(dy));
+      prefetch<Cache::l2>(reinterpret_cast<const float*>(indices + slot.first), 2 * block.size() * windows);
+    });
     for (std::int64_t window = 0; window < windows; ++window) {
-      std::int64_t at = block.begin * windows + window;
+      std::int64_t at = window;
       for (float* plane = dx; plane != dx + count; plane += cells, at += windows) {
-        if (const std::int64_t cell = plan.indices[at]; cell >= 0) plane[cell] = add(plane[cell], plan.dy[at]);
+        if (const std::int64_t cell = indices[at]; cell >= 0) plane[cell] = add(plane[cell], dy[at]);
       }
     }
-    for (std::int64_t at = 0; at < count; at += kLanes) {
-      const std::int64_t lanes = std::min<std::int64_t>(count - at, kLanes);
-      store_first(dx + at, canonical(load_first(dx + at, lanes)), lanes);
-    }
+    if (may_make_nan(total)) make_canonical(dx, count);
   }
 }
 
@@ -173,7 +189,7 @@ void pool_scatter(const MaxPoolGradPlan& plan, std::int64_t task, float* /*scrat
   const Tile tile = plan.tiling.tile(task);
   const std::int64_t owned = tile.columns.size();
   const std::int64_t windows = plan.plane_windows;
-  if (owned == plan.plane_cells && owned <= 32) return scatter_small_planes(plan, tile.planes);
+  if (owned == plan.plane_cells && owned <= kScatterBlockCells / 4) return scatter_small_planes(plan, tile.planes);
   // Clearing the next plane a little at each step hides the wait for its memory behind the additions.
   const std::int64_t pace = index::ceil_div(owned, std::max<std::int64_t>(windows / kLanes, 1) * kLanes) * kLanes;
   fill_cells(plan.dx + tile.planes.begin * plan.plane_cells + tile.columns.begin, owned, Floats{});
@@ -205,9 +221,7 @@ void pool_scatter(const MaxPoolGradPlan& plan, std::int64_t task, float* /*scrat
       scatter(window);
     }
     fill_cells(next, uncleared, Floats{});
-    // Finite terms never add up to NaN, and the others leave the total infinite or NaN.
-    if (!any(is_nan(mul(add(total, rest), 0.0F)))) continue;
-    for (std::int64_t cell = 0; cell < owned; ++cell) dx[cell] = canonical(dx[cell]);
+    if (may_make_nan(add(total, rest))) make_canonical(dx, owned);
   }
 }
 

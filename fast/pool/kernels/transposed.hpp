@@ -34,6 +34,15 @@ SAMEBITS_INLINE Floats pack_cells(const Rows& rows, std::int64_t count, const Pa
     SAMEBITS_UNROLL for (std::int64_t line = 0; line < floats; line += kCacheLineFloats) prefetch(upcoming, line);
     upcoming = address_past(upcoming, floats * pace);
   };
+  // Four columns at a time, wide vectors take four loads each, and loads are the limit.
+  if (kLanes == 16 && count >= 2 * kLanes) {
+    for (std::int64_t begin = 0; begin < count; begin += kLanes) {
+      transpose_square(rows, 0, WatchedCells<Packed>{packed, sum},
+                       index::stepped_back<std::int64_t>(count, kLanes, begin));
+      moved(kLanes * kLanes);
+    }
+    return sum;
+  }
   if (count >= 4) {
     transpose_blocks(rows, kLanes, WatchedCells<Packed>{packed, sum}, count, moved);
     return sum;

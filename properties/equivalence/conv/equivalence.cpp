@@ -259,12 +259,24 @@ PROPERTY(ConvEquivalence, KernelsFarLargerThanThePlaneThatTheySlideOver, 120) {
   count_kind("gradient", ran(input_grad_trace(layer, kind), "conv_exchange"));
 }
 
+PROPERTY(ConvEquivalence, PointwiseLayers, 80) {
+  const Layer layer{
+      draw(1, 3), draw_up_to({1, 6, 60}),        draw_up_to({1, 5, 35}), {draw(1, 3), draw_up_to({9, 200})},
+      1,          {.groups = draw_up_to({1, 3})}};
+  note(layer.text());
+  const Trace trace = forward_trace(layer, std::nullopt);
+  input_grad_trace(layer, std::nullopt);
+  count_kind("planes are scaled", ran(trace, "chain_elements"));
+  count_kind("a shallow product for each group", ran(trace, "matmul_shallow") && layer.window.groups > 1);
+  count_kind("a deep product", ran(trace, "matmul_tiles") && layer.inputs > 8);
+}
+
 PROPERTY(ConvEquivalence, InputGradientOfPatches, 60) {
   const Size2 kernel{draw(1, 5), draw_up_to({4, 17})};
   const Size2 plane{kernel.height * draw(1, 4), kernel.width * draw(1, 5) + (draw_one_in(6) ? 1 : 0)};
   const Layer layer{draw(1, 5), draw(1, 5), draw(1, 20), plane, kernel, {.stride = kernel}};
   note(layer.text());
-  const bool is_product = ran(input_grad_trace(layer, std::nullopt), "matmul_tiles");
+  const bool is_product = ran(input_grad_trace(layer, std::nullopt), "matmul_shallow");
   count_kind("a product", is_product);
   count_kind("a convolution", !is_product);
 }

@@ -117,12 +117,13 @@ Trace compare_wide_bias(const Extents& shape, std::int64_t group) {
 void count_bias_kernels(const Trace& trace) {
   count_kind("lanes are runs", ran(trace, "bias_grad_runs"));
   count_kind("lanes are channels", ran(trace, "bias_grad_channels"));
+  count_kind("lanes are streams of runs", ran(trace, "bias_grad_streams"));
 }
 
 void count_kernels(const Trace& trace) {
   count_kind("lanes are outputs", ran(trace, "weight_grad_outputs"));
   count_kind("lanes are a few outputs", ran(trace, "weight_grad_few_outputs"));
-  count_kind("lanes are kernel planes", ran(trace, "weight_grad_planes"));
+  count_kind("lanes are kernel planes", ran(trace, "weight_grad_planes") || ran(trace, "weight_grad_few_planes"));
 }
 
 // Covers: kernel_parameter_gradient.bias, kernel_parameter_gradient.bias_at, kernel_parameter_gradient.bias_address
@@ -173,8 +174,8 @@ PROPERTY(BiasGradientEquivalence, ManyImagesOfFewFloats, 80) {
   count_kind("on several workers", ran(trace, "bias_grad_images") && trace.threads > 1);
 }
 
-PROPERTY(BiasGradientEquivalence, RunsThatAdjoin, 60) {
-  const Size2 plane = draw_from<Size2>({32, {draw(1, 90), 64}, {draw(1, 40), 36}});
+PROPERTY(BiasGradientEquivalence, RunsThatAdjoin, 200) {
+  const Size2 plane = draw_from<Size2>({32, {draw(1, 12), 64}, {draw(50, 90), 36}});
   const std::int64_t group = plane.width * draw_from<std::int64_t>({1, 1, 2, 8});
   const std::int64_t channels = draw(1, 20);
   const bool in_lanes =
@@ -184,9 +185,17 @@ PROPERTY(BiasGradientEquivalence, RunsThatAdjoin, 60) {
   count_kind("more runs than a batch", in_lanes && runs > 64);
 }
 
+PROPERTY(BiasGradientEquivalence, PlanesOfManyLongRuns, 12) {
+  const Size2 plane =
+      draw_from<Size2>({{draw(2, 5), draw(257, 700)}, {draw(130, 900), draw(2, 9)}, {draw(520, 560), 130}});
+  const std::int64_t group = plane.width == 130 ? 65 : kDefaultGroup;
+  const Trace trace = compare_wide_bias({draw(1, 3), draw(1, 9), plane.height, plane.width}, group);
+  REQUIRE(ran(trace, "bias_grad_streams") || plane.height * plane.width < 2 * kDefaultGroup);
+}
+
 // Workers share one image by blocks of 16 channels, and the last block is narrower than a vector.
 PROPERTY(BiasGradientEquivalence, ALastBlockOfFewChannels, 3) {
-  const Trace trace = compare_wide_bias({1, 64 + draw(1, 7), 90, 90}, draw_from<std::int64_t>({kDefaultGroup, 19}));
+  const Trace trace = compare_wide_bias({1, 64 + draw(1, 7), 90, 90}, draw_from<std::int64_t>({45, 19}));
   REQUIRE(ran(trace, "bias_grad_channels") && trace.threads > 1);
 }
 
@@ -270,11 +279,12 @@ PROPERTY(WeightGradientEquivalence, KernelsOfMoreTapsThanABlock, 30) {
 PROPERTY(WeightGradientEquivalence, WindowsThatLieFarApart, 40) {
   const std::int64_t far = draw_from<std::int64_t>({40, 1 << 24});
   Layer layer{.images = 2, .group_outputs = draw_from<std::int64_t>({1, 8, 16}), .input = {draw(1, 50), draw(1, 50)}};
-  layer.spec = {.kernel = {7, 5},
+  const Size2 kernel{draw_from<std::int64_t>({5, 7}), 5};
+  layer.spec = {.kernel = kernel,
                 .window = {.stride = far, .padding = {7 * far, 8 * far}, .dilation = draw_from<std::int64_t>({1, 7})}};
-  const Extents dy = reference::conv2d_shape(layer.input_shape(), {1, 1, 7, 5}, layer.window());
+  const Extents dy = reference::conv2d_shape(layer.input_shape(), {1, 1, kernel.height, kernel.width}, layer.window());
   layer.output = {dy[2], dy[3]};
-  if (layer.group_outputs == 1) layer.spec.window.groups = 8;
+  if (layer.group_outputs == 1) layer.spec.window.groups = draw_from<std::int64_t>({8, 16});
   count_kernels(compare_wide_weights(layer));
 }
 

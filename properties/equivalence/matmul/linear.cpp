@@ -52,7 +52,7 @@ bool linear_layer_has_few_rows(std::int64_t rows, std::int64_t inputs, std::int6
 
 PROPERTY(LinearEquivalence, AnyExtentsAndValues, 200) {
   const std::int64_t rows = draw(0, draw_from<std::int64_t>({4, 4, 30}));
-  const bool few = linear_layer_has_few_rows(rows, draw_up_to({20, 70, 300}), draw_up_to({20, 70}), std::nullopt);
+  const bool few = linear_layer_has_few_rows(rows, draw_up_to({20, 150, 300}), draw_up_to({20, 100}), std::nullopt);
   for (const int count : {1, 2, 3, 4}) count_kind("few rows: " + std::to_string(count), few && rows == count);
   count_kind("no rows", rows == 0);
   count_kind("many rows", rows > 12);
@@ -78,9 +78,9 @@ PROPERTY(LinearEquivalence, LayersThatAreCutIntoTasks, 1) {
   REQUIRE(!linear_layer_has_few_rows(5, 3200, 50 + more, ValueKind::normal));
 }
 
-PROPERTY(LinearEquivalence, StridedInputs, 200) {
+PROPERTY(LinearEquivalence, StridedInputs, 400) {
   const std::int64_t rows = draw_up_to({4, 4, 20});
-  const StridedOperand w({draw_up_to({4, 50, 50}), draw_up_to({4, 50, 50})});
+  const StridedOperand w({draw_up_to({4, 50, 150}), draw_up_to({4, 50, 50})});
   const StridedOperand bias({w.plain.shape[0]});
   const Outcome forward = compare_linear(StridedOperand({rows, 1, w.plain.shape[1]}), w, &bias);
   REQUIRE(!forward.rejected && !compare_linear_grad(StridedOperand({rows, w.plain.shape[0]}), w).rejected);

@@ -54,7 +54,9 @@ PROPERTY(MatmulEquivalence, AnyExtentsAndValues, 300) {
   count_kind("few rows", few && rows <= 4);
   count_kind("few columns", few && rows > 4);
   count_kind("narrow", ran(outcome.trace, "matmul_narrow"));
+  count_kind("narrow, of more than four rows", ran(outcome.trace, "matmul_narrow") && rows > 4 && columns > 8);
   count_kind("tiles", ran(outcome.trace, "matmul_tiles"));
+  count_kind("shallow", ran(outcome.trace, "matmul_shallow"));
   count_kind("nothing to add", depth == 0 && rows * columns > 0);
 }
 
@@ -79,6 +81,7 @@ PROPERTY(MatmulEquivalence, ProductsOfManyTasksAndKBlocks, 1) {
   REQUIRE(workers_on({300 + more, 40}, {40, 70 + more}) == 7);
   REQUIRE(workers_on({13, 1030 + more}, {1030 + more, 130}) == 7);
   REQUIRE(workers_on({29 + more, 9, 20}, {29 + more, 20, 17}) == 7);
+  REQUIRE(workers_on({3, 20 + more, 5}, {3, 5, 2100 + more}) == 7);
   REQUIRE(workers_on({2, 21}, {21, 4100 + more}) == 7);
   REQUIRE(workers_on({700 + more, 37}, {37, 3}) == 7);
 }
@@ -103,10 +106,10 @@ PROPERTY(MatmulLaws, ARowHasTheBitsOfALinearLayerOnThatRowAlone, 60) {
   require_same_bits(matmul(x.view(), y.view(), fused).values().subspan(row * columns, columns), alone.values());
 }
 
-// In tiles, and for few rows and few columns.
+// On each kernel.
 TEST(MatmulCases, AFusedProductIsNotRoundedAndAFusedZeroIsPositive) {
   constexpr float kA = 1 + 0x1p-12F;
-  for (const Size2 size : {Size2(1), Size2(1, 20), Size2(20, 1), Size2(20)}) {
+  for (const Size2 size : {Size2(1), Size2(1, 60), Size2(60, 1), Size2(20), Size2(9, 70)}) {
     Tensor x({size.height, 4}, 0.0F), y({4, size.width}, 0.0F);
     for (std::int64_t row = 0; row < size.height; ++row) std::ranges::copy(std::array{-1.0F, kA}, x.data() + 4 * row);
     std::fill_n(std::fill_n(y.data(), size.width, 1.0F), size.width, kA);

@@ -65,7 +65,7 @@ inline PoolWindow draw_common_window() {
 }
 
 inline PoolCase draw_case() {
-  switch (draw(0, 9)) {
+  switch (draw(0, 10)) {
     case 0:
       return fitted(1, 1, draw_size(4), draw_window());
     case 1:  // Few planes, and tall.
@@ -81,6 +81,10 @@ inline PoolCase draw_case() {
       return fitted(draw(0, 2), draw(1, 3), {draw(0, 3), draw(0, 3)}, draw_window());
     case 6:
       return fitted(2, draw(4, 18), draw_size(9), draw_common_window());
+    case 7:  // Narrow planes that a lane takes in pieces, or tiny ones that share a lane.
+      return draw_bool()
+                 ? fitted(1, draw(16, 20), {draw(20, 110), draw(1, 3)}, draw_common_window())
+                 : fitted(2, draw(32, 70), draw_size(3), draw_bool() ? draw_common_window() : PoolWindow{draw_size(2)});
     default: {
       const PoolWindow window = draw_common_window();
       return fitted(draw(1, 2), draw(1, 3), {draw(1, 12), draw(4, draw_from({30, 70}) * window.stride->width)}, window);
@@ -105,6 +109,9 @@ inline std::vector<PoolCase> large_cases() {
       {{1, 3, 1100 + more, 400}, ceil({{1100 + more, 400}})},       // Global, with more lines than are kept.
       {{2, 3, 3, 9000 + more}, ceil({{2, 5000}, Size2{1, 1000}})},  // A window wider than a tile.
       {{1, 3001 + more, 13, 13}, ceil({3, 2})},                     // Small planes.
+      {{1, 9001 + more, 3, 4}, ceil({2, 2})},                       // Several planes in each lane.
+      {{1, 35 + more, 700, 5}, ceil({{3, 2}, Size2{2, 1}, 2, {3, 1}})},  // Narrow planes, in pieces.
+      {{1, 2, 300 + more, 300}, ceil({2, 70})},                          // Nearly all gaps.
       {{1, 2, 40 + more, 3}, ceil({{30, 200}, Size2{1, 4}, {0, 190}})},  // Too much padding for the kernels.
   };
 }

@@ -22,10 +22,24 @@ TEST(ChosenShapes, RarerPathsOfPoolingAndSums) {
              "sum 16,512 axes=1", "sum 32,1024 axes=1"});
 }
 
+TEST(ChosenShapes, PlanesThatShareALaneOrTakeSeveralTurnsInIt) {
+  prove_all({"avg-pool 1,530,2,3 kernel=2 stride=1", "avg-pool-grad 1,530,2,3 kernel=2 stride=1",
+             "avg-pool 1,17,120,3 kernel=3 stride=2 padding=1", "max-pool 1,16,120,3 kernel=2",
+             "avg-pool-grad 1,17,120,3 kernel=3 stride=2 padding=1"});
+}
+
+TEST(ChosenShapes, PointwiseLayersAndShallowProducts) {
+  prove_all({"conv2d 2,4,2,45 weight=14,2,1,1 bias=14 groups=2", "conv2d 2,3,2,45 weight=3,1,1,1 bias=3 groups=3",
+             "input-grad 2,3,2,45 outputs=5 fused=true", "matmul 2,13,5 other=2,5,140",
+             "matmul 3,17 other=17,70 transposed=other", "matmul 3,9 other=9,70",
+             "matmul 70,9 other=9,2 transposed=input"});
+}
+
 TEST(ChosenShapes, RarerPathsOfLayers) {
   prove_all({"conv 1,2,5,5 outputs=100 kernel=3 padding=1 fused=true", "weight-grad 300,3 outputs=3",
              "input-grad 3,3,8,12 outputs=5 kernel=4 stride=4 fused=true", "weight-grad 1100,20 outputs=20",
              "weight-grad 4200,130 outputs=1", "weight-grad 1,2,4,120 outputs=16 kernel=2 stride=25 padding=1",
+             "conv 1,1,1,80 stride=3", "conv 1,1,1,80 stride=4", "bias-grad 512,1,1,1",
              "weight-grad 1,16,4,120 groups=16 kernel=2 stride=25 padding=1"});
 }
 
