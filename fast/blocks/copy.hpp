@@ -61,10 +61,15 @@ SAMEBITS_INLINE void copy_strided(const float* source, std::int64_t step, float*
       store(target + at, load_every<kStep>(source + at * kStep));
     }
   };
-  if (count > kLanes && step == 2) in_vectors(std::integral_constant<int, 2>());
-  if (count > kLanes && step == 3) in_vectors(std::integral_constant<int, 3>());
-  if (count > kLanes && step == 4) in_vectors(std::integral_constant<int, 4>());
-  for (; at < count; ++at) target[at] = source[at * step];
+  if (count > kLanes) {
+    if (step == 2) in_vectors(std::integral_constant<int, 2>());
+    if (step == 3) in_vectors(std::integral_constant<int, 3>());
+    if (step == 4) in_vectors(std::integral_constant<int, 4>());
+  }
+  for (; at < count; ++at) {
+    target[at] = source[at * step];
+    loop_barrier();
+  }
 }
 
 SAMEBITS_TARGET_END

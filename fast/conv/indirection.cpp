@@ -48,13 +48,6 @@ void add_phase(Taps rows, Taps columns, std::int64_t kernel_columns, ConvPlan& p
   }
 }
 
-// The share of an axis's products that lie inside the input.
-double share_inside(const std::vector<Segment>& segments, std::int64_t kernel) {
-  double products = 0;
-  for (const Segment& segment : segments) products += double(segment.cells.size()) * double(segment.taps.size());
-  return products / (double(segments.back().cells.end) * double(kernel));
-}
-
 void add_region(const Segment& rows, const Segment& columns, std::int64_t kernel_columns, ConvPlan& plan) {
   plan.regions[plan.region_of(rows.kind, columns.kind)] = {std::ssize(plan.border_steps),
                                                            rows.taps.size() * columns.taps.size()};
@@ -157,15 +150,28 @@ std::vector<AxisTaps::Tap> AxisTaps::lay_out(AxisPlan& plan) const {
   return taps;
 }
 
+double share_inside(const std::vector<Segment>& segments, std::int64_t kernel) {
+  double products = 0;
+  for (const Segment& segment : segments) products += double(segment.cells.size()) * double(segment.taps.size());
+  return products / (double(segments.back().cells.end) * double(kernel));
+}
+
 void lay_out_indirection(const AxisTaps& rows, const AxisTaps& columns, ConvPlan& plan) {
   const std::vector<AxisTaps::Tap> row_taps = rows.lay_out(plan.rows);
   const std::vector<AxisTaps::Tap> column_taps = columns.lay_out(plan.columns);
-  plan.channel_floats = uncrowded(plan.rows.entries * plan.columns.entries * plan.entry_floats);
-  // A micro-kernel's cells in neighbouring images then lie in different cache banks.
-  const std::int64_t stagger = plan.entry_floats == 1 ? 2 : 0;
-  plan.image_floats =
-      index::round_up<std::int64_t>(plan.k_block_channels * plan.channel_floats, kCacheLineFloats) + stagger;
-  plan.subplane_floats = plan.images.largest() * plan.image_floats;
+  const std::int64_t plane_floats = plan.rows.entries * plan.columns.entries * plan.entry_floats;
+  if (plan.joins_images) {
+    plan.image_floats = plane_floats;
+    plan.channel_floats = uncrowded(plan.images.largest() * plane_floats);
+    plan.subplane_floats = plan.k_block_channels * plan.channel_floats;
+  } else {
+    plan.channel_floats = uncrowded(plane_floats);
+    // A micro-kernel's cells in neighbouring images then lie in different cache banks.
+    const std::int64_t stagger = plan.entry_floats == 1 ? 2 : 0;
+    plan.image_floats =
+        index::round_up<std::int64_t>(plan.k_block_channels * plan.channel_floats, kCacheLineFloats) + stagger;
+    plan.subplane_floats = plan.images.largest() * plan.image_floats;
+  }
   plan.indirection.resize(plan.k_block_channels * plan.weights.taps);
   if (plan.weights.transposed) plan.tap_orders.resize(plan.weights.taps);
   for_each_phase(row_taps, [&](Taps row_phase) {

@@ -48,6 +48,9 @@ class AxisTaps {
   std::int64_t halo_;
 };
 
+// The share of an axis's products that do not meet padding.
+double share_inside(const std::vector<Segment>& segments, std::int64_t kernel);
+
 // Fills in the subplanes, phases, indirection buffer and tap orders of a plan whose cuts and K block are chosen.
 void lay_out_indirection(const AxisTaps& rows, const AxisTaps& columns, ConvPlan& plan);
 

@@ -35,6 +35,9 @@ constexpr Tunable kStreamingDepth{"conv.streaming_depth", 1024, 16};
 constexpr Tunable kTaskCells{"conv.task_cells", 1024, 32};
 constexpr Tunable kDirectTaskCells{"conv.direct_task_cells", 4096, 64};
 
+// An image of so few entries has too few vectors to hide the time that an addition takes.
+constexpr Tunable kJoinedEntries{"conv.joined_entries", 64, 16};
+
 // The bounds on a worker's scratch. Only a kernel of thousands of taps passes them, in proportion to its size.
 constexpr Tunable kPackedInputFloats{"conv.packed_input_floats", 128 << 10, 1 << 10};
 constexpr Tunable kSumFloats{"conv.sum_floats", 128 << 10, 1 << 10};
@@ -92,6 +95,7 @@ class Planner {
     while (cycles > kLongestTaskCycles * double(tasks()) && (plan_.panels.halve() || halve_cells())) continue;
     merge_groups(cycles, workers);
     if (workers > 1) feed(workers);
+    plan_.joins_images = joins_images();
     lay_out_indirection(rows_, columns_, plan_);
     const std::int64_t border_cycles = call_.size(kBorderCyclesPerK) * (kBorderSetUpK + std::ssize(plan_.indirection));
     if (route_ == Route::packed && cycles > double(border_cycles)) lay_out_border_regions(rows_, columns_, plan_);
@@ -114,9 +118,18 @@ class Planner {
     return rows_.entries_for(plan_.rows.cells.largest()) * columns_.entries_for(plan_.columns.cells.largest());
   }
 
+  bool joins_images() const {
+    const std::int64_t subplanes =
+        rows_.subplanes_for(plan_.rows.cells.largest()) * columns_.subplanes_for(plan_.columns.cells.largest());
+    return route_ == Route::direct && plan_.images.largest() > 1 &&
+           channel_entries() <= subplanes * call_.size(kJoinedEntries);
+  }
+
   std::int64_t panel_sums_floats() const {
     if (route_ != Route::direct) return task_cells() * phases() * kPanelChannels;
-    const std::int64_t entries = plan_.rows.cells.largest() * columns_.entries_for(plan_.columns.cells.largest());
+    const std::int64_t entries = joins_images()
+                                     ? channel_entries()
+                                     : plan_.rows.cells.largest() * columns_.entries_for(plan_.columns.cells.largest());
     return plan_.images.largest() * phases() * weights().panel_width() * round_up(entries, kCacheLineFloats);
   }
 
@@ -274,9 +287,10 @@ std::string describe(const ConvPlan& plan) {
   return fields("weights", plan.weights, "images", plan.images, "groups", plan.groups, "panels", plan.panels, "rows",
                 plan.rows.cells, "row_phases", plan.rows.phases, "columns", plan.columns.cells, "column_phases",
                 plan.columns.phases, "k_block_channels", plan.k_block_channels, "bundle", plan.bundle, "subplanes",
-                plan.rows.origins.size() * plan.columns.origins.size(), "border_regions", plan.regions.size(),
-                "prefetches_tensors", plan.prefetches_tensors, "prefetches_weights", plan.prefetches_weights,
-                "channels_last", plan.chain != nullptr, "fused", plan.fused == Fused::yes);
+                plan.rows.origins.size() * plan.columns.origins.size(), "joins_images", plan.joins_images,
+                "border_regions", plan.regions.size(), "prefetches_tensors", plan.prefetches_tensors,
+                "prefetches_weights", plan.prefetches_weights, "channels_last", plan.chain != nullptr, "fused",
+                plan.fused == Fused::yes);
 }
 
 std::string describe(const ExchangePlan& plan) {

@@ -126,6 +126,8 @@ struct ConvPlan : conv::Buffers {
   }
 
   // The packed input is `[row subplanes, column subplanes, images, K block's channels, row entries, column entries]`.
+  // If the direct route joins small images into one sequence of entries, the channels come before them instead.
+  bool joins_images = false;
   std::int64_t entry_floats = 1;
   std::int64_t channel_floats = 0;
   std::int64_t image_floats = 0;

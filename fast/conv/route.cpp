@@ -26,12 +26,9 @@ struct Extents {
   double outputs() const { return cells() * phases; }
 };
 
-// The share of an axis's products that do not meet padding.
-double share_inside(const ConvAxis& axis, const AxisTaps& taps, const AxisPlan& plan) {
-  if (plan.phases.count > 1 || axis.kernel > kMostSegments) return 1;
-  double inside = 0;
-  for (const Segment& segment : taps.segments(plan)) inside += double(segment.cells.size() * segment.taps.size());
-  return inside / double(plan.cells.count * axis.kernel);
+double share_formed(const AxisTaps& taps, const AxisPlan& plan) {
+  const bool has_regions = plan.phases.count == 1 && taps.kernel() > 1 && taps.kernel() <= kMostSegments;
+  return has_regions ? share_inside(taps.segments(plan), taps.kernel()) : 1;
 }
 
 Extents extents_of(const ConvGeometry& geometry, bool transposed) {
@@ -47,7 +44,7 @@ Extents extents_of(const ConvGeometry& geometry, bool transposed) {
           double(row_taps.entries_for(rows.cells.count)) * double(subplanes),
           double(rows.input_extent) * double(columns.input_extent),
           double(columns.phases.count),
-          share_inside(geometry.rows, row_taps, rows) * share_inside(geometry.columns, column_taps, columns)};
+          share_formed(row_taps, rows) * share_formed(column_taps, columns)};
 }
 
 double copy_cycles(const Extents& image, const WeightMatrix& weights) {

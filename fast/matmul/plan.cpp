@@ -77,7 +77,7 @@ bool has_few_rows(const Matrix& a, std::int64_t rows, const Matrix& b, std::int6
 }
 
 bool is_narrow(std::int64_t rows, const Matrix& b, std::int64_t columns) {
-  return rows <= MatmulPlan::kMostNarrowRows && columns <= 3 * kPanelChannels && (b.column_stride == 1 || columns == 1);
+  return rows <= MatmulPlan::kMostNarrowRows && columns <= 3 * (b.column_stride == 1 ? kPanelChannels : 1);
 }
 
 std::int64_t tasks_of(const MatmulPlan& plan) { return plan.batches.pieces * plan.rows.pieces * plan.tiles.pieces; }
@@ -116,7 +116,7 @@ void run_narrow(const Call& call, MatmulPlan& plan) {
   constexpr double kAdditionNanoseconds = 1.5;
   plan.rows.count = plan.m;
   plan.k_block = plan.k;
-  plan.tiles.count = ceil_div(plan.n, call.lanes(kernels::matmul_narrow));
+  plan.tiles.count = ceil_div(plan.n, plan.narrow_width(call.lanes(kernels::matmul_narrow)));
   const double steps = double(plan.batches.count * plan.tiles.count) * double(plan.k + 8);
   const int workers = share_out(call, steps * kAdditionNanoseconds, plan);
   call.run(kernels::matmul_narrow, plan, {tasks_of(plan), workers});

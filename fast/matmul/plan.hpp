@@ -103,6 +103,9 @@ struct MatmulPlan {
   Cut tiles;  // Of NR columns; for few rows, of a panel; and for a narrow product, of a vector.
   std::int64_t k_block;
 
+  // A narrow product takes columns that do not lie side by side one at a time.
+  std::int64_t narrow_width(std::int64_t lanes) const { return b.column_stride == 1 ? lanes : 1; }
+
   // Scratch begins with a K block of A, if its rows are not contiguous.
   bool packs_a() const { return a.column_stride != 1; }
   std::int64_t packed_a_floats() const { return packs_a() ? rows.largest() * packed_a_pitch() : 0; }

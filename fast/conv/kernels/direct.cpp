@@ -11,33 +11,38 @@ SAMEBITS_TARGET_BEGIN
 
 namespace {
 
-// Sums are kept as `[images, row phases, column phases, channels, entries]`.
+// Sums are kept as `[sequences, row phases, column phases, channels, entries]`. A sequence is one image, or all of
+// them.
 class DirectRoute {
  public:
   DirectRoute(const ConvPlan& plan, const Task& task, float* /*scratch*/)
       : plan_(plan),
         task_(task),
-        entries_(index::round_up<std::int64_t>(
-            (task.rows.cells.size() - 1) * plan.columns.entries + task.columns.cells.size(), kLanes)),
+        sequences_(plan.joins_images ? 1 : task.images.size()),
+        entries_(index::round_up<std::int64_t>((task.images.size() - sequences_) * plan.image_floats +
+                                                   (task.rows.cells.size() - 1) * plan.columns.entries +
+                                                   task.columns.cells.size(),
+                                               kLanes)),
         phase_floats_(plan.weights.panel_width() * entries_) {}
 
-  std::int64_t sums_floats() const { return sums_address(task_.images.size(), 0, 0); }
-  std::int64_t products_per_k(std::int64_t channels) const { return task_.images.size() * entries_ * channels; }
+  std::int64_t sums_floats() const { return sums_address(sequences_, 0, 0); }
+  std::int64_t products_per_k(std::int64_t channels) const { return sequences_ * entries_ * channels; }
 
   void multiply(KBlock block, std::int64_t row_phase, std::int64_t column_phase, float* sums) const {
-    for (std::int64_t image = 0; image < task_.images.size(); ++image, block.packed_input += plan_.image_floats) {
-      multiply_entries(block, entries_, sums + sums_address(image, row_phase, column_phase));
+    for (std::int64_t sequence = 0; sequence < sequences_; ++sequence, block.packed_input += plan_.image_floats) {
+      multiply_entries(block, entries_, sums + sums_address(sequence, row_phase, column_phase));
     }
   }
 
   void write(const float* sums, std::int64_t first_channel, std::int64_t channels) const {
     const std::int64_t row_phases = task_.rows.phases.size();
     const std::int64_t width = plan_.columns.output_extent;
-    for (std::int64_t image = 0; image < task_.images.size(); ++image) {
+    const std::int64_t image_pitch = plan_.joins_images ? plan_.image_floats : sums_address(1, 0, 0);
+    for (std::int64_t image = 0; image < task_.images.size(); ++image, sums += image_pitch) {
       for (std::int64_t channel = 0; channel < channels; ++channel) {
         float* output = first_output(plan_, task_, task_.images.begin + image, first_channel + channel);
         for (std::int64_t phase = 0; phase < std::min(row_phases, task_.rows.outputs.size()); ++phase) {
-          write_rows(sums + sums_address(image, phase, 0) + channel * entries_, bias_of(plan_, first_channel + channel),
+          write_rows(sums + sums_address(0, phase, 0) + channel * entries_, bias_of(plan_, first_channel + channel),
                      output + phase * width, row_phases * width,
                      index::ceil_div(task_.rows.outputs.size() - phase, row_phases));
         }
@@ -46,8 +51,9 @@ class DirectRoute {
   }
 
  private:
-  std::int64_t sums_address(std::int64_t image, std::int64_t row_phase, std::int64_t column_phase) const {
-    return index::plane_address(image, row_phase, column_phase, task_.rows.phases.size(), task_.columns.phases.size()) *
+  std::int64_t sums_address(std::int64_t sequence, std::int64_t row_phase, std::int64_t column_phase) const {
+    return index::plane_address(sequence, row_phase, column_phase, task_.rows.phases.size(),
+                                task_.columns.phases.size()) *
            phase_floats_;
   }
 
@@ -83,6 +89,7 @@ class DirectRoute {
 
   const ConvPlan& plan_;
   const Task& task_;
+  std::int64_t sequences_;
   std::int64_t entries_;
   std::int64_t phase_floats_;
 };

@@ -154,8 +154,10 @@ void pack_input(const ConvPlan& plan, const Task& task, std::int64_t group, Rang
       if (plan.has_channels_last_input) {
         transpose_rows(plan, from, to, by_row, by_image, columns.entries.size(), inputs.size());
       } else {
-        copy_rows(from, to, {by_row, CopyLoop{inputs.size(), layout.channel_pitch(), plan.channel_floats}, by_image},
-                  columns.entries.size(), plan.columns.input_step);
+        const CopyLoop by_channel{inputs.size(), layout.channel_pitch(), plan.channel_floats};
+        const CopyLoops loops =
+            plan.joins_images ? CopyLoops{by_row, by_image, by_channel} : CopyLoops{by_row, by_channel, by_image};
+        copy_rows(from, to, loops, columns.entries.size(), plan.columns.input_step);
       }
     }
   }

@@ -62,7 +62,7 @@ void matmul_narrow(const MatmulPlan& plan, std::int64_t task, float* /*scratch*/
     static constexpr std::array kByRows = by_rows<Add>(std::make_integer_sequence<int, MatmulPlan::kMostNarrowRows>());
     for (std::int64_t batch = batches.begin; batch < batches.end; ++batch) {
       for (std::int64_t tile = tiles.begin; tile < tiles.end; ++tile) {
-        kByRows[plan.m - 1](plan, batch, index::tile_of<std::int64_t>(plan.n, kLanes, tile));
+        kByRows[plan.m - 1](plan, batch, index::tile_of<std::int64_t>(plan.n, plan.narrow_width(kLanes), tile));
       }
     }
   });

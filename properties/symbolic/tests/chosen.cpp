@@ -39,8 +39,8 @@ TEST(ChosenShapes, RarerPathsOfLayers) {
   prove_all({"conv 1,2,5,5 outputs=100 kernel=3 padding=1 fused=true", "weight-grad 300,3 outputs=3",
              "input-grad 3,3,8,12 outputs=5 kernel=4 stride=4 fused=true", "weight-grad 1100,20 outputs=20",
              "weight-grad 4200,130 outputs=1", "weight-grad 1,2,4,120 outputs=16 kernel=2 stride=25 padding=1",
-             "conv 1,1,1,80 stride=3", "conv 1,1,1,80 stride=4", "bias-grad 512,1,1,1",
-             "weight-grad 1,16,4,120 groups=16 kernel=2 stride=25 padding=1"});
+             "conv 5,3,2,3 outputs=2 kernel=3 padding=1", "conv 1,1,1,80 stride=3", "conv 1,1,1,80 stride=4",
+             "bias-grad 512,1,1,1", "weight-grad 1,16,4,120 groups=16 kernel=2 stride=25 padding=1"});
 }
 
 }  // namespace
