@@ -20,7 +20,7 @@ struct Extents {
   double copied_rows;  // Into the packed input, for one channel.
   double input_cells;
   double column_phases;
-  double inside;  // The share of the products that border regions do not leave out.
+  double formed;  // The share of the products that border regions do not leave out.
 
   double cells() const { return rows * columns; }
   double outputs() const { return cells() * phases; }
@@ -59,16 +59,16 @@ double packed_cycles(const Extents& image, const WeightMatrix& weights, bool sha
   const std::int64_t pairs = shares ? whole_panels / 2 : 0;
   const double steps = shares ? std::ceil(panels) - double(pairs) : panels;
   const double depth = double(weights.inputs * weights.taps);
-  return copy_cycles(image, weights) +
-         steps * 1.2 * depth * image.cells() * (rest == weights.outputs && rest <= 8 ? 1 : image.inside) +
-         panels * 8 * image.outputs();
+  const double formed = weights.outputs > 8 ? image.formed : 1;
+  return copy_cycles(image, weights) + steps * 1.2 * depth * image.cells() * formed + panels * 8 * image.outputs();
 }
 
 double direct_cycles(const Extents& image, const WeightMatrix& weights, bool shares) {
   // The last few vectors wait for their own additions.
   const double vectors = std::ceil((image.rows * (image.columns + image.halo) - image.halo) / 8) + (shares ? 3 : 1);
   const double depth = double(weights.inputs * weights.taps);
-  const double writing = image.phases * (image.rows * (3 + image.columns * (image.column_phases > 2 ? 2 : 0.25)) + 20);
+  const double cell_cycles = image.column_phases > 2 ? 2 : 0.25;  // Only two phases are interleaved in vectors.
+  const double writing = image.phases * (image.rows * (3 + image.columns * cell_cycles) + 20);
   return 150 + copy_cycles(image, weights) +
          double(weights.outputs) * ((shares ? 0.38 : 0.75) * depth * vectors + writing);
 }

@@ -155,12 +155,13 @@ void plan_planes(const Call& call, WeightGradPlan& plan, std::int64_t lanes, int
   plan.packed_floats = plan.channel_pitch;
 }
 
-// These are in half cycles for each position. A vector's product takes one, a step of the micro-kernel at least
-// six, and transposing a vector three.
+// These costs are half cycles for each position, fitted to drawn layers on a Zen 5. A vector's product takes one, a
+// step of the micro-kernel at least six, and transposing a vector about one for every three lanes.
 double vector_cost(std::int64_t columns) { return double(std::max<std::int64_t>(columns, 6) + 3); }
 
 double set_up_cost(const WeightGradPlan& plan) { return 1000 / double(plan.tiling.images.count * plan.positions()); }
 
+// The micro-kernel moves its pointers at the end of each row, which tells where rows are short.
 double cost_by_outputs(const WeightGradPlan& plan, std::int64_t lanes) {
   const double products =
       double(index::ceil_div(plan.group_outputs, lanes)) * vector_cost(plan.group_inputs * plan.taps());

@@ -198,13 +198,14 @@ void run(const Call& call, const ConstView& left, const Right& right, const floa
   if (plan.panel_stride == 0 && is_narrow(plan.m, plan.b, plan.n)) return run_narrow(call, plan);
   if (plan.panel_stride == 0 && has_few_rows(plan.a, plan.m, plan.b, plan.n, plan.k)) return run_few_rows(call, plan);
   // Packed weights of so few columns are one panel, which is a plain matrix.
-  const bool is_low = is_narrow(plan.n, plan.a.transposed(), plan.m);
-  if (!is_low && !has_few_rows(plan.b.transposed(), plan.n, plan.a, plan.m, plan.k)) return run_tiles(call, plan);
+  const bool is_narrow_transposed = is_narrow(plan.n, plan.a.transposed(), plan.m);
+  if (!is_narrow_transposed && !has_few_rows(plan.b.transposed(), plan.n, plan.a, plan.m, plan.k))
+    return run_tiles(call, plan);
   plan.a = std::exchange(plan.b, plan.a.transposed()).transposed();
   std::swap(plan.a_batches, plan.b_batches);
   std::swap(plan.m, plan.n);
   plan.is_transposed = true;
-  is_low ? run_narrow(call, plan) : run_few_rows(call, plan);
+  is_narrow_transposed ? run_narrow(call, plan) : run_few_rows(call, plan);
 }
 
 void run_with_row_bias(const Call& call, const ConstView& left, const Right& right, RowBias bias, float* output) {

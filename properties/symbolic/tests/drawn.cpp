@@ -125,7 +125,9 @@ PROPERTY(DrawnShapes, AdaptivePoolingAndItsGradient, 60) {
 // The indices are part of the case, as a shape is.
 PROPERTY(DrawnShapes, MaxPoolingGradient, 100) {
   const Shape result{draw(1, 4), draw_extent(12), draw_extent(20)};
-  const std::int64_t height = draw_extent(30), width = draw_extent(30);
+  const bool is_large = draw_one_in(4);  // Small planes go another way.
+  const std::int64_t height = is_large ? draw(23, 30) : draw_extent(30),
+                     width = is_large ? draw(23, 30) : draw_extent(30);
   NamedCase named("max_pool2d_grad " + commas(result) + " input_size=" + commas({result[0], height, width}));
   IndexTensor indices(result);
   std::mt19937_64 random(draw_seed());
