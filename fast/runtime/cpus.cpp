@@ -47,6 +47,19 @@ void add_openmp_places(void* library, Mask& mask) {
   }
 }
 
+Mask mask_of(const std::vector<int>& cpus, int avoided = kNoCpu) {
+  Mask mask{};
+  for (const int cpu : cpus) {
+    if (cpu != avoided || cpus.size() == 1) CPU_SET_S(cpu, sizeof mask, mask.data());
+  }
+  return mask;
+}
+
+// A refusal costs only speed.
+void set_affinity(std::thread& thread, const Mask& mask) {
+  pthread_setaffinity_np(thread.native_handle(), sizeof mask, mask.data());
+}
+
 bool openmp_may_bind() {
   return std::ranges::any_of(std::array{"OMP_PROC_BIND", "OMP_PLACES", "GOMP_CPU_AFFINITY", "KMP_AFFINITY"},
                              [](const char* name) { return std::getenv(name) != nullptr; });
@@ -71,14 +84,20 @@ std::vector<int> process_cpus() {
   return cpus.empty() ? all_cpus() : cpus;
 }
 
-void allow_cpus(std::thread& thread, const std::vector<int>& cpus) noexcept {
+void allow_cpus(std::thread& thread, const std::vector<int>& cpus) noexcept { set_affinity(thread, mask_of(cpus)); }
+
+int current_cpu() noexcept { return sched_getcpu(); }
+
+void avoid_cpu(std::thread& thread, const std::vector<int>& cpus, int before, int now) noexcept {
   Mask mask{};
-  for (const int cpu : cpus) CPU_SET_S(cpu, sizeof mask, mask.data());
-  pthread_setaffinity_np(thread.native_handle(), sizeof mask, mask.data());  // A refusal costs only speed.
+  pthread_getaffinity_np(thread.native_handle(), sizeof mask, mask.data());
+  if (CPU_EQUAL_S(sizeof mask, mask.data(), mask_of(cpus, before).data())) set_affinity(thread, mask_of(cpus, now));
 }
 #else
 std::vector<int> process_cpus() { return all_cpus(); }
 void allow_cpus(std::thread&, const std::vector<int>&) noexcept {}
+int current_cpu() noexcept { return kNoCpu; }
+void avoid_cpu(std::thread&, const std::vector<int>&, int, int) noexcept {}
 #endif
 
 }  // namespace samebits::fast

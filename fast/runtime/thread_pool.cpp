@@ -14,6 +14,7 @@
 #include <memory>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include "fast/runtime/cpus.hpp"
 #include "samebits/options.hpp"
@@ -57,6 +58,12 @@ class alignas(64) Helper {
       state_ = State::idle;
       return false;
     }
+  }
+
+  // Linux often wakes a thread on its waker's CPU though another is idle, above all in a virtual machine, and can leave
+  // it there for many milliseconds. So a reserved helper is kept off its caller's CPU.
+  void avoid(int cpu, const std::vector<int>& cpus) noexcept {
+    if (cpu != avoided_) avoid_cpu(thread_, cpus, std::exchange(avoided_, cpu), cpu);
   }
 
   void offer(const Job& job, int index) {
@@ -116,6 +123,7 @@ class alignas(64) Helper {
   std::atomic<State> state_{State::idle};
   const Job* job_ = nullptr;
   int index_ = 0;
+  int avoided_ = kNoCpu;
   std::thread thread_;
   std::mutex mutex_;
   std::condition_variable changed_;
@@ -162,11 +170,13 @@ const struct Lifetime {
 void run_on_pool(int count, const std::function<void(int)>& worker) noexcept {
   Job job(worker);
   if (Pool* threads = pool()) {
+    const int cpu = current_cpu();
     // Always in the same order, so that each share of a repeated job stays in one core's cache.
     for (Helper& helper : threads->helpers) {
       if (job.count >= std::min(count, kMaxThreads)) break;
       if (!helper.reserve()) continue;
       if (!helper.start(threads->cpus)) break;
+      helper.avoid(cpu, threads->cpus);
       job.helpers[job.count++] = &helper;
     }
   }

@@ -57,15 +57,20 @@ bool is_helped(
   return helped;
 }
 
-int own_cpu_count() {
+cpu_set_t own_cpus() {
   cpu_set_t mask;
   REQUIRE(sched_getaffinity(0, sizeof mask, &mask) == 0);
+  return mask;
+}
+
+int own_cpu_count() {
+  const cpu_set_t mask = own_cpus();
   return CPU_COUNT(&mask);
 }
 
-void bind_this_thread() {
+void bind_this_thread(int cpu = sched_getcpu()) {
   cpu_set_t mask{};
-  CPU_SET(sched_getcpu(), &mask);
+  CPU_SET(cpu, &mask);
   REQUIRE(sched_setaffinity(0, sizeof mask, &mask) == 0);
 }
 
@@ -116,13 +121,44 @@ TEST(Pool, LeavesTheJobToTheCallerWhileNoThreadCanStart) {
   });
 }
 
+// Binds the calling thread to each CPU in turn, and has a helper call `there` with that CPU.
+void from_each_cpu(const std::function<void(int)>& there) {
+  for (const int cpu : fast::process_cpus()) {
+    bind_this_thread(cpu);
+    REQUIRE(is_helped(60s, [&] { there(cpu); }));
+  }
+}
+
+TEST(Pool, KeepsItsThreadsOffTheCallersCpu) {
+  if (own_cpu_count() < 2) GTEST_SKIP() << "one core, so there is no other";
+  in_a_new_process([] {
+    REQUIRE(is_helped());
+    from_each_cpu([](int caller) {
+      const cpu_set_t mask = own_cpus();
+      REQUIRE(!CPU_ISSET(caller, &mask));
+    });
+  });
+}
+
+TEST(Pool, LeavesAThreadWhereSomeoneElseHasBoundIt) {
+  in_a_new_process([] {
+    REQUIRE(is_helped());
+    const int chosen = sched_getcpu();
+    std::async(std::launch::async, [chosen] {
+      bind_this_thread(chosen);
+      REQUIRE(is_helped(60s, [chosen] { bind_this_thread(chosen); }));
+    }).get();
+    from_each_cpu([chosen](int /*caller*/) { REQUIRE(own_cpu_count() == 1 && sched_getcpu() == chosen); });
+  });
+}
+
 TEST(DefaultThreads, AreTheProcesssCpusThoughTheFirstCallerIsBoundToOne) {
   in_a_new_process([] {
     const int cpus = own_cpu_count();
     std::async(std::launch::async, [cpus] {
       bind_this_thread();
       REQUIRE(default_threads() == std::min(cpus, fast::cpu_quota().value_or(kMaxThreads)));
-      REQUIRE(is_helped(60s, [cpus] { REQUIRE(own_cpu_count() == cpus); }));
+      REQUIRE(is_helped(60s, [cpus] { REQUIRE(own_cpu_count() == std::max(cpus - 1, 1)); }));
     }).get();
   });
 }
