@@ -131,6 +131,7 @@ template <class MultiplyAdd, int kRows, int kDepth>
 SAMEBITS_INLINE void add_k_block(const Product& product, std::int64_t first_k, float* sums) {
   const std::int64_t pitch = product.b.row_stride;
   const Range columns = product.columns;
+  const std::int64_t along = std::min(columns.size(), 16 * kCacheLineFloats);
   Floats a[kDepth][kRows];
   SAMEBITS_UNROLL for (int k = 0; k < kDepth; ++k) {
     SAMEBITS_UNROLL for (int row = 0; row < kRows; ++row) a[k][row] = broadcast(product.a[row][first_k + k]);
@@ -138,10 +139,11 @@ SAMEBITS_INLINE void add_k_block(const Product& product, std::int64_t first_k, f
   for (std::int64_t next = columns.begin; next < columns.end; next += kLanes, sums += kRows * kLanes) {
     const float* first =
         product.b.data + first_k * pitch + index::stepped_back<std::int64_t>(columns.end, kLanes, next);
-    // Each line of the next K block is asked for once.
+    // Each line is asked for once, a little way along its row or, from the row's end, in the next K block.
+    const std::int64_t ahead = along + (next + along < columns.end ? 0 : kDepth * pitch - columns.size());
     constexpr int kVectorsInLine = kCacheLineFloats / kLanes;
     SAMEBITS_UNROLL for (int k = 0; k < kDepth; k += kVectorsInLine) {
-      prefetch<Cache::l2>(first, (kDepth + k + next / kLanes % kVectorsInLine) * pitch);
+      prefetch(first, (k + next / kLanes % kVectorsInLine) * pitch + ahead);
     }
     MicroKernel<kRows, 1, MultiplyAdd> kernel;
     kernel.load_from(StridedRows{sums, kLanes});
