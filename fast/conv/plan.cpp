@@ -268,6 +268,13 @@ void run(const Call& call, const ConvGeometry& geometry, const WeightMatrix& wei
     const ConstView rows(buffers.input, {geometry.images, weights.inputs * weights.taps});
     return matmul::run(call, rows, matmul::Right::of(weights), buffers.bias, buffers.output);
   }
+  if (geometry.is_pointwise() && geometry.rows.input > 1) {
+    // No window spans two cells, so a plane may as well be one long row.
+    ConvGeometry flat = geometry;
+    flat.rows = {};
+    flat.columns = {.input = geometry.input_plane(), .output = geometry.input_plane()};
+    return run(call, flat, weights, buffers);
+  }
   if (try_pointwise(call, geometry, weights, buffers) || try_by_patches(call, geometry, weights, buffers)) return;
   const RouteChoice choice = choose_route(call, geometry, weights);
   if (try_exchanged(call, geometry, weights, buffers, choice.cycles)) return;

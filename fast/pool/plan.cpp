@@ -50,7 +50,7 @@ bool suits_strips(const Call& call, const Geometry& geometry) {
     return axis.kernel == kernel && axis.stride == stride && axis.dilation == 1 &&
            std::max(axis.pad_before, overhang) <= kernel / 2;
   };
-  const bool compiled = (kernel == 3 && stride <= 3) || (kernel == 5 && stride == 1) ||
+  const bool compiled = (kernel == 3 && stride <= 3) || ((kernel == 2 || kernel == 5) && stride == 1) ||
                         (kernel == stride && (kernel == 2 || kernel == 4));
   return compiled && is_common(geometry.rows) && is_common(geometry.columns) &&
          geometry.columns.windows >= least_strip_columns(call, geometry);

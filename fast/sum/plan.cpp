@@ -54,7 +54,9 @@ bool prefers_streams(const Call& call, const SumPlan& plan, std::int64_t runs) {
 }
 
 bool prefers_runs(const SumPlan& plan, std::int64_t runs) {
-  if (plan.pieces.rank() == 0) return runs >= std::min(plan.outputs, kRowsAtOnce);
+  // A short last run is added alone, which many outputs of few runs do not repay.
+  const bool has_loose_ends = plan.terms % plan.group != 0 && plan.outputs >= 2 * kRowsAtOnce;
+  if (plan.pieces.rank() == 0) return runs >= (has_loose_ends ? 3 * kRowsAtOnce : std::min(plan.outputs, kRowsAtOnce));
   return plan.outputs < kRowsAtOnce / 2 && runs > plan.outputs && kRowsAtOnce * plan.group <= kMostPackedFloats;
 }
 

@@ -231,6 +231,7 @@ void fold_tile(const PoolStripPlan& plan, const Tile& tile, float* scratch) {
   const Axis& axis = plan.geometry.columns;
   if (axis.stride == 4) return fold_blocks<4, 4>(plan, tile, scratch);
   if (axis.stride == 3) return fold_blocks<3, 3>(plan, tile, scratch);
+  if (axis.kernel == 2 && axis.stride == 1) return fold_blocks<2, 1>(plan, tile, scratch);
   if (axis.kernel == 2) return fold_blocks<2, 2>(plan, tile, scratch);
   if (axis.kernel == 5) return fold_blocks<5, 1>(plan, tile, scratch);
   if (axis.stride == 2) return fold_blocks<3, 2>(plan, tile, scratch);

@@ -49,7 +49,7 @@ void count_case_kinds(const PoolCase& pooling, const Operand& x, const Trace& tr
   count_kind("no planes", pooling.shape[0] == 0);
   count_kind("empty planes", pooling.shape[0] > 0 && x.plain.values.empty());
   const bool strips = ran(trace, "pool_strips");
-  for (const auto& [kernel, stride] : {std::pair(2, 2), {3, 2}, {3, 1}, {5, 1}, {3, 3}, {4, 4}}) {
+  for (const auto& [kernel, stride] : {std::pair(2, 1), {2, 2}, {3, 2}, {3, 1}, {5, 1}, {3, 3}, {4, 4}}) {
     count_kind(
         "strips " + list_text(Extents{kernel, stride}) + " with one that is at neither side",
         strips && pooling.window.kernel == kernel && pooling.window.stride == stride && pooling.pooled()[3] > 24);

@@ -60,7 +60,8 @@ inline PoolWindow draw_window() {
 
 // The windows that have kernels of their own.
 inline PoolWindow draw_common_window() {
-  const auto [kernel, stride] = draw_from<std::pair<int, int>>({{2, 2}, {3, 2}, {3, 1}, {5, 1}, {3, 3}, {4, 4}});
+  const auto [kernel, stride] =
+      draw_from<std::pair<int, int>>({{2, 1}, {2, 2}, {3, 2}, {3, 1}, {5, 1}, {3, 3}, {4, 4}});
   return {kernel, stride, draw_padding(kernel / 2), 1, draw_bool()};
 }
 
