@@ -88,16 +88,18 @@ void allow_cpus(std::thread& thread, const std::vector<int>& cpus) noexcept { se
 
 int current_cpu() noexcept { return sched_getcpu(); }
 
-void avoid_cpu(std::thread& thread, const std::vector<int>& cpus, int before, int now) noexcept {
+bool avoid_cpu(std::thread& thread, const std::vector<int>& cpus, int before, int now) noexcept {
   Mask mask{};
   pthread_getaffinity_np(thread.native_handle(), sizeof mask, mask.data());
-  if (CPU_EQUAL_S(sizeof mask, mask.data(), mask_of(cpus, before).data())) set_affinity(thread, mask_of(cpus, now));
+  if (!CPU_EQUAL_S(sizeof mask, mask.data(), mask_of(cpus, before).data())) return false;
+  set_affinity(thread, mask_of(cpus, now));
+  return true;
 }
 #else
 std::vector<int> process_cpus() { return all_cpus(); }
 void allow_cpus(std::thread&, const std::vector<int>&) noexcept {}
 int current_cpu() noexcept { return kNoCpu; }
-void avoid_cpu(std::thread&, const std::vector<int>&, int, int) noexcept {}
+bool avoid_cpu(std::thread&, const std::vector<int>&, int, int) noexcept { return false; }
 #endif
 
 }  // namespace samebits::fast

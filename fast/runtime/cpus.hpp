@@ -20,8 +20,8 @@ inline constexpr int kNoCpu = -1;
 int current_cpu() noexcept;
 
 // For a thread that was allowed all of `cpus` but `before`: allows it all but `now` instead, or all if there is just
-// one. A thread that someone else has bound since then stays as it is.
-void avoid_cpu(std::thread& thread, const std::vector<int>& cpus, int before, int now) noexcept;
+// one. False, with nothing done, if someone else has bound the thread since then.
+bool avoid_cpu(std::thread& thread, const std::vector<int>& cpus, int before, int now) noexcept;
 
 // How many CPUs' worth of time the process's control groups allow, rounded up; nothing if they set no limit.
 // `root` goes before every path that is read.

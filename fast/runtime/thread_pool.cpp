@@ -63,7 +63,8 @@ class alignas(64) Helper {
   // Linux often wakes a thread on its waker's CPU though another is idle, above all in a virtual machine, and can leave
   // it there for many milliseconds. So a reserved helper is kept off its caller's CPU.
   void avoid(int cpu, const std::vector<int>& cpus) noexcept {
-    if (cpu != avoided_) avoid_cpu(thread_, cpus, std::exchange(avoided_, cpu), cpu);
+    if (cpu == avoided_ || is_bound_by_another_) return;
+    is_bound_by_another_ = !avoid_cpu(thread_, cpus, std::exchange(avoided_, cpu), cpu);
   }
 
   void offer(const Job& job, int index) {
@@ -124,6 +125,7 @@ class alignas(64) Helper {
   const Job* job_ = nullptr;
   int index_ = 0;
   int avoided_ = kNoCpu;
+  bool is_bound_by_another_ = false;
   std::thread thread_;
   std::mutex mutex_;
   std::condition_variable changed_;

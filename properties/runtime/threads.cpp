@@ -143,7 +143,7 @@ TEST(Pool, KeepsItsThreadsOffTheCallersCpu) {
 TEST(Pool, LeavesAThreadWhereSomeoneElseHasBoundIt) {
   in_a_new_process([] {
     REQUIRE(is_helped());
-    const int chosen = sched_getcpu();
+    const int chosen = fast::process_cpus().back();
     std::async(std::launch::async, [chosen] {
       bind_this_thread(chosen);
       REQUIRE(is_helped(60s, [chosen] { bind_this_thread(chosen); }));
