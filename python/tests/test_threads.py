@@ -95,7 +95,8 @@ def test_openmps_binding_of_the_main_thread_does_not_hold_the_library_to_one_cor
         before = threads()
         samebits.conv2d(np.ones((4, 16, 96, 96), np.float32), np.ones((32, 16, 3, 3), np.float32), threads=2)
         (helper,) = threads() - before
-        print(len(os.sched_getaffinity(0)), samebits.default_threads(), os.sched_getaffinity(int(helper)) == cpus)
+        own = os.sched_getaffinity(0)
+        print(len(own), samebits.default_threads(), os.sched_getaffinity(int(helper)) == (cpus - own or cpus))
     """
     (unbound,) = run_script("import samebits; print(samebits.default_threads())")
     assert run_script(script, OMP_PROC_BIND="true", OMP_PLACES="threads") == ["1", unbound, "True"]
