@@ -212,7 +212,7 @@ void route_tiles(const Call& call, std::int64_t floats, const TileNests& nests, 
   plan.streaming = floats >= call.size(kStreamFromFloats) && plan.kernel != &kernels::permute_gather &&
                    (plan.dense_output || piece_floats >= 4 * kCacheLineFloats);
   const bool splits_lines = !plan.dense_output && plan.cell.total < kCacheLineFloats;
-  // So do columns that miss a multiple of the cache's whole period by a float or two.
+  // Columns also collide if they miss a multiple of the cache's whole period by a float or two.
   const std::int64_t pitch = nests.columns.innermost().stride, period = call.size(kCollidingFloats);
   const bool columns_collide = splits_lines && floats >= call.size(kStageFromFloats) &&
                                (pitch % period == 0 || (pitch > period && (pitch + 2) % (4 * period) <= 4));
