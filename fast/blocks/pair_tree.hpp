@@ -95,19 +95,33 @@ void push_rows(const StridedRows rows, const RowStack stack, const Step step, st
                        {stack.first + whole, stack.pitch}, step, kLanes);
 }
 
-// One tree whose leaves are neighbours in memory, level by level with lanes across the pairs. It works in place, and
-// `leaves` has room for two more vectors.
-SAMEBITS_INLINE float pair_tree_of_row(float* leaves, std::int64_t count) {
-  for (; count > 1; count = (count + 1) / 2) {
+// The tree of 1 to kMost leaves, where kMost is a power of two.
+template <int kMost>
+SAMEBITS_INLINE float small_tree_sum(const float* leaves, std::int64_t count) {
+  if constexpr (kMost == 1) {
+    return *leaves;
+  } else {
+    constexpr int kHalf = kMost / 2;
+    if (count <= kHalf) return small_tree_sum<kHalf>(leaves, count);
+    return add(small_tree_sum<kHalf>(leaves, kHalf), small_tree_sum<kHalf>(leaves + kHalf, count - kHalf));
+  }
+}
+
+// One tree whose leaves are neighbours in memory, level by level with lanes across the pairs. The levels go to `pairs`,
+// which may be `leaves`. Both have room for two more vectors.
+SAMEBITS_INLINE float pair_tree_of_row(const float* leaves, std::int64_t count, float* pairs) {
+  // The last levels stay in registers, since a vector waits long for a float that has just been stored into it.
+  constexpr int kLastLeaves = 8;
+  for (; count > kLastLeaves; count = (count + 1) / 2, leaves = pairs) {
     const float last = leaves[count - 1];
     for (std::int64_t at = 0; at + 1 < count; at += 2 * kLanes) {
       const Floats left = load(leaves + at);
       const Floats right = load(leaves + at + kLanes);
-      store(leaves + at / 2, add(evens(left, right), odds(left, right)));
+      store(pairs + at / 2, add(evens(left, right), odds(left, right)));
     }
-    if (count % 2 != 0) leaves[count / 2] = last;
+    if (count % 2 != 0) pairs[count / 2] = last;
   }
-  return leaves[0];
+  return small_tree_sum<kLastLeaves>(leaves, count);
 }
 
 SAMEBITS_TARGET_END

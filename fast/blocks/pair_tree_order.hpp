@@ -10,6 +10,9 @@
 
 namespace samebits::fast {
 
+// The most runs whose sums a kernel holds before any goes into a tree.
+inline constexpr std::int64_t kMostHeldRuns = 1024;
+
 // What becomes of a new sum: stack levels `top - 1` down to `into` are added to it in turn, and it goes to `into`.
 struct Step {
   int top;

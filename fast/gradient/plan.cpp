@@ -14,7 +14,7 @@ constexpr Tunable kColumnsPerTask{"bias_grad.task_columns", 1024, kCacheLineFloa
 // From this many runs of this length in a plane, its own tree costs little beside them.
 constexpr Tunable kFewestStreamedRuns{"bias_grad.streamed_runs", 4, 2};
 constexpr Tunable kShortestStreamedRun{"bias_grad.streamed_run", 64, 2};
-constexpr Tunable kPieceRuns{"bias_grad.piece_runs", BiasPlan::kMostStreamedRuns, 2};
+constexpr Tunable kPieceRuns{"bias_grad.piece_runs", kMostHeldRuns, 2};
 // A subtree of fewer terms for each channel would not repay its own row of results.
 constexpr Tunable kFewestTermsPerSubtree{"bias_grad.subtree_terms", 64, 2};
 

@@ -51,8 +51,6 @@ struct BiasPlan {
   // For `bias_grad_images`: the most images of a subtree that is summed at once, and the floats of one channel of it.
   static constexpr std::int64_t kImagesPerBatch = 4096;
   static constexpr std::int64_t kBatchPitch = kImagesPerBatch + 2 * kCacheLineFloats;
-  // For `bias_grad_streams`: the runs that are summed before any goes into a tree.
-  static constexpr std::int64_t kMostStreamedRuns = 1024;
 
   gradient::Tiling tiling;  // One row, with a column for each channel.
   const float* dy;

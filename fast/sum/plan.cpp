@@ -18,11 +18,11 @@ constexpr Tunable kBlockFloats{"sum.block_of_outputs", 4096, kRowsAtOnce};
 // The hardware fetches whole narrow rows for each thread that reads a part: two take 970 us for [65536, 64], and one
 // 540 (Zen 4).
 constexpr Tunable kNarrowestBlockFloats{"sum.narrowest_block", 256, kRowsAtOnce};
-constexpr Tunable kBlockRuns{"sum.block_of_runs", kMostBlockRuns, 4 * kRowsAtOnce};
+constexpr Tunable kBlockRuns{"sum.block_of_runs", kMostHeldRuns, 4 * kRowsAtOnce};
 // A part of fewer terms would not repay its own row of results.
 constexpr Tunable kFewestPartTerms{"sum.part", 64, 2};
 constexpr Tunable kLongRowFloats{"sum.long_row", 4096, 64};
-constexpr Tunable kShortestStreamedRun{"sum.streamed_run", 128, 2};
+constexpr Tunable kShortestStreamedRun{"sum.streamed_run", 64, 2};
 constexpr std::int64_t kMostPackedFloats = 1 << 16;
 // A sum is still finding its binade before this, and workers that speculate would guess wrong.
 constexpr Tunable kThreadedRowFloats{"sum.threaded_row", 1 << 19, 256};
@@ -48,9 +48,8 @@ bool prefers_speculation(const Call& call, const SumPlan& plan) {
 
 // Shorter runs are bound by arithmetic, and longer ones are streams already.
 bool prefers_streams(const Call& call, const SumPlan& plan, std::int64_t runs) {
-  return plan.pieces.rank() == 0 && plan.terms % plan.group == 0 && plan.group >= call.size(kShortestStreamedRun) &&
-         plan.group <= 8192 && runs <= kMostStreamedRuns && plan.outputs >= 3 * kRowsAtOnce && plan.kept.rank() == 1 &&
-         plan.kept[0].stride == plan.terms;
+  return plan.pieces.rank() == 0 && plan.group >= call.size(kShortestStreamedRun) &&
+         (runs > 1 || plan.group <= 8192) && plan.outputs * runs >= 3 * kRowsAtOnce;
 }
 
 bool prefers_runs(const SumPlan& plan, std::int64_t runs) {
@@ -89,12 +88,15 @@ Choice plan_runs(const Call& call, SumPlan& plan, int workers) {
   return {&kernels::sum_runs, plan.pieces.rank() == 0 ? 0 : kRowsAtOnce * plan.group};
 }
 
-// A task has an odd number of runs for each lane, which deals out evenly.
-Choice plan_streams(SumPlan& plan, int workers, std::int64_t runs) {
-  const std::int64_t task_runs = std::min(kMostBlockRuns, plan.outputs * runs / (workers == 1 ? 1 : 2 * workers));
-  const std::int64_t share = std::max<std::int64_t>((task_runs / kRowsAtOnce - 1) | 1, 3);
+Choice plan_streams(const Call& call, SumPlan& plan, int workers, std::int64_t runs) {
   plan.slots = plan.outputs;
+  plan.runs_per_block = call.size(kBlockRuns);
+  // An odd number of runs for each lane deals out evenly.
+  const std::int64_t task_runs =
+      std::min(plan.runs_per_block, plan.outputs * runs / (workers == 1 ? 1 : 2 * workers));
+  const std::int64_t share = std::max<std::int64_t>((task_runs / kRowsAtOnce - 1) | 1, 3);
   plan.slots_per_task = std::max<std::int64_t>(share * kRowsAtOnce / runs, 1);
+  share_out(plan, runs > share * kRowsAtOnce ? workers : 1, 1, index::ceil_div(2 * call.size(kTaskFloats), plan.group));
   return {&kernels::sum_streams, 0};
 }
 
@@ -156,7 +158,7 @@ void run_sum(const Call& call, const ConstView& input, std::uint64_t added_axes,
 
   const std::int64_t runs = index::ceil_div(plan.terms, plan.group);
   const Choice choice = [&] {
-    if (adds_innermost && prefers_streams(call, plan, runs)) return plan_streams(plan, workers, runs);
+    if (adds_innermost && prefers_streams(call, plan, runs)) return plan_streams(call, plan, workers, runs);
     if (adds_innermost && runs > 1 && prefers_runs(plan, runs)) return plan_runs(call, plan, workers);
     return plan_slots(call, plan, workers, adds_innermost);
   }();

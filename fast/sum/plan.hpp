@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 
+#include "fast/blocks/pair_tree_order.hpp"
 #include "fast/runtime/kernel.hpp"
 #include "fast/runtime/loop_nest.hpp"
 #include "fast/sum/segments.hpp"
@@ -33,7 +34,7 @@ struct SumPlan {
   std::int64_t group = 1;
   float start = 0.0F;  // For sum_lanes: the sum of the terms before these.
 
-  std::int64_t runs_per_block = 1;  // For sum_runs, which takes the pair tree of this many at once: a power of two.
+  std::int64_t runs_per_block = 1;  // Where lanes are runs, the pair tree of this many is taken at once: a power of two.
 
   std::int64_t part_terms = 1;
   std::int64_t parts = 1;
@@ -62,10 +63,6 @@ struct SumPlan {
   }
 };
 
-// The most runs whose sums a kernel holds at once.
-inline constexpr std::int64_t kMostBlockRuns = 1024;
-// An output with more runs than sum_streams takes makes long streams by itself.
-inline constexpr std::int64_t kMostStreamedRuns = 128;
 // Rows that are added side by side: enough independent chains to hide an addition's latency.
 inline constexpr std::int64_t kRowsAtOnce = 16;
 

@@ -88,7 +88,7 @@ void bias_grad_images(const BiasPlan& plan, std::int64_t task, float* scratch) {
       const float* const first =
           plan.dy + (block.images.begin + images.begin) * image_floats + channel * plan.positions;
       subtree[channel] =
-          pair_tree_of_row(leaves, make_leaves({first, image_floats}, images.size(), plan.positions, leaves));
+          pair_tree_of_row(leaves, make_leaves({first, image_floats}, images.size(), plan.positions, leaves), leaves);
     }
     push_leaves<1>(RowLeaves{{subtree, 0}}, stack, batches.push(), channels);
   }

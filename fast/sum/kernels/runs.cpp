@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "fast/blocks/pair_tree.hpp"
+#include "fast/blocks/streamed_runs.hpp"
 #include "fast/sum/kernels/add_rows.hpp"
 #include "fast/sum/plan.hpp"
 
@@ -33,26 +33,10 @@ SAMEBITS_INLINE void add_runs(const SumPlan& plan, const float* first, Interval 
   if (done < terms.size()) sums[full_runs] = add_serially(0.0F, source + done, terms.size() - done);
 }
 
-// The sums of as many of the runs in `terms` as can be dealt out in equal, odd shares, one to each lane; returns
-// their number. Each lane then reads one long stream, and an odd share keeps the streams in different cache sets.
-SAMEBITS_INLINE std::int64_t add_runs_in_streams(const SumPlan& plan, const float* first, Interval terms, float* sums) {
-  const SumPlan::Stretch stretch = plan.stretch_at(terms.begin, terms.end);
-  const std::int64_t share = (stretch.count / (kRowsAtOnce * plan.group) - 1) | 1;
-  if (share < 3) return 0;
-  std::int64_t offsets[kRowsAtOnce];
-  for (int lane = 0; lane < kRowsAtOnce; ++lane) offsets[lane] = lane * share * plan.group;
-  for (std::int64_t run = 0; run < share; ++run) {
-    float lane_sums[kRowsAtOnce] = {};
-    add_rows(first + stretch.offset + run * plan.group, offsets, kRowVectors, plan.group, 0, lane_sums);
-    for (int lane = 0; lane < kRowsAtOnce; ++lane) sums[lane * share + run] = lane_sums[lane];
-  }
-  return kRowsAtOnce * share;
-}
-
-// The sums of the runs in `terms`, which are at most kMostBlockRuns; returns their number.
+// The sums of the runs in `terms`, which are at most kMostHeldRuns; returns their number.
 std::int64_t add_block_of_runs(const SumPlan& plan, const float* first, Interval terms, float* packed, float* sums) {
-  std::int64_t runs = add_runs_in_streams(plan, first, terms, sums);
-  for (std::int64_t term = terms.begin + runs * plan.group; term < terms.end;) {
+  std::int64_t runs = 0;
+  for (std::int64_t term = terms.begin; term < terms.end;) {
     const Interval some{term, std::min(terms.end, term + kRowsAtOnce * plan.group)};
     add_runs(plan, first, some, packed, sums + runs);
     runs += some.end < terms.end ? kRowsAtOnce : index::ceil_div(some.size(), plan.group);
@@ -67,7 +51,7 @@ std::int64_t add_block_of_runs(const SumPlan& plan, const float* first, Interval
 void sum_runs(const SumPlan& plan, std::int64_t task, float* scratch) {
   const Interval outputs = plan.task_slots(task);
   const Interval terms = plan.task_terms(task);
-  float run_sums[kMostBlockRuns + 2 * kLanes] = {};
+  float run_sums[kMostHeldRuns + 2 * kLanes] = {};
   float levels[64 * kLanes];
   const RowStack stack{levels, kLanes};
   const std::int64_t block_terms = plan.runs_per_block * plan.group;
@@ -77,24 +61,23 @@ void sum_runs(const SumPlan& plan, std::int64_t task, float* scratch) {
       const std::int64_t term = terms.begin + tree.taken() * block_terms;
       const std::int64_t runs =
           add_block_of_runs(plan, first, {term, std::min(terms.end, term + block_terms)}, scratch, run_sums);
-      store(stack.level(tree.depth()), broadcast(pair_tree_of_row(run_sums, runs)));
+      store(stack.level(tree.depth()), broadcast(pair_tree_of_row(run_sums, runs, run_sums)));
       carry(stack, tree.push(), kLanes);
     }
     plan.output[plan.task_part(task) * plan.outputs + output] = canonical(*stack.level(0));
   }
 }
 
-// The outputs are rows of whole runs, one after another, so a task's runs are one block whatever rows they belong to.
-void sum_streams(const SumPlan& plan, std::int64_t task, float* scratch) {
+// The terms of each output lie in one piece, and the lanes take runs whatever output they belong to.
+void sum_streams(const SumPlan& plan, std::int64_t task, float* /*scratch*/) {
   const Interval outputs = plan.task_slots(task);
-  const std::int64_t runs = plan.terms / plan.group;
-  float run_sums[kMostBlockRuns];
-  add_block_of_runs(plan, plan.input + outputs.begin * plan.terms, {0, outputs.size() * plan.terms}, scratch, run_sums);
-  float row[kMostStreamedRuns + 2 * kLanes] = {};
-  for (std::int64_t output = 0; output < outputs.size(); ++output) {
-    std::copy_n(run_sums + output * runs, runs, row);
-    plan.output[outputs.begin + output] = canonical(pair_tree_of_row(row, runs));
-  }
+  const Interval terms = plan.task_terms(task);
+  float* next = plan.output + plan.task_part(task) * plan.outputs + outputs.begin;
+  const auto take = [&](float sum) { *next++ = canonical(sum); };
+  StreamedSums sums(plan.input + terms.begin, index::runs_of<std::int64_t>(1, terms.size(), plan.group),
+                    plan.runs_per_block, take);
+  for (std::int64_t output = outputs.begin; output < outputs.end; ++output) sums.add(plan.kept.offset_at(output));
+  sums.flush();
 }
 
 SAMEBITS_TARGET_END

@@ -73,7 +73,8 @@ PROPERTY(SumEquivalence, EveryKernelOnSevenWorkers, 1) {
     const Trace trace = compare_sum(x, {axes, false, SumOrder::grouped, group}).trace;
     REQUIRE(ran(trace, kernel) && trace.threads == 7);
   };
-  check("sum_runs", {1'700'000 + extra}, {0}, 100);
+  check("sum_runs", {1'700'000 + extra}, {0}, 50);
+  check("sum_streams", {1'700'000 + extra}, {0}, 100);
   check("sum_rows", {31, 19 + extra, 1'700'000 / 31 / (19 + extra) + 1}, {0, 2}, 256);
   check("sum_streams", {4400 + extra, 390}, {1}, 130);
   check("sum_columns", {341, 5000 + extra}, {0}, 7);
