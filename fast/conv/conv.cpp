@@ -8,6 +8,7 @@
 #include "fast/matmul/linear_shapes.hpp"
 #include "fast/permute/contiguous.hpp"
 #include "fast/simd/cache.hpp"
+#include "fast/sum/plan.hpp"
 
 namespace samebits::fast {
 
@@ -88,6 +89,7 @@ std::shared_ptr<const WeightStore> pack(const Call& call, const ConstView& weigh
   matrix.data = panels.data();
   matrix.packed = true;
   matrix.transposed = false;
+  matrix.are_finite = matrix.taps > 1 && are_surely_finite(call, panels.data(), floats);
   return std::make_shared<const WeightStore>(WeightStore{weight.shape(), matrix, std::move(panels)});
 }
 

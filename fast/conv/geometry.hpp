@@ -21,7 +21,10 @@ struct ConvAxis {
   bool is_covered() const {
     return output == 1 && kernel == input && pad_before == 0 && (dilation == 1 || kernel == 1);
   }
-  bool is_pointwise() const { return kernel == 1 && stride == 1 && output == input; }
+  bool is_pointwise() const { return stride == 1 && picks_cells(); }
+  // Whether the windows are the input's first cell and every `stride`-th after it.
+  bool picks_cells() const { return kernel == 1 && pad_before == 0 && output == (input - 1) / stride + 1; }
+  bool is_one_cell() const { return input == 1 && is_covered(); }
 };
 
 // A convolution that has been admitted: one group of one image passes `valid` and `supports_direct` under the widest
@@ -46,6 +49,15 @@ struct ConvGeometry {
   bool is_linear() const { return groups == 1 && rows.is_covered() && columns.is_covered(); }
   // Whether each output cell reads just the input cells at its own place.
   bool is_pointwise() const { return rows.is_pointwise() && columns.is_pointwise(); }
+
+  // The same layer, with a plane that is one column, or that no window spans, taken as one long row.
+  ConvGeometry as_one_row() const {
+    ConvGeometry flat = *this;
+    if (is_pointwise()) flat.columns = {.input = input_plane(), .output = input_plane()};
+    if (columns.is_one_cell()) flat.columns = rows;
+    if (is_pointwise() || columns.is_one_cell()) flat.rows = {};
+    return flat;
+  }
 
   Shape input_shape() const;
   Shape weight_shape() const;

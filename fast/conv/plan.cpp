@@ -7,6 +7,7 @@
 #include "fast/conv/patches.hpp"
 #include "fast/conv/pointwise.hpp"
 #include "fast/conv/route.hpp"
+#include "fast/conv/trim.hpp"
 #include "fast/matmul/plan.hpp"
 #include "fast/permute/contiguous.hpp"
 #include "fast/runtime/call.hpp"
@@ -35,8 +36,14 @@ constexpr Tunable kStreamingDepth{"conv.streaming_depth", 1024, 16};
 constexpr Tunable kTaskCells{"conv.task_cells", 1024, 32};
 constexpr Tunable kDirectTaskCells{"conv.direct_task_cells", 4096, 64};
 
+// A panel of tiny planes is a few cache lines in each image. With few k, more images than this are slow to write.
+constexpr std::int64_t kScatteredImages = 32;
+
 // An image of so few entries has too few vectors to hide the time that an addition takes.
 constexpr Tunable kJoinedEntries{"conv.joined_entries", 64, 16};
+
+// Planning the shuffles of a plane takes as long as packing some tens of planes row by row (Zen 5).
+constexpr Tunable kShuffledPlanes{"conv.shuffled_planes", 64, 1};
 
 // The bounds on a worker's scratch. Only a kernel of thousands of taps passes them, in proportion to its size.
 constexpr Tunable kPackedInputFloats{"conv.packed_input_floats", 128 << 10, 1 << 10};
@@ -97,6 +104,7 @@ class Planner {
     if (workers > 1) feed(workers);
     plan_.joins_images = joins_images();
     lay_out_indirection(rows_, columns_, plan_);
+    plan_.shuffles_input = shuffles_input();
     const std::int64_t border_cycles = call_.size(kBorderCyclesPerK) * (kBorderSetUpK + std::ssize(plan_.indirection));
     if (route_ == Route::packed && cycles > double(border_cycles)) lay_out_border_regions(rows_, columns_, plan_);
     return {tasks(), workers, lay_out_scratch()};
@@ -123,6 +131,16 @@ class Planner {
         rows_.subplanes_for(plan_.rows.cells.largest()) * columns_.subplanes_for(plan_.columns.cells.largest());
     return route_ == Route::direct && plan_.images.largest() > 1 &&
            channel_entries() <= subplanes * call_.size(kJoinedEntries);
+  }
+
+  bool shuffles_input() const {
+    const AxisPlan& columns = plan_.columns;
+    const std::int64_t planes = plan_.images.largest() * plan_.groups.largest() * weights().inputs;
+    const bool has_short_rows = columns.entries <= kCacheLineFloats * 3 / 4 && plan_.rows.input_extent > 1 &&
+                                (columns.entries != columns.input_extent || plan_.rows.input_step > 1);
+    const bool has_scalar_rows = columns.input_step > 2 && columns.entries <= 2 * kCacheLineFloats;
+    return route_ != Route::depthwise && !plan_.has_channels_last_input && (has_short_rows || has_scalar_rows) &&
+           planes >= call_.size(kShuffledPlanes);
   }
 
   std::int64_t panel_sums_floats() const {
@@ -166,6 +184,9 @@ class Planner {
     plan_.columns.cells.limit(cells / std::min<std::int64_t>(plan_.rows.cells.count, 4));
     plan_.rows.cells.limit(cells / plan_.columns.cells.largest());
     plan_.images.limit(cells / plane_cells());
+    if (plan_.panels.count > kFewPanels && plane_cells() < kCacheLineFloats) {
+      plan_.images.limit(std::max(kScatteredImages, weights().inputs * weights().taps / plane_cells()));
+    }
     choose_k_block();
     const auto sums_fit = [&] { return panel_sums_floats() <= sum_floats / 2; };
     const std::int64_t entries = call_.size(kPackedInputFloats) / (plan_.k_block_channels * plan_.entry_floats);
@@ -248,11 +269,8 @@ void run_as_gemm(const Call& call, const ConvGeometry& geometry, const WeightMat
 
 void run_channels_last(const Call& call, const ConvGeometry& geometry, const WeightMatrix& weights,
                        const Buffers& buffers) {
-  const auto picks_cells = [](const ConvAxis& axis) {
-    return axis.kernel == 1 && axis.pad_before + axis.pad_after == 0;
-  };
   const ConvAxis &rows = geometry.rows, &columns = geometry.columns;
-  if (buffers.has_channels_last_input && geometry.groups == 1 && picks_cells(rows) && picks_cells(columns)) {
+  if (buffers.has_channels_last_input && geometry.groups == 1 && rows.picks_cells() && columns.picks_cells()) {
     const std::int64_t channels = weights.inputs;
     const Contiguous picked(call, ConstView(buffers.input, {geometry.images, rows.output, columns.output, channels},
                                             {geometry.input_plane() * channels, rows.stride * columns.input * channels,
@@ -268,17 +286,12 @@ void run(const Call& call, const ConvGeometry& geometry, const WeightMatrix& wei
     const ConstView rows(buffers.input, {geometry.images, weights.inputs * weights.taps});
     return matmul::run(call, rows, matmul::Right::of(weights), buffers.bias, buffers.output);
   }
-  if (geometry.is_pointwise() && geometry.rows.input > 1) {
-    // No window spans two cells, so a plane may as well be one long row.
-    ConvGeometry flat = geometry;
-    flat.rows = {};
-    flat.columns = {.input = geometry.input_plane(), .output = geometry.input_plane()};
-    return run(call, flat, weights, buffers);
-  }
-  if (try_pointwise(call, geometry, weights, buffers) || try_by_patches(call, geometry, weights, buffers)) return;
-  const RouteChoice choice = choose_route(call, geometry, weights);
-  if (try_exchanged(call, geometry, weights, buffers, choice.cycles)) return;
-  run_route(call, geometry, weights, buffers, choice);
+  const ConvGeometry layer = geometry.as_one_row();
+  if (try_pointwise(call, layer, weights, buffers) || try_by_patches(call, layer, weights, buffers)) return;
+  const RouteChoice choice = choose_route(call, layer, weights);
+  if (try_trimmed(call, layer, weights, buffers, choice.cycles)) return;
+  if (try_exchanged(call, layer, weights, buffers, choice.cycles)) return;
+  run_route(call, layer, weights, buffers, choice);
 }
 
 }  // namespace samebits::fast::conv
@@ -295,13 +308,18 @@ std::string describe(const ConvPlan& plan) {
                 plan.rows.cells, "row_phases", plan.rows.phases, "columns", plan.columns.cells, "column_phases",
                 plan.columns.phases, "k_block_channels", plan.k_block_channels, "bundle", plan.bundle, "subplanes",
                 plan.rows.origins.size() * plan.columns.origins.size(), "joins_images", plan.joins_images,
-                "border_regions", plan.regions.size(), "prefetches_tensors", plan.prefetches_tensors,
-                "prefetches_weights", plan.prefetches_weights, "channels_last", plan.chain != nullptr, "fused",
-                plan.fused == Fused::yes);
+                "shuffles_input", plan.shuffles_input, "border_regions", plan.regions.size(), "prefetches_tensors",
+                plan.prefetches_tensors, "prefetches_weights", plan.prefetches_weights, "channels_last",
+                plan.chain != nullptr, "fused", plan.fused == Fused::yes);
 }
 
 std::string describe(const ExchangePlan& plan) {
   return fields("planes", plan.planes, "plane", Dims{plan.plane.height, plan.plane.width}, "reverses", plan.reverses);
+}
+
+std::string describe(const CellsPlan& plan) {
+  return fields("lines", plan.lines, "line_cells", plan.line.target, "shuffles", plan.shuffles.steps.size(), "scales",
+                plan.weights != nullptr);
 }
 
 std::string describe(const PackWeightsPlan& plan) { return fields("weights", plan.weights); }

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "fast/blocks/shuffle_table.hpp"
 #include "fast/conv/geometry.hpp"
 #include "fast/index/conv_shape.hpp"
 #include "fast/matmul/weights.hpp"
@@ -128,6 +129,7 @@ struct ConvPlan : conv::Buffers {
   // The packed input is `[row subplanes, column subplanes, images, K block's channels, row entries, column entries]`.
   // If the direct route joins small images into one sequence of entries, the channels come before them instead.
   bool joins_images = false;
+  bool shuffles_input = false;  // Whether its rows are short, and a task has enough planes to repay planning shuffles.
   std::int64_t entry_floats = 1;
   std::int64_t channel_floats = 0;
   std::int64_t image_floats = 0;
@@ -166,6 +168,23 @@ struct ExchangePlan {
   }
 };
 
+// Moves the cells of each plane to a plane of another size, as cells.hpp says. A task takes some lines of the planes.
+struct CellsPlan : conv::Buffers {
+  struct Floats {
+    std::int64_t source, target;
+  };
+
+  const float* input_end = nullptr;
+  const float* weights = nullptr;  // If not null, one for each channel.
+  std::int64_t channels = 1;
+  // Of a plane, of one of its lines, and of a piece of that. The last of each may be short.
+  Floats plane = {}, line = {}, piece = {};
+  Shuffles shuffles;             // Of a piece. What they leave out of it is +0.0,
+  std::int64_t moved_cells = 0;  // and so is what follows this much of a line.
+  std::int64_t plane_lines = 1;
+  Cut lines;
+};
+
 // A task packs one panel. Transposed weights have one tap.
 struct PackWeightsPlan {
   WeightMatrix weights;
@@ -174,6 +193,7 @@ struct PackWeightsPlan {
 
 std::string describe(const ConvPlan& plan);
 std::string describe(const ExchangePlan& plan);
+std::string describe(const CellsPlan& plan);
 std::string describe(const PackWeightsPlan& plan);
 
 #define SAMEBITS_KERNEL SAMEBITS_DECLARE_KERNEL

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "fast/chain/plan.hpp"
+#include "fast/conv/cells.hpp"
 #include "fast/matmul/plan.hpp"
 #include "fast/permute/contiguous.hpp"
 
@@ -13,15 +13,33 @@ namespace {
 // spend most of their time on transposing, so shorter planes will do.
 constexpr Tunable kFewestCells{"conv.pointwise_cells", 512, 4};
 
-// One product is the same in both orders, once +0.0 is added to it.
-void scale_planes(const Call& call, const Shape& shape, const WeightMatrix& weights, const Buffers& buffers) {
-  static constexpr float kZero = 0.0F;
-  const Shape by_plane{weights.groups, 1};
-  const Link links[] = {{LinkFunction::mul, ConstView(weights.data, by_plane, {weights.row_pitch(), 1})},
-                        {LinkFunction::add, ConstView(&kZero, {1})},
-                        {LinkFunction::add, ConstView(buffers.bias, by_plane)}};
-  run_chain(call, ConstView(buffers.input, shape), Chain(links, buffers.bias != nullptr ? 3 : 2),
-            View(buffers.output, shape));
+// A strided layer goes some images at a time, so that their picked cells stay in the cache.
+constexpr Tunable kPickedFloats{"conv.picked_floats", 1 << 18, 64};
+
+// A stride leaves a pointwise layer of the cells that it picks. The gradient of the others is +0.0.
+void run_picked(const Call& call, const ConvGeometry& geometry, const WeightMatrix& weights, const Buffers& buffers) {
+  const std::int64_t image = geometry.input_channels() * geometry.input_plane();
+  const std::int64_t picked_image = geometry.input_channels() * geometry.output_plane();
+  const std::int64_t other_image = geometry.output_channels() * geometry.output_plane();
+  // The weights are read again for each few images.
+  const std::int64_t room = std::max(call.size(kPickedFloats), 4 * weights.packed_floats());
+  Cut images{geometry.images};
+  images.limit(room / picked_image);
+  const Scratch picked(images.largest() * picked_image);
+  ConvGeometry strided = geometry, pointwise = geometry;
+  pointwise.rows = {};
+  pointwise.columns = {.input = geometry.output_plane(), .output = geometry.output_plane()};
+  for (std::int64_t piece = 0; piece < images.pieces; ++piece) {
+    const Range some = index::share_of(images.count, images.pieces, piece);
+    strided.images = pointwise.images = some.size();
+    if (weights.transposed) {
+      run(call, pointwise, weights, {buffers.input + some.begin * other_image, nullptr, picked.data()});
+      move_cells(call, strided, true, nullptr, {picked.data(), nullptr, buffers.output + some.begin * image});
+    } else {
+      move_cells(call, strided, false, nullptr, {buffers.input + some.begin * image, nullptr, picked.data()});
+      run(call, pointwise, weights, {picked.data(), buffers.bias, buffers.output + some.begin * other_image});
+    }
+  }
 }
 
 }  // namespace
@@ -29,12 +47,17 @@ void scale_planes(const Call& call, const Shape& shape, const WeightMatrix& weig
 bool try_pointwise(const Call& call, const ConvGeometry& geometry, const WeightMatrix& weights,
                    const Buffers& buffers) {
   const std::int64_t cells = geometry.input_plane();
-  if (!geometry.is_pointwise() || cells < std::min(call.size(kFewestCells), 64 + 4 * weights.inputs)) return false;
+  if (!geometry.rows.picks_cells() || !geometry.columns.picks_cells()) return false;
   const std::int64_t groups = weights.groups, outputs = weights.outputs, inputs = weights.inputs;
   if (outputs * inputs == 1) {
-    scale_planes(call, {geometry.images, groups, cells}, weights, buffers);
+    move_cells(call, geometry, weights.transposed, weights.data, buffers);
     return true;
   }
+  if (!geometry.is_pointwise()) {
+    run_picked(call, geometry, weights, buffers);
+    return true;
+  }
+  if (cells < std::min(call.size(kFewestCells), 64 + 4 * inputs)) return false;
   const ConstView planes(buffers.input, {geometry.images, groups, inputs, cells});
   const auto multiply = [&](const float* data, const Strides& strides) {
     matmul::run_with_row_bias(call, ConstView(data, {groups, outputs, inputs}, strides), matmul::Right::of(planes),

@@ -99,6 +99,8 @@ struct WeightGradPlan {
   gradient::Tiling tiling;
   const float* input;
   const float* dy;
+  const float* input_end;
+  const float* dy_end;
   std::int64_t group_inputs;
   std::int64_t group_outputs;
   std::int64_t groups;
@@ -131,6 +133,12 @@ struct WeightGradPlan {
   std::int64_t positions() const { return height.output_extent * width.output_extent; }
   std::int64_t position_step() const { return index::packed_cell<std::int64_t>(width.packed, 1, 0) * cell_pitch; }
   std::int64_t input_plane() const { return height.input_extent * width.input_extent; }
+  double cells_per_position() const {
+    return double(image_pitch) / double(cell_pitch * height.positions * width.positions);
+  }
+
+  // Lays out the packed input, and halves the K block until one channel of that has room in this many floats.
+  void fit_packed_input(std::int64_t floats);
 };
 
 struct MergePlan {
@@ -154,6 +162,14 @@ std::string describe(const MergePlan& plan);
 // Plans and runs the gradients of validated arguments. Every gradient here has at least one term.
 namespace samebits::fast::gradient {
 
+// Storing and merging a subtree's own gradient costs about as much as 20 positions.
+inline constexpr Tunable kFewestPositionsPerSubtree{"weight_grad.subtree_positions", 512, 2};
+
+// The estimates of the weight gradient's kernels are fitted to drawn layers on a Zen 5. These are the times of one
+// vector's product, and of transposing one float.
+inline constexpr double kProductNanoseconds = 0.23;
+inline constexpr double kTransposeNanoseconds = 0.11;
+
 // `[images, channels, rows, columns]`.
 struct Planes {
   std::int64_t images;
@@ -166,6 +182,10 @@ void run_bias_grad(const Call& call, const float* dy, const Planes& planes, std:
 
 void run_weight_grad(const Call& call, const float* input, const float* dy, const ConvGeometry& layer,
                      std::int64_t group, float* output);
+
+// The same on the kernels for convolutions, with the layer taken as it is.
+void run_windows(const Call& call, const float* input, const float* dy, const ConvGeometry& layer, const Runs& runs,
+                 float* output);
 
 // Writes the first `results` levels of the stack, after all `steps`, as rows of `elements` floats.
 void run_merge(const Call& call, std::span<const MergeStep> steps, std::int64_t elements, int results, float* output);

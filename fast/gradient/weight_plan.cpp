@@ -1,13 +1,13 @@
 #include <algorithm>
+#include <cmath>
 
-#include "fast/gradient/plan.hpp"
+#include "fast/gradient/run_plan.hpp"
 #include "fast/runtime/text.hpp"
 
 namespace samebits::fast::gradient {
 namespace {
 
-// Measured on Zen 4, whose second-level cache holds 1 MiB: 64@56x56 with 3x3 weights makes 50 products a nanosecond.
-constexpr std::int64_t kProductsPerNanosecond = 50;
+// Measured on Zen 4, whose second-level cache holds 1 MiB.
 constexpr Tunable kBlockPositions{"weight_grad.k_block", WeightGradPlan::kMostBlockPositions, 4};
 // A K block's packed input is read once for each panel, so it should stay in the second-level cache.
 constexpr Tunable kPackedFloats{"weight_grad.packed_floats", 48 << 10, 96};
@@ -20,38 +20,11 @@ constexpr std::int64_t kFewestColumns = 72;
 // An MR of 6 and an MR of 8 both divide this.
 constexpr std::int64_t kColumnMultiple = 24;
 constexpr Tunable kMostColumns{"weight_grad.task_columns", WeightGradPlan::kMostColumns, kColumnMultiple};
-constexpr Tunable kMostProductRows{"outer_product.task_rows", OuterProductPlan::kMostRows, 4};
-constexpr Tunable kMostProductColumns{"outer_product.task_columns", OuterProductPlan::kMostColumns, kCacheLineFloats};
-// Storing and merging a subtree's own gradient costs about as much as 20 positions.
-constexpr Tunable kFewestPositionsPerSubtree{"weight_grad.subtree_positions", 512, 2};
 // A strided copy goes cell by cell, at a quarter of the speed.
 constexpr std::int64_t kStridedCopyCost = 4;
 
 WindowAxis window_axis(const ConvAxis& axis) {
   return {axis.input, axis.output, axis.kernel, axis.stride, axis.dilation, axis.pad_before, axis.kernel};
-}
-
-// Whether many planes are mixed into one, cell by cell. The input and `dy` can then trade places to fill the lanes,
-// since a product does not depend on the order of its factors.
-bool is_single_projection(const ConvGeometry& layer) {
-  return layer.group_outputs == 1 && layer.group_inputs > 1 && layer.is_pointwise();
-}
-
-void run_outer_products(const Call& call, const float* input, const float* dy, const ConvGeometry& layer, int workers,
-                        float* output) {
-  constexpr std::int64_t kRowsAtOnce = OuterProductPlan::kMostRowsAtOnce;
-  OuterProductPlan plan;
-  plan.input = input;
-  plan.dy = dy;
-  Tiling& tiling = plan.tiling;
-  tiling.images = {layer.images, layer.images};
-  tiling.rows = even_blocks(layer.group_outputs, call.size(kMostProductRows), kRowsAtOnce);
-  tiling.columns = even_blocks(layer.group_inputs * layer.taps(), call.size(kMostProductColumns), kCacheLineFloats);
-  share_images(tiling, workers, call.size(kFewestPositionsPerSubtree));
-  share_blocks(tiling, tiling.rows, workers, kFewestRows / 2, kRowsAtOnce);
-  const std::int64_t k_blocks = index::ceil_div(tiling.images.size, OuterProductPlan::kBlockImages);
-  plan.stack_pitch = k_blocks > 1 ? (PairTree::most_waiting(k_blocks) + 1) * OuterProductPlan::kMostColumns : 0;
-  run_tiled(call, kernels::weight_grad_rows, plan, workers, plan.scratch_floats(), output);
 }
 
 // Gives each task at most `most` taps of a larger kernel.
@@ -99,14 +72,8 @@ void choose_k_block(WeightGradPlan& plan, std::int64_t most, std::int64_t packed
   plan.block_images = even_blocks(plan.tiling.images.size, std::max<std::int64_t>(most / plan.positions(), 1), 1).size;
   plan.height.positions = even_blocks(plan.height.output_extent, most_rows, 1).size;
   if (plan.positions() > most && run_rows <= most_rows) plan.height.positions = most_rows / run_rows * run_rows;
-  plan.width.positions = std::min(columns, most);
-  lay_out_packed_input(plan);
-  for (std::int64_t* extent : {&plan.block_images, &plan.height.positions, &plan.width.positions}) {
-    while (plan.channel_pitch > packed_floats && *extent > 1) {
-      *extent = index::ceil_div<std::int64_t>(*extent, 2);
-      lay_out_packed_input(plan);
-    }
-  }
+  plan.width.positions = columns <= most ? columns : most < plan.runs.length ? most : most - most % plan.runs.length;
+  plan.fit_packed_input(packed_floats);
 }
 
 bool reads_padding(const WindowAxis& axis) {
@@ -155,26 +122,25 @@ void plan_planes(const Call& call, WeightGradPlan& plan, std::int64_t lanes, int
   plan.packed_floats = plan.channel_pitch;
 }
 
-// These costs are half cycles for each position, fitted to drawn layers on a Zen 5. A vector's product takes one, a
-// step of the micro-kernel at least six, and transposing a vector about one for every three lanes.
-double vector_cost(std::int64_t columns) { return double(std::max<std::int64_t>(columns, 6) + 3); }
-
-double set_up_cost(const WeightGradPlan& plan) { return 1000 / double(plan.tiling.images.count * plan.positions()); }
-
-// The micro-kernel moves its pointers at the end of each row, which tells where rows are short.
-double cost_by_outputs(const WeightGradPlan& plan, std::int64_t lanes) {
-  const double products =
-      double(index::ceil_div(plan.group_outputs, lanes)) * vector_cost(plan.group_inputs * plan.taps());
-  const double short_rows = 10 * double(plan.group_inputs) / double(plan.width.output_extent);
-  return double(plan.groups) * (products + short_rows + set_up_cost(plan));
+// Each vector of planes is a task, and packs the input under its K blocks, halo included.
+double nanoseconds_by_planes(const Call& call, WeightGradPlan plan, std::int64_t lanes) {
+  plan_planes(call, plan, lanes, 1);
+  const double images = double(plan.tiling.images.count), taps = double(plan.taps());
+  const double position = kProductNanoseconds * std::max(taps, 8.0) +
+                          kTransposeNanoseconds * double(lanes) * (plan.cells_per_position() + 0.5);
+  const double image = double(plan.positions()) * position + 18 * double(plan.runs.count()) * std::ceil(taps / 9);
+  return double(plan.tiling.rows.blocks()) * (images * image + 265);
 }
 
-// Each vector of planes is a task, and packs the input under its K blocks, halo included.
-double cost_by_planes(const Call& call, WeightGradPlan plan, std::int64_t lanes) {
-  plan_planes(call, plan, lanes, 1);
-  const double cells = double(plan.image_pitch) / double(lanes * plan.height.positions * plan.width.positions);
-  return double(plan.tiling.rows.blocks()) *
-         (vector_cost(plan.taps()) + double(lanes) / 3 * (cells + 1) + set_up_cost(plan));
+double nanoseconds_by_outputs(const Call& call, WeightGradPlan plan, std::int64_t lanes) {
+  plan_outputs(call, plan, lanes, 1);
+  const Tiling& tiling = plan.tiling;
+  const double columns = double(tiling.columns.count), runs = double(tiling.images.count * plan.runs.count());
+  const double position =
+      kProductNanoseconds * std::max(columns, 6.0) + kTransposeNanoseconds * double(lanes * tiling.columns.blocks());
+  const double vector = double(tiling.images.count * plan.positions()) * position + 8 * runs * std::ceil(columns / 8);
+  return double(plan.groups * index::ceil_div(plan.group_outputs, lanes)) * vector +
+         4.6 * double(tiling.tasks()) * (runs + 50) + 0.4 * double(tiling.elements());
 }
 
 // Returns the floats of scratch that a task needs.
@@ -191,36 +157,21 @@ std::int64_t lay_out_scratch(WeightGradPlan& plan) {
          stack_floats;
 }
 
-// Saturates, since the weights and the positions may each number 2^40.
-std::int64_t count_products(const ConvGeometry& layer) {
-  const std::int64_t positions = layer.images * layer.output_plane();
-  const std::int64_t weights = layer.output_channels() * layer.group_inputs * layer.taps();
-  std::int64_t products = 0;
-  return __builtin_mul_overflow(positions, weights, &products) ? kMaxElements : std::min(products, kMaxElements);
-}
-
 }  // namespace
 
-void run_weight_grad(const Call& call, const float* input, const float* dy, const ConvGeometry& layer,
-                     std::int64_t group, float* output) {
-  const std::int64_t nanoseconds = count_products(layer) / kProductsPerNanosecond;
-  if (layer.is_linear()) return run_outer_products(call, input, dy, layer, call.workers_for(nanoseconds), output);
-
-  if (is_single_projection(layer)) {
-    ConvGeometry swapped = layer;
-    std::swap(swapped.group_inputs, swapped.group_outputs);
-    return run_weight_grad(call, dy, input, swapped, group, output);
-  }
-
+void run_windows(const Call& call, const float* input, const float* dy, const ConvGeometry& layer, const Runs& runs,
+                 float* output) {
   WeightGradPlan plan;
   plan.input = input;
   plan.dy = dy;
+  plan.input_end = input + layer.images * layer.input_channels() * layer.input_plane();
+  plan.dy_end = dy + layer.images * layer.output_channels() * layer.output_plane();
   plan.group_inputs = layer.group_inputs;
   plan.group_outputs = layer.group_outputs;
   plan.groups = layer.groups;
   plan.height = window_axis(layer.rows);
   plan.width = window_axis(layer.columns);
-  plan.runs = index::runs_of(layer.rows.output, layer.columns.output, group);
+  plan.runs = runs;
   plan.tiling.images = {layer.images, layer.images};
   plan.fused = call.fused();
   plan.shares_broadcasts = call.shares_broadcasts();
@@ -234,9 +185,12 @@ void run_weight_grad(const Call& call, const float* input, const float* dy, cons
   const auto& of_planes = has_few_planes ? kernels::weight_grad_few_planes : kernels::weight_grad_planes;
   const auto& of_outputs =
       plan.group_outputs <= narrow_lanes ? kernels::weight_grad_few_outputs : kernels::weight_grad_outputs;
-  const bool by_planes =
-      cost_by_planes(call, plan, call.lanes(of_planes)) < cost_by_outputs(plan, call.lanes(of_outputs));
-  const int workers = call.workers_for(by_planes ? 2 * nanoseconds : nanoseconds);
+  const double planes_time = nanoseconds_by_planes(call, plan, call.lanes(of_planes));
+  const double outputs_time = nanoseconds_by_outputs(call, plan, call.lanes(of_outputs));
+  const double nanoseconds = std::min(planes_time, outputs_time);
+  if (try_by_runs(call, plan, nanoseconds, output)) return;
+  const bool by_planes = planes_time < outputs_time;
+  const int workers = call.workers_for(static_cast<std::int64_t>(std::min(nanoseconds, 1e15)));
   const Kernel<WeightGradPlan>& kernel = by_planes ? of_planes : of_outputs;
   (by_planes ? plan_planes : plan_outputs)(call, plan, call.lanes(kernel), workers);
   const std::int64_t scratch_floats = lay_out_scratch(plan);
@@ -247,7 +201,16 @@ void run_weight_grad(const Call& call, const float* input, const float* dy, cons
 
 namespace samebits::fast {
 
-std::string describe(const OuterProductPlan& plan) { return describe(plan.tiling); }
+void WeightGradPlan::fit_packed_input(std::int64_t floats) {
+  gradient::lay_out_packed_input(*this);
+  for (std::int64_t* extent : {&block_images, &height.positions, &width.positions}) {
+    while (channel_pitch > floats && *extent > 1) {
+      *extent = index::ceil_div<std::int64_t>(*extent, 2);
+      gradient::lay_out_packed_input(*this);
+    }
+  }
+}
+
 std::string describe(const WeightGradPlan& plan) {
   return describe(plan.tiling) + ' ' +
          fields("k_block", Shape{plan.block_images, plan.height.positions, plan.width.positions}, "run_positions",

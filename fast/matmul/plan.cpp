@@ -80,6 +80,11 @@ bool is_narrow(std::int64_t rows, const Matrix& b, std::int64_t columns) {
   return rows <= MatmulPlan::kMostNarrowRows && columns <= 3 * (b.column_stride == 1 ? kPanelChannels : 1);
 }
 
+// With one vector of columns, a tile has too few sums to hide their additions, and with few k it is mostly set-up.
+bool is_tall(const Call& call, const MatmulPlan& plan) {
+  return plan.n <= call.lanes(kernels::matmul_narrow) && plan.b.column_stride == 1 && plan.k <= call.size(kDepth);
+}
+
 std::int64_t tasks_of(const MatmulPlan& plan) { return plan.batches.pieces * plan.rows.pieces * plan.tiles.pieces; }
 
 // Batches share nothing, and tiles share only A, which is read where it lies. Rows mostly come last.
@@ -117,7 +122,8 @@ void run_narrow(const Call& call, MatmulPlan& plan) {
   plan.rows.count = plan.m;
   plan.k_block = plan.k;
   plan.tiles.count = ceil_div(plan.n, plan.narrow_width(call.lanes(kernels::matmul_narrow)));
-  const double steps = double(plan.batches.count * plan.tiles.count) * double(plan.k + 8);
+  const double steps = double(plan.batches.count * plan.tiles.count) *
+                       double(ceil_div(plan.m, MatmulPlan::kMostNarrowRows)) * double(plan.k + 8);
   const int workers = share_out(call, steps * kAdditionNanoseconds, plan);
   call.run(kernels::matmul_narrow, plan, {tasks_of(plan), workers});
 }
@@ -200,7 +206,7 @@ void run(const Call& call, const ConstView& left, const Right& right, const floa
   // Packed weights of so few columns are one panel, which is a plain matrix.
   const bool is_narrow_transposed = is_narrow(plan.n, plan.a.transposed(), plan.m);
   if (!is_narrow_transposed && !has_few_rows(plan.b.transposed(), plan.n, plan.a, plan.m, plan.k))
-    return run_tiles(call, plan);
+    return is_tall(call, plan) ? run_narrow(call, plan) : run_tiles(call, plan);
   plan.a = std::exchange(plan.b, plan.a.transposed()).transposed();
   std::swap(plan.a_batches, plan.b_batches);
   std::swap(plan.m, plan.n);

@@ -100,11 +100,13 @@ struct MatmulPlan {
 
   Cut batches;
   Cut rows;
-  Cut tiles;  // Of NR columns; for few rows, of a panel; and for a narrow product, of a vector.
+  Cut tiles;  // Of NR columns; for few rows, of a panel; and for a narrow product, of a vector or two.
   std::int64_t k_block;
 
   // A narrow product takes columns that do not lie side by side one at a time.
-  std::int64_t narrow_width(std::int64_t lanes) const { return b.column_stride == 1 ? lanes : 1; }
+  std::int64_t narrow_width(std::int64_t lanes) const {
+    return b.column_stride != 1 ? 1 : m <= kMostMr ? 2 * lanes : lanes;
+  }
 
   // Scratch begins with a K block of A, if its rows are not contiguous.
   bool packs_a() const { return a.column_stride != 1; }

@@ -20,6 +20,7 @@ struct WeightMatrix {
   std::int64_t inputs = 1;
   std::int64_t taps = 1;
   std::int64_t row_gap = 0;  // What a strided view adds to the pitch of the first axis of `data`.
+  bool are_finite = false;   // Packing has seen that they are.
 
   std::int64_t row_pitch() const { return (transposed ? outputs : inputs) * taps + row_gap; }
   std::int64_t panels() const { return index::ceil_div(outputs, kPanelChannels); }

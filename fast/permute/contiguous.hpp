@@ -10,6 +10,9 @@ namespace samebits::fast {
 void copy_row_major(const Call& call, const float* first, const Shape& shape, const Strides& strides,
                     std::int64_t words, float* output);
 
+// The same for a part of a contiguous tensor that ends at `end`. Reading what lies between its floats is often quicker.
+void copy_part(const Call& call, const ConstView& part, const float* end, float* output);
+
 // An input for kernels that cannot follow strides: the caller's own memory if that is contiguous, or else a copy.
 // Make it after every check of the call, since the copy of a broadcast view can be large.
 template <class Element>

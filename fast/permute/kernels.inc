@@ -2,3 +2,4 @@
 SAMEBITS_KERNEL(permute, permute_transpose, PermutePlan, avx2)
 SAMEBITS_KERNEL(permute, permute_cells, PermutePlan, avx2)
 SAMEBITS_KERNEL(permute, permute_gather, PermutePlan, avx2)
+SAMEBITS_KERNEL(permute, permute_shuffle, PermutePlan, avx512)

@@ -34,7 +34,14 @@ void fast::copy_row_major(const Call& call, const float* first, const Shape& sha
   LoopNest nest;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) nest.append({shape[axis], strides[axis] * words});
   nest.append({words, 1});
-  run_permute(call, first, nest, is_dense(nest), output);
+  run_permute(call, first, nest, is_dense(nest), nullptr, output);
+}
+
+void fast::copy_part(const Call& call, const ConstView& part, const float* end, float* output) {
+  LoopNest nest;
+  const Strides strides = part.strides();
+  for (std::size_t axis = 0; axis < strides.size(); ++axis) nest.append({part.shape()[axis], strides[axis]});
+  run_permute(call, part.data(), nest, is_dense(nest), end, output);
 }
 
 Shape permute_shape(const Shape& input, const Axes& axes) {
@@ -52,7 +59,7 @@ void permute(const ConstView& input, const Axes& axes, const View& output, const
     write_strides(input, strides.data());
     LoopNest nest;
     for (const std::int64_t axis : resolved) nest.append({input.shape()[axis], strides[axis]});
-    run_permute(call, input.data(), nest, input.is_contiguous() || is_dense(nest), output.data());
+    run_permute(call, input.data(), nest, input.is_contiguous() || is_dense(nest), nullptr, output.data());
   });
 }
 

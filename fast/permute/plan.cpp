@@ -1,6 +1,7 @@
 #include "fast/permute/plan.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "fast/runtime/call.hpp"
 #include "fast/simd/cache.hpp"
@@ -31,6 +32,9 @@ constexpr Tunable kUnplannedFloats{"permute.unplanned", 128, 1};
 // Finding a tile costs as much as moving this many floats, so smaller ones give way to long gathered columns.
 constexpr std::int64_t kSmallestTileFloats = 64;
 constexpr Tunable kGatherFloats{"permute.gathered_column", 512, kSmallestTileFloats};
+// Planning shuffles takes a microsecond.
+constexpr Tunable kShuffleFromFloats{"permute.shuffle_from", 4096, 16};
+constexpr std::int64_t kFewestWordsPerShuffle = 3;
 constexpr Tunable kTaskFloats{"permute.task", 1 << 15, 16};
 // Tables this short stay on the stack.
 constexpr std::int64_t kShortTableEntries = 256;
@@ -158,6 +162,14 @@ void add_tile_loops(const LoopNest& nest, const AxisRoles& roles, PermutePlan& p
   for (int loop = 0; loop < plan.loop_count; ++loop) plan.tiles *= plan.loops[loop].count;
 }
 
+// Makes each tile one long column, a stretch of the output.
+void gather_rows(const Call& call, const LoopNest& nest, std::int64_t cell, AxisRoles& roles, PermutePlan& plan) {
+  roles.clear();
+  while (roles.rows.total * cell < call.size(kGatherFloats) && roles.grow_rows()) {
+  }
+  plan.rows = cut(roles.rows, nest, call.size(kGatherFloats) / cell);
+}
+
 // Chooses the kernel and the three sides of a tile.
 void shape_tiles(const Call& call, const LoopNest& nest, std::int64_t cell, AxisRoles& roles, PermutePlan& plan) {
   const std::int64_t side_floats =
@@ -171,10 +183,7 @@ void shape_tiles(const Call& call, const LoopNest& nest, std::int64_t cell, Axis
   const std::int64_t cells = roles.rows.total * roles.columns.total;
   if (cells * cell < kSmallestTileFloats || roles.columns.total * cell == 1) {
     // Each side has run into the other, as in [N, 3, 3] with its last two axes swapped, or no stride is 1.
-    roles.clear();
-    while (roles.rows.total * cell < call.size(kGatherFloats) && roles.grow_rows()) {
-    }
-    plan.rows = cut(roles.rows, nest, call.size(kGatherFloats) / cell);
+    gather_rows(call, nest, cell, roles, plan);
     if (cell == 1) plan.kernel = &kernels::permute_gather;
     return;
   }
@@ -249,6 +258,50 @@ void plan_tiles(const Call& call, std::int64_t floats, LoopNest& nest, TileNests
   add_tile_loops(nest, roles, plan);
 }
 
+void run_tiles(const Call& call, const PermutePlan& plan, std::int64_t floats) {
+  call.run(*plan.kernel, plan,
+           {.tasks = index::ceil_div(plan.tiles, plan.tiles_per_task),
+            .workers = call.workers_for(floats / kFloatsPerNanosecond),
+            .scratch_floats = 2 * plan.stage_floats()});
+}
+
+// False, with nothing written, unless neighbouring outputs have near inputs, whose cache lines no other tile needs.
+bool try_shuffles(const Call& call, const float* input, const float* end, const LoopNest& nest, float* output) {
+  PermutePlan plan;
+  AxisRoles roles(nest, 1);
+  gather_rows(call, nest, 1, roles, plan);
+  for (int axis = 0; axis < nest.rank(); ++axis) {
+    const std::int64_t stride = std::abs(nest[axis].stride);
+    if (roles.role(axis) == Role::outer && stride > 0 && stride < kCacheLineFloats) return false;
+  }
+  LoopNest rows;
+  nest_side(
+      roles.rows, nest, plan.rows.per_tile, [&](int axis) { return nest[axis].stride; }, rows);
+  if (plan.rows.per_tile > ShuffleTable::kMostShuffles * kCacheLineFloats) return false;
+  const Scratch memory(2 * plan.rows.per_tile);
+  const std::span offsets(reinterpret_cast<std::int64_t*>(memory.data()), plan.rows.per_tile);
+  rows.write_offsets(offsets.data());
+  ShuffleTable table(call.lanes(kernels::permute_shuffle));
+  for (const std::int64_t offset : offsets) table.add(offset);
+  plan.shuffles = table.take();
+  if (table.is_full() || plan.shuffles.words < kFewestWordsPerShuffle * std::ssize(plan.shuffles.steps)) return false;
+  plan.kernel = &kernels::permute_shuffle;
+  plan.input = input;
+  plan.input_end = end;
+  plan.output = output;
+  plan.tiles_per_task = index::ceil_div(call.size(kTaskFloats), plan.rows.per_tile);
+  add_tile_loops(nest, roles, plan);
+  run_tiles(call, plan, nest.steps());
+  return true;
+}
+
+// Whether tiles are small, or move single words or short cells without a transpose.
+bool is_awkward(const Call& call, const PermutePlan& plan) {
+  return plan.cell.total < 2 * kCacheLineFloats &&
+         (plan.columns.total == 1 ||
+          plan.rows.per_tile * plan.columns.per_tile * plan.cell.total < call.size(kGatherFloats));
+}
+
 }  // namespace
 
 std::string describe(const PermutePlan& plan) {
@@ -257,11 +310,16 @@ std::string describe(const PermutePlan& plan) {
 }
 
 // Stands for: permute_build.build
-void run_permute(const Call& call, const float* input, LoopNest& nest, bool is_dense, float* output) {
+void run_permute(const Call& call, const float* input, LoopNest& nest, bool is_dense, const float* end, float* output) {
   const std::int64_t floats = nest.steps();
+  if (is_dense) end = input + floats;
   PermutePlan plan;
   TileNests nests;
   plan_tiles(call, floats, nest, nests, plan);
+  if (end != nullptr && floats >= call.size(kShuffleFromFloats) && is_awkward(call, plan)) {
+    nest.append({plan.cell.total, 1});
+    if (try_shuffles(call, input, end, nest, output)) return;
+  }
 
   const std::int64_t entries = plan.rows.per_tile + plan.columns.per_tile;
   std::array<std::int64_t, kShortTableEntries> short_tables;
@@ -273,13 +331,9 @@ void run_permute(const Call& call, const float* input, LoopNest& nest, bool is_d
   plan.row_inputs = tables;
   plan.column_outputs = tables + plan.rows.per_tile;
   plan.input = input;
-  plan.input_end = is_dense ? input + floats : nullptr;
+  plan.input_end = is_dense ? end : nullptr;
   plan.output = output;
-
-  call.run(*plan.kernel, plan,
-           {.tasks = index::ceil_div(plan.tiles, plan.tiles_per_task),
-            .workers = call.workers_for(floats / kFloatsPerNanosecond),
-            .scratch_floats = 2 * plan.stage_floats()});
+  run_tiles(call, plan, floats);
 }
 
 }  // namespace samebits::fast

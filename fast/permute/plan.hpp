@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 
+#include "fast/blocks/shuffle_table.hpp"
 #include "fast/runtime/kernel.hpp"
 #include "fast/runtime/loop_nest.hpp"
 
@@ -45,7 +46,7 @@ struct PermutePlan {
 
   const Kernel<PermutePlan>* kernel = nullptr;
   const float* input = nullptr;
-  // Null unless the input is a permuted contiguous tensor, where a kernel may load words that it does not need.
+  // If not null, a kernel may load words that it does not need. Only `permute_shuffle` has one for an input with gaps.
   const float* input_end = nullptr;
   float* output = nullptr;
 
@@ -54,6 +55,7 @@ struct PermutePlan {
   TileSide cell;
   const std::int64_t* row_inputs = nullptr;      // Where each row of a tile starts in the input.
   const std::int64_t* column_outputs = nullptr;  // Where each column of a tile starts in the output.
+  Shuffles shuffles;                             // For `permute_shuffle`, in place of those two.
 
   std::int64_t adjoining_rows = 1;     // Rows follow each other in the input in stretches of this many.
   std::int64_t adjoining_columns = 1;  // And so do columns where they are built.
@@ -87,7 +89,8 @@ std::string describe(const PermutePlan& plan);
 
 class Call;
 
-// Plans and runs a copy of the floats that `nest` visits from `input`, in that order. `nest` is used up.
-void run_permute(const Call& call, const float* input, LoopNest& nest, bool is_dense, float* output);
+// Plans and runs a copy of the floats that `nest` visits from `input`, in that order. `nest` is used up. If they have
+// gaps that may be read, `end` is where those end, and otherwise null.
+void run_permute(const Call& call, const float* input, LoopNest& nest, bool is_dense, const float* end, float* output);
 
 }  // namespace samebits::fast

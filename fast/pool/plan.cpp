@@ -56,6 +56,11 @@ bool suits_strips(const Call& call, const Geometry& geometry) {
          geometry.columns.windows >= least_strip_columns(call, geometry);
 }
 
+// A strip of a few rows is mostly set-up. Planes of 2 x 40 or 4 x 20 take half as long with a lane each (Zen 5).
+bool has_short_strips(const Call& call, const Geometry& geometry) {
+  return geometry.rows.windows <= 4 && geometry.plane_windows() <= 8 * call.lanes(kernels::pool_small_planes);
+}
+
 void run_strips(const Call& call, PoolStripPlan plan, const Split& split) {
   const Axis& rows = plan.geometry.rows;
   const Axis& columns = plan.geometry.columns;
@@ -155,7 +160,8 @@ void run_pool(const Call& call, PoolPlan&& plan) {
   if (geometry.is_global() && !(small && geometry.plane_cells() < call.size(kFewGlobalCells)))
     return run_global(call, {plan}, split);
   if (!in_lanes) return run_scalars(call, plan);
-  if (suits_strips(call, geometry)) return run_strips(call, {plan}, split);
+  if (suits_strips(call, geometry) && !(small && has_short_strips(call, geometry)))
+    return run_strips(call, {plan}, split);
   if (small) return run_small_planes(call, plan, sweeping);
   run_planes(call, {plan}, split);
 }

@@ -51,6 +51,7 @@ SAMEBITS_INLINE Floats look_up(const float* table, Ints entries) {
   return _mm256_blendv_ps(_mm256_permutevar8x32_ps(load(table), __m256i(entries)),
                           _mm256_permutevar8x32_ps(load(table + kLanes), __m256i(entries)), __m256(entries > 7));
 }
+SAMEBITS_INLINE Floats pick(const float* window, Ints entries) { return look_up(window, entries); }
 
 SAMEBITS_INLINE Floats native_max(Floats a, Floats b) { return _mm256_max_ps(a, b); }
 SAMEBITS_INLINE Floats native_min(Floats a, Floats b) { return _mm256_min_ps(a, b); }

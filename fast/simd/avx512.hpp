@@ -40,6 +40,9 @@ SAMEBITS_INLINE Floats native_square_root(Floats value) { return _mm512_maskz_sq
 SAMEBITS_INLINE Floats look_up(const float* table, Ints entries) {
   return _mm512_maskz_permutexvar_ps(first_lanes(kLanes), __m512i(entries), load(table));
 }
+SAMEBITS_INLINE Floats pick(const float* window, Ints entries) {
+  return _mm512_permutex2var_ps(load(window), __m512i(entries), load(window + kLanes));
+}
 
 SAMEBITS_INLINE Floats evens(Floats a, Floats b) {
   return __builtin_shufflevector(a, b, 0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30);

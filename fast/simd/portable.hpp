@@ -68,6 +68,9 @@ SAMEBITS_INLINE Floats look_up(const float* table, Ints entries) {
   return Floats{table[entries[0]], table[entries[1]], table[entries[2]], table[entries[3]]};
 }
 
+// The same for a table of two vectors.
+SAMEBITS_INLINE Floats pick(const float* window, Ints entries) { return look_up(window, entries); }
+
 // Each gives `b` where the two are equal or either is NaN.
 SAMEBITS_INLINE Floats native_max(Floats a, Floats b) { return a > b ? a : b; }
 SAMEBITS_INLINE Floats native_min(Floats a, Floats b) { return a < b ? a : b; }

@@ -58,6 +58,7 @@ inline Floats look_up(const float* table, Ints entries) {
   for (int lane = 0; lane < kLanes; ++lane) result[lane] = table[entries[lane]];
   return result;
 }
+inline Floats pick(const float* window, Ints entries) { return look_up(window, entries); }
 
 inline Floats native_max(Floats a, Floats b) { return a > b ? a : b; }
 inline Floats native_min(Floats a, Floats b) { return a < b ? a : b; }

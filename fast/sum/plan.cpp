@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <bit>
+#include <span>
 
 #include "fast/permute/contiguous.hpp"
 #include "fast/runtime/call.hpp"
+#include "fast/simd/scalar.hpp"
+#include "samebits/sum.hpp"
 
 namespace samebits::fast {
 namespace {
@@ -48,8 +51,8 @@ bool prefers_speculation(const Call& call, const SumPlan& plan) {
 
 // Shorter runs are bound by arithmetic, and longer ones are streams already.
 bool prefers_streams(const Call& call, const SumPlan& plan, std::int64_t runs) {
-  return plan.pieces.rank() == 0 && plan.group >= call.size(kShortestStreamedRun) &&
-         (runs > 1 || plan.group <= 8192) && plan.outputs * runs >= 3 * kRowsAtOnce;
+  return plan.pieces.rank() == 0 && plan.group >= call.size(kShortestStreamedRun) && (runs > 1 || plan.group <= 8192) &&
+         plan.outputs * runs >= 3 * kRowsAtOnce;
 }
 
 bool prefers_runs(const SumPlan& plan, std::int64_t runs) {
@@ -92,8 +95,7 @@ Choice plan_streams(const Call& call, SumPlan& plan, int workers, std::int64_t r
   plan.slots = plan.outputs;
   plan.runs_per_block = call.size(kBlockRuns);
   // An odd number of runs for each lane deals out evenly.
-  const std::int64_t task_runs =
-      std::min(plan.runs_per_block, plan.outputs * runs / (workers == 1 ? 1 : 2 * workers));
+  const std::int64_t task_runs = std::min(plan.runs_per_block, plan.outputs * runs / (workers == 1 ? 1 : 2 * workers));
   const std::int64_t share = std::max<std::int64_t>((task_runs / kRowsAtOnce - 1) | 1, 3);
   plan.slots_per_task = std::max<std::int64_t>(share * kRowsAtOnce / runs, 1);
   share_out(plan, runs > share * kRowsAtOnce ? workers : 1, 1, index::ceil_div(2 * call.size(kTaskFloats), plan.group));
@@ -168,6 +170,16 @@ void run_sum(const Call& call, const ConstView& input, std::uint64_t added_axes,
            {index::ceil_div(plan.slots, plan.slots_per_task) * plan.parts, workers, choice.scratch_floats});
   // Runs of one give the parts' pair tree: a sum from +0.0 is never -0.0, so adding it to +0.0 changes nothing.
   if (plan.parts > 1) run_sum(call, ConstView(parts.data(), {plan.parts, plan.outputs}), 1, 1, output);
+}
+
+bool are_surely_finite(const Call& call, const float* values, std::int64_t count) {
+  float total = 0.0F;
+  if (count > kDefaultGroup) {
+    run_sum(call, ConstView(values, {count}), 1, kDefaultGroup, &total);
+  } else {
+    for (const float value : std::span(values, count)) total = add(total, value);
+  }
+  return is_finite(total);
 }
 
 }  // namespace samebits::fast

@@ -34,7 +34,8 @@ struct SumPlan {
   std::int64_t group = 1;
   float start = 0.0F;  // For sum_lanes: the sum of the terms before these.
 
-  std::int64_t runs_per_block = 1;  // Where lanes are runs, the pair tree of this many is taken at once: a power of two.
+  std::int64_t runs_per_block =
+      1;  // Where lanes are runs, the pair tree of this many is taken at once: a power of two.
 
   std::int64_t part_terms = 1;
   std::int64_t parts = 1;
@@ -81,6 +82,9 @@ class Call;
 
 // Adds `input`, which is not empty, over the axes whose bits are set in `added_axes`, in runs of `group`.
 void run_sum(const Call& call, const ConstView& input, std::uint64_t added_axes, std::int64_t group, float* output);
+
+// True only if each value is finite. It adds them up, so it is also false if that overflows.
+bool are_surely_finite(const Call& call, const float* values, std::int64_t count);
 
 // The strict sum of one very long row, on any number of workers.
 float sum_long_row(const Call& call, const float* terms, std::int64_t count);

@@ -99,6 +99,7 @@ void layers(Cases& cases) {
     layer(cases, {2, 384, 7, 7}, {384, 1, 7, 7}, {1, 3, 1, 384});
     layer(cases, {2, 6, 24, 25}, {20, 3, 1, 1}, {1, 0, 1, 2});  // A matrix product.
     layer(cases, {16, 8, 3, 3}, {16, 8, 15, 15}, {1, 12});      // The input and the weights trade places.
+    layer(cases, {2, 6, 24, 25}, {20, 6, 1, 1}, {2});           // Cells are picked.
     layer(cases, {2, 5, 12, 13}, {6, 5, 2, 4}, {1, {0, 1, 1, 2}}).with_value(kPadding, Word{1});
   }
 }
@@ -109,6 +110,7 @@ void some_layers(Cases& cases) {
   layer(cases, {4, 16, 28, 28}, {16, 16, 3, 3}, {1, 1});
   layer(cases, {2, 32, 28, 28}, {32, 1, 3, 3}, {1, 1, 1, 32});
   layer(cases, {2, 4, 30, 31}, {4, 1, 3, 3}, {1, 1, 1, 4});
+  layer(cases, {32, 1, 9, 10}, {2, 1, 3, 3}, {1, 1});  // A lane is a run.
 }
 
 void packed_layers(Cases& cases) {

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "fast/blocks/copy.hpp"
 #include "fast/blocks/rows.hpp"
 #include "fast/chain/kernels/tile.hpp"
 #include "fast/conv/kernels/gemm.hpp"
@@ -44,6 +45,10 @@ class CellSums {
       if (rows_join && width_ != width) close_gaps(sums + sums_address(image, 0, 0));
       for (std::int64_t row = 0; row < rows; ++row) {
         const float* const from = sums + sums_address(image, row, 0);
+        if (plan_.chain == nullptr && count == plane && plane < kLanes) {
+          write_planes(from, plane, biases, channels, first + image * image_pitch);
+          continue;
+        }
         if (plan_.chain == nullptr) {
           write_row(from, count, biases, channels, first + image * image_pitch + row * width, plane);
           continue;
@@ -127,6 +132,24 @@ class CellSums {
     } else {
       write_cells_of(sums, images, biases, channels, output, image_pitch);
     }
+  }
+
+  // Whole planes of less than a vector follow each other. They are put together first, since a store of part of a
+  // vector is slow when its line is not in the cache (Zen 5).
+  static SAMEBITS_INLINE void write_planes(const float* sums, std::int64_t cells, const float* biases,
+                                           std::int64_t channels, float* output) {
+    float planes[(kPanelChannels + 1) * kLanes];
+    for (std::int64_t channel = 0; channel < channels; channel += kLanes) {
+      Floats square[kLanes];
+      SAMEBITS_UNROLL for (int cell = 0; cell < kLanes; ++cell) {
+        square[cell] = cell < cells
+                           ? canonical(add(load(sums + cell * kPanelChannels + channel), load(biases + channel)))
+                           : Floats{};
+      }
+      transpose(square);
+      SAMEBITS_UNROLL for (int lane = 0; lane < kLanes; ++lane) store(planes + (channel + lane) * cells, square[lane]);
+    }
+    copy_floats(planes, output, channels * cells);
   }
 
   static SAMEBITS_INLINE void finish_four(const float* sums, const Floats* bias, Floats* columns) {

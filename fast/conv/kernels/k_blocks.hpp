@@ -73,11 +73,12 @@ SAMEBITS_INLINE void run_task(const ConvPlan& plan, std::int64_t number, float* 
   if (!begin_task(plan, task, scratch)) return;
   const WeightMatrix& weights = plan.weights;
   const Route route(plan, task, scratch);
+  const InputPacker packer(plan, task);
   TaskPrefetcher prefetcher;
   for (std::int64_t group = task.groups.begin; group < task.groups.end; ++group) {
     for (std::int64_t k_block = 0; k_block * plan.k_block_channels < weights.inputs; ++k_block) {
       const Range inputs = index::tile_of(weights.inputs, plan.k_block_channels, k_block);
-      pack_input(plan, task, group, inputs, scratch);
+      packer.pack(group, inputs, scratch);
       for (PanelBlock block{group, task.panels.begin, inputs}; block.panel < task.panels.end;
            block.panel += block.panels) {
         block.panels = bundle_at(plan, task, block.panel);

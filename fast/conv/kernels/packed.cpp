@@ -3,10 +3,11 @@
 // On the packed route, cells at the border leave out their products with the padding when the K block's weights are
 // finite. Such a product is a zero, and could change only the sign of a zero sum, which comes out as +0.0 in either
 // order. A cell that has added every product is the witness: had a weight been infinite or NaN, its sum would be too.
+// Packed weights that are known to be finite need none.
 
 #include <algorithm>
 
-#include "fast/blocks/packing.hpp"
+#include "fast/blocks/planes.hpp"
 #include "fast/conv/kernels/cell_sums.hpp"
 #include "fast/conv/kernels/k_blocks.hpp"
 
@@ -85,10 +86,11 @@ class PackedRoute : public CellSums {
   }
 
   void multiply_by_region(KBlock block, float* sums) const {
-    const std::int64_t witnesses = std::max(region_cells_[0], std::min(count_, kFewestRegionCells));
-    multiply_cells(block, cells_, witnesses, sums);
+    const bool is_known = plan_.weights.are_finite;
+    const std::int64_t witnesses = std::max(region_cells_[0], is_known ? 0 : std::min(count_, kFewestRegionCells));
+    if (witnesses > 0) multiply_cells(block, cells_, witnesses, sums);
     if (witnesses == count_) return;
-    if (!are_finite(sums + cells_->sums, block)) {
+    if (!is_known && !are_finite(sums + cells_->sums, block)) {
       return multiply_cells(block, cells_ + witnesses, count_ - witnesses, sums);
     }
     const std::int64_t inputs = block.depth / plan_.weights.taps;
@@ -123,18 +125,17 @@ class DepthwiseRoute : public CellSums {
     if (reads_only_padding()) return;
     const std::int64_t width = plan_.columns.input_extent;
     const std::int64_t plane = plan_.rows.input_extent * width;
+    const std::int64_t image_floats = plan_.weights.outputs * plane;
     const std::int64_t pitch = plan_.columns.entries * kPanelChannels;
     const std::int64_t rows = rows_.entries.size();
     const std::int64_t columns = columns_.entries.size();
     packed += rows_.entries.begin * pitch + columns_.entries.begin * kPanelChannels;
     for (std::int64_t lane = 0; lane < kPanelChannels; lane += kLanes) {
-      const LaneRows planes = LaneRows::of(StridedRows{first_input(channels), plane}, lane, channels.size());
+      const LanePlanes planes(LaneRows::of(StridedRows{first_input(channels), plane}, lane, channels.size()),
+                              plan_.input + plan_.images.count * image_floats);
       for (std::int64_t image = 0; image < task_.images.size(); ++image) {
-        const std::int64_t from = image * plan_.weights.outputs * plane;
-        float* const to = packed + image * plan_.image_floats + lane;
-        for (std::int64_t row = 0; row < rows; ++row) {
-          planes.pack(from + row * width, columns, StridedOutputRows{to + row * pitch, kPanelChannels});
-        }
+        pack_cells(planes, image * image_floats, {rows, columns, width, 1, pitch, kPanelChannels},
+                   packed + image * plan_.image_floats + lane);
       }
     }
   }

@@ -8,6 +8,7 @@
 
 #include "fast/blocks/copy.hpp"
 #include "fast/blocks/packing.hpp"
+#include "fast/blocks/shuffles.hpp"
 
 SAMEBITS_TARGET_BEGIN
 
@@ -138,7 +139,45 @@ void clear_padding(const ConvPlan& plan, const Task& task, float* packed) {
   }
 }
 
-void pack_input(const ConvPlan& plan, const Task& task, std::int64_t group, Range inputs, float* packed) {
+InputPacker::InputPacker(const ConvPlan& plan, const Task& task)
+    : plan_(plan), task_(task), table_(kLanes), shuffles_(plan.shuffles_input && plan_shuffles()) {}
+
+// Each subplane's copy runs from its first entry inside the input to its last.
+bool InputPacker::plan_shuffles() {
+  if (std::ssize(plan_.rows.origins) * std::ssize(plan_.columns.origins) > kMostSubplanes) return false;
+  const std::int64_t row_pitch = plan_.rows.input_step * plan_.columns.input_extent;
+  Shuffles* next = subplanes_;
+  for (const std::int64_t row_origin : plan_.rows.origins) {
+    const std::int64_t rows = InsidePart(plan_.rows, task_.rows.cells, row_origin).entries.size();
+    for (const std::int64_t column_origin : plan_.columns.origins) {
+      const std::int64_t columns = InsidePart(plan_.columns, task_.columns.cells, column_origin).entries.size();
+      for (std::int64_t row = 0; row < rows && columns > 0 && !table_.is_full(); ++row) {
+        if (row > 0) table_.add_zeros(plan_.columns.entries - columns);
+        for (std::int64_t at = 0; at < columns; ++at) table_.add(row * row_pitch + at * plan_.columns.input_step);
+      }
+      *next++ = table_.take();
+    }
+  }
+  return !table_.is_full();
+}
+
+void InputPacker::shuffle(const Shuffles& copy, const float* input, std::int64_t channels, float* subplane) const {
+  const ImageLayout layout = input_layout(plan_);
+  const float* const end = layout.at(plan_.images.count, 0, 0, 0);
+  CopyLoop inner{channels, layout.channel_pitch(), plan_.channel_floats};
+  CopyLoop outer{task_.images.size(), layout.image_pitch(), plan_.image_floats};
+  if (inner.count < 4) std::swap(inner, outer);
+  for (std::int64_t at = 0; at < outer.count; ++at) {
+    copy_planes_shuffled(copy, {input + at * outer.input_pitch, inner.input_pitch}, end,
+                         {subplane + at * outer.packed_pitch, inner.packed_pitch}, inner.count,
+                         [](std::int64_t /*plane*/) { return Unchanged(); });
+  }
+}
+
+void InputPacker::pack(std::int64_t group, Range inputs, float* packed) const {
+  const ConvPlan& plan = plan_;
+  const Task& task = task_;
+  std::int64_t number = 0;
   const ImageLayout layout = input_layout(plan);
   const std::int64_t channel = group * plan.weights.inputs + inputs.begin;
   for (const std::int64_t row_origin : plan.rows.origins) {
@@ -146,12 +185,15 @@ void pack_input(const ConvPlan& plan, const Task& task, std::int64_t group, Rang
     for (const std::int64_t column_origin : plan.columns.origins) {
       const InsidePart columns(plan.columns, task.columns.cells, column_origin);
       float* const subplane = std::exchange(packed, packed + plan.subplane_floats);
+      ++number;
       if (rows.entries.size() == 0 || columns.entries.size() == 0) continue;
       const float* const from = layout.at(task.images.begin, channel, rows.first_input, columns.first_input);
       float* const to = subplane + rows.entries.begin * plan.columns.entries + columns.entries.begin;
       const CopyLoop by_row{rows.entries.size(), plan.rows.input_step * layout.row_pitch(), plan.columns.entries};
       const CopyLoop by_image{task.images.size(), layout.image_pitch(), plan.image_floats};
-      if (plan.has_channels_last_input) {
+      if (shuffles_) {
+        shuffle(subplanes_[number - 1], from, inputs.size(), to);
+      } else if (plan.has_channels_last_input) {
         transpose_rows(plan, from, to, by_row, by_image, columns.entries.size(), inputs.size());
       } else {
         const CopyLoop by_channel{inputs.size(), layout.channel_pitch(), plan.channel_floats};

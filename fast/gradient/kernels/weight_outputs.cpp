@@ -32,13 +32,14 @@ void weight_grad_outputs(const WeightGradPlan& plan, std::int64_t task_number, f
                    plan.height.origin(k_block.rows.begin, task.first_tap.height) * plan.row_pitch +
                    plan.width.origin(k_block.columns.begin, task.first_tap.width);
     } else {
-      packed.pack(k_block, input);
+      packed.pack(k_block, plan.input, inputs);
     }
     for (std::int64_t panel = 0; panel < panels; ++panel) {
       const Range rows = index::tile_of(block.rows.size(), plan.panel_rows, panel);
       const std::int64_t pitch = index::round_up<std::int64_t>(rows.size(), kLanes);
       for (std::int64_t row = 0; row < pitch; row += kLanes) {
-        pack_dy(plan, k_block, LaneRows::of(dy, rows.begin + row, rows.end), task.packed_dy + row, pitch);
+        pack_dy(plan, k_block, {LaneRows::of(dy, rows.begin + row, rows.end), plan.dy_end}, task.packed_dy + row,
+                pitch);
       }
       if (pitch == kLanes) {
         add_to_panel<1, Input::shared>(task, panel, rows);

@@ -6,8 +6,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "fast/blocks/copy.hpp"
-#include "fast/blocks/packing.hpp"
+#include "fast/blocks/planes.hpp"
 #include "fast/gradient/k_block.hpp"
 
 SAMEBITS_TARGET_BEGIN
@@ -15,92 +14,27 @@ namespace {
 
 using namespace gradient;
 
-// Cells of a plane, and where their copies go. In floats.
-struct Rectangle {
-  std::int64_t rows;
-  std::int64_t columns;
-  std::int64_t row_step;
-  std::int64_t column_step;
-  std::int64_t row_pitch;
-  std::int64_t cell_pitch;
-};
-
-// Rows that follow each other are transposed as one, so that short ones fill whole vectors too.
-SAMEBITS_INLINE void pack_adjoining_rows(const LaneRows& planes, std::int64_t offset, const Rectangle cells,
-                                         float* target) {
-  const std::int64_t gap = cells.row_pitch - cells.columns * cells.cell_pitch;
-  std::int64_t left_in_row = cells.columns;
-  const auto put = [&](Floats cell) SAMEBITS_INLINED {
-    store(target, cell);
-    target += cells.cell_pitch;
-    const bool ends_row = --left_in_row == 0;
-    left_in_row = ends_row ? cells.columns : left_in_row;
-    target += ends_row ? gap : 0;
-  };
-  const std::int64_t end = offset + cells.rows * cells.columns;
-  for (; offset + kLanes <= end; offset += kLanes) {
-    Floats square[kLanes];
-    load_columns<kLanes>(planes.rows, offset, square);
-    SAMEBITS_UNROLL for (const Floats cell : square) put(cell);
-  }
-  if (offset == end) return;
-  Floats square[kLanes];
-  SAMEBITS_UNROLL for (int lane = 0; lane < kLanes; ++lane) square[lane] =
-      load_first(planes.rows[lane] + offset, end - offset);
-  transpose(square);
-  SAMEBITS_UNROLL for (int cell = 0; cell < kLanes; ++cell) {
-    if (offset + cell < end) put(square[cell]);
-  }
-}
-
-// From a plane for each lane. A packed cell is a vector. In a function of its own, the planes' addresses get registers.
-[[gnu::noinline]] inline void pack_cells(const LaneRows& source, std::int64_t offset, const Rectangle cells,
-                                         float* target) {
-  const LaneRows planes = source;
-  if (cells.column_step == 1 && cells.row_step == cells.columns && cells.columns % kLanes != 0 && cells.rows > 1) {
-    return pack_adjoining_rows(planes, offset, cells, target);
-  }
-  for (std::int64_t row = 0; row < cells.rows; ++row, offset += cells.row_step, target += cells.row_pitch) {
-    const StridedOutputRows panel{target, cells.cell_pitch};
-    if (cells.column_step == 1) {
-      planes.pack(offset, cells.columns, panel);
-    } else {
-      planes.pack_strided(offset, cells.column_step, cells.columns, panel);
-    }
-  }
-}
-
-// From one plane. A packed cell is a float.
-SAMEBITS_INLINE void pack_cells(const float* plane, std::int64_t offset, const Rectangle cells, float* target) {
-  const StridedRows source{plane + offset, cells.row_step};
-  for (std::int64_t row = 0; row < cells.rows; ++row, target += cells.row_pitch) {
-    if (cells.column_step == 1) {
-      copy_floats(source[row], target, cells.columns);
-    } else {
-      copy_strided(source[row], cells.column_step, target, cells.columns);
-    }
-  }
-}
-
 // The input under a K block, for some channels. The padding is written only when it moves.
 class PackedInput {
  public:
   PackedInput(const WeightGradPlan& plan, Size2 first_tap, std::int64_t channels, float* cells)
       : plan_(plan), first_tap_(first_tap), channels_(channels), cells_(cells) {}
 
-  // `source` is the first channel in image 0.
+  // `source` is channel 0 of image 0.
   template <class Source>
-  void pack(const KBlock& k_block, const Source& source) {
+  void pack(const KBlock& k_block, const Source& source, const Range channels) {
     const index::PackedAxis<std::int64_t>& down = plan_.height.packed;
     const index::PackedAxis<std::int64_t>& across = plan_.width.packed;
     const std::int64_t top = plan_.height.origin(k_block.rows.begin, first_tap_.height);
     const std::int64_t left = plan_.width.origin(k_block.columns.begin, first_tap_.width);
     const std::int64_t width = plan_.width.input_extent;
-    if (std::exchange(columns_begin_, k_block.columns.begin) != k_block.columns.begin) {
+    const bool columns_moved = std::exchange(columns_begin_, k_block.columns.begin) != k_block.columns.begin;
+    bool rows_moved = std::exchange(rows_begin_, k_block.rows.begin) != k_block.rows.begin || columns_moved;
+    const std::int64_t right = index::packed_source(across, left, across.segments - 1, across.cells - 1);
+    if (columns_moved && (left < 0 || right >= width || plan_.block_images > 1)) {
       std::fill_n(cells_, channels_ * plan_.channel_pitch, 0.0F);
-      rows_begin_ = k_block.rows.begin;
+      rows_moved = false;
     }
-    const bool rows_moved = std::exchange(rows_begin_, k_block.rows.begin) != k_block.rows.begin;
     for (std::int64_t row_segment = 0; row_segment < down.segments; ++row_segment) {
       const Range rows = index::cells_inside(down, top, row_segment, plan_.height.input_extent);
       const std::int64_t first_row = row_segment * down.cells;
@@ -111,7 +45,7 @@ class PackedInput {
       for (std::int64_t segment = 0; segment < across.segments && rows.size() > 0; ++segment) {
         const Range columns = index::cells_inside(across, left, segment, width);
         if (columns.size() == 0) continue;
-        pack_planes(k_block.images, source,
+        pack_planes(k_block.images, channels, source,
                     index::packed_source(down, top, row_segment, rows.begin) * width +
                         index::packed_source(across, left, segment, columns.begin),
                     {rows.size(), columns.size(), down.cell_source_step * width, across.cell_source_step,
@@ -132,11 +66,11 @@ class PackedInput {
   }
 
   template <class Source>
-  void pack_planes(const Range images, const Source& source, std::int64_t offset, const Rectangle cells,
-                   float* target) const {
+  void pack_planes(const Range images, const Range channels, const Source& source, std::int64_t offset,
+                   const Rectangle cells, float* target) const {
     const std::int64_t image_channels = plan_.groups * plan_.group_inputs;
     const std::int64_t plane = plan_.input_plane();
-    for (std::int64_t channel = 0; channel < channels_; ++channel, target += plan_.channel_pitch) {
+    for (std::int64_t channel = channels.begin; channel < channels.end; ++channel, target += plan_.channel_pitch) {
       for (std::int64_t image = images.begin; image < images.end; ++image) {
         pack_cells(source, index::batch_address(image_channels, plane, image, channel, offset), cells,
                    target + (image - images.begin) * plan_.image_pitch);
@@ -154,7 +88,7 @@ class PackedInput {
 };
 
 // Packs a K block of `dy` as one vector for each position, `pitch` apart. `planes` are those of image 0.
-inline void pack_dy(const WeightGradPlan& plan, const KBlock& k_block, const LaneRows& planes, float* target,
+inline void pack_dy(const WeightGradPlan& plan, const KBlock& k_block, const LanePlanes& planes, float* target,
                     std::int64_t pitch) {
   const std::int64_t channels = plan.groups * plan.group_outputs;
   const std::int64_t count = k_block.positions_per_image();

@@ -25,13 +25,17 @@ void weight_grad_planes(const WeightGradPlan& plan, std::int64_t task_number, fl
   }
   const Range outputs{planes.begin / plan.group_inputs, index::ceil_div(planes.end, plan.group_inputs)};
   const Range inputs{input_under(planes.begin), std::max(input_under(planes.begin), input_under(planes.end - 1)) + 1};
+  const LanePlanes input_planes(input, plan.input_end), dy_planes(dy, plan.dy_end);
   PackedInput packed(plan, task.first_tap, 1, task.packed_input);
   do {
-    task.next_operands = operands_after(plan, task.block, task.k_blocks, inputs, outputs, kTurns);
+    // Within a plane, packing fetches ahead by itself.
+    const bool ends_plane = task.k_blocks.following().first_position(plan) == 0;
+    task.next_operands =
+        ends_plane ? operands_after(plan, task.block, task.k_blocks, inputs, outputs, kTurns) : NextOperands();
     task.next_operands.take_turn();
-    packed.pack(task.k_blocks.current(), input);
+    packed.pack(task.k_blocks.current(), input_planes, {0, 1});
     task.next_operands.take_turn();
-    pack_dy(plan, task.k_blocks.current(), dy, task.packed_dy, kLanes);
+    pack_dy(plan, task.k_blocks.current(), dy_planes, task.packed_dy, kLanes);
     add_to_panel<1, Input::per_lane>(task, 0, {0, planes.size()});
   } while (task.k_blocks.advance());
 }

@@ -266,9 +266,51 @@ PROPERTY(ConvEquivalence, PointwiseLayers, 80) {
   note(layer.text());
   const Trace trace = forward_trace(layer, std::nullopt);
   input_grad_trace(layer, std::nullopt);
-  count_kind("planes are scaled", ran(trace, "chain_elements"));
+  count_kind("planes are scaled", ran(trace, "conv_cells"));
   count_kind("a shallow product for each group", ran(trace, "matmul_shallow") && layer.window.groups > 1);
   count_kind("a deep product", ran(trace, "matmul_tiles") && layer.inputs > 8);
+}
+
+PROPERTY(ConvEquivalence, KernelsOfOneCellWithAStride, 150) {
+  const Size2 plane =
+      draw_from<Size2>({{draw(1, 5), draw(1, 9)}, {draw(20, 90), draw(1, 12)}, {draw(1, 4), draw(300, 1200)}});
+  const Size2 stride{draw_up_to({1, 2, 5}), draw_up_to({2, 2, 5, 40, 700})};
+  const std::int64_t most = draw_up_to({1, 4});
+  const Layer layer{draw(1, 3),
+                    draw(1, most),
+                    draw(1, most),
+                    plane,
+                    1,
+                    {.stride = stride, .groups = draw(1, plane.width < 10 ? 40 : 2)}};
+  note(layer.text());
+  const bool is_moved = ran(forward_trace(layer, std::nullopt), "conv_cells");
+  REQUIRE(ran(input_grad_trace(layer, std::nullopt), "conv_cells") == is_moved);
+  count_kind("scaled", is_moved && layer.inputs * layer.outputs == 1);
+  count_kind("picked", is_moved && layer.inputs > 1);
+}
+
+// They are left out, unless a weight is not finite.
+PROPERTY(ConvEquivalence, TapsThatMeetOnlyPadding, 100) {
+  const Size2 half{draw(1, 2), draw(0, 2)}, dilation{draw_up_to({1, 3}), draw_up_to({1, 3})};
+  const Layer layer{
+      draw(4, 20),
+      draw_up_to({1, 5}),
+      draw_up_to({1, 5, 20}),
+      {draw_up_to({1, 2}), draw_up_to({1, 2, 20})},
+      {2 * half.height + 1, 2 * half.width + 1},
+      {draw_up_to({1, 2}), {half.height * dilation.height, half.width * dilation.width}, dilation, draw(1, 2)}};
+  note(layer.text());
+  std::vector<float> weights = draw_values(ValueKind::normal, element_count(layer.weight_shape()));
+  const bool is_finite = !draw_one_in(3);
+  if (!is_finite) weights[draw_bool() ? 0 : draw(0, std::ssize(weights) - 1)] = draw_from({INFINITY, NAN});
+  const Operand w(layer.weight_shape(), weights), bias(layer.bias_shape());
+  const auto is_trimmed = [](const Outcome& outcome) {
+    REQUIRE(!outcome.rejected);
+    return ran(outcome.trace, "permute_shuffle");
+  };
+  count_kind("forward", is_trimmed(compare_forward(Operand(layer.input_shape()), w, &bias, layer.window)));
+  count_kind("gradient", is_trimmed(compare_input_grad(Operand(layer.output_shape()), w, layer.plane, layer.window)));
+  count_kind("not finite", !is_finite);
 }
 
 PROPERTY(ConvEquivalence, InputGradientOfPatches, 60) {

@@ -288,6 +288,42 @@ PROPERTY(WeightGradientEquivalence, WindowsThatLieFarApart, 40) {
   count_kernels(compare_wide_weights(layer));
 }
 
+PROPERTY(WeightGradientEquivalence, FewWeightsAndManyRuns, 150) {
+  const Size2 output =
+      draw_from<Size2>({{draw(1, 9), draw(1, 9)}, {draw(20, 90), draw(1, 9)}, {draw(1, 4), draw(100, 600)}});
+  Layer layer = draw_layer(output, {draw(1, 3), draw(1, 4)});
+  layer.images = draw(1, 3000 / layer.positions() + 1);
+  layer.spec.window.groups = draw_up_to({1, 3});
+  layer.group_inputs = draw_up_to({1, 3, 10});
+  layer.group_outputs = draw_up_to({2, 5, 10});
+  const bool by_runs = ran(compare_wide_weights(layer), "weight_grad_runs");
+  const bool is_padded = layer.spec.window.padding.left > 0 && layer.spec.window.padding.bottom > 0;
+  count_kind("runs of one image fill the lanes", by_runs && layer.images <= 2 && is_padded);
+  count_kind("runs within a row", by_runs && layer.spec.group < output.width && is_padded);
+  count_kind("a run for each image", by_runs && layer.spec.group >= layer.positions());
+  count_kind("groups", by_runs && layer.groups() > 1);
+  count_kind("a stride", by_runs && layer.spec.window.stride.width > 1);
+}
+
+// Their gradient is +0.0, or NaN if a `dy` of that output is not finite.
+PROPERTY(WeightGradientEquivalence, TapsThatMeetOnlyPadding, 100) {
+  const Size2 plane{draw_up_to({1, 2}), draw_up_to({1, 2, 9})}, half{draw(1, 3), draw(0, 3)};
+  Layer layer{draw(1, 4), draw(1, 3), draw(1, 9), plane, plane};
+  layer.spec = {.kernel = {2 * half.height + 1, 2 * half.width + 1},
+                .window = {.padding = {half.height, half.width}, .groups = draw(1, 2)},
+                .group = draw_group(plane)};
+  layer.fused = draw_fused();
+  layer.note_window();
+  std::vector<float> dy = draw_values(ValueKind::normal, element_count(layer.dy_shape()));
+  const bool is_finite = !draw_one_in(3);
+  if (!is_finite) dy[draw(0, std::ssize(dy) - 1)] = draw_from({INFINITY, NAN});
+  const Outcome outcome =
+      compare_weights(operand(layer.input_shape(), ValueKind::normal), Operand(layer.dy_shape(), dy), layer);
+  REQUIRE(!outcome.rejected);
+  count_kind("left out", ran(outcome.trace, "conv_cells"));
+  count_kind("not finite", !is_finite);
+}
+
 // The input and `dy` trade places.
 PROPERTY(WeightGradientEquivalence, ProjectionsToOnePlane, 100) {
   const Size2 plane{draw(1, 20), draw(2, 20)};

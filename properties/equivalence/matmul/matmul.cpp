@@ -55,6 +55,7 @@ PROPERTY(MatmulEquivalence, AnyExtentsAndValues, 300) {
   count_kind("few columns", few && rows > 4);
   count_kind("narrow", ran(outcome.trace, "matmul_narrow"));
   count_kind("narrow, of more than four rows", ran(outcome.trace, "matmul_narrow") && rows > 4 && columns > 8);
+  count_kind("narrow and tall", ran(outcome.trace, "matmul_narrow") && rows > 16 && columns > 8);
   count_kind("tiles", ran(outcome.trace, "matmul_tiles"));
   count_kind("shallow", ran(outcome.trace, "matmul_shallow"));
   count_kind("nothing to add", depth == 0 && rows * columns > 0);
@@ -84,6 +85,7 @@ PROPERTY(MatmulEquivalence, ProductsOfManyTasksAndKBlocks, 1) {
   REQUIRE(workers_on({3, 20 + more, 5}, {3, 5, 2100 + more}) == 7);
   REQUIRE(workers_on({2, 21}, {21, 4100 + more}) == 7);
   REQUIRE(workers_on({700 + more, 37}, {37, 3}) == 7);
+  REQUIRE(workers_on({700 + more, 3}, {3, 7}) == 7);
 }
 
 PROPERTY(MatmulEquivalence, AnyShapesAreTakenOrRejectedAlike, 300) {

@@ -72,6 +72,17 @@ PROPERTY(PermuteEquivalence, ShortAxesBetweenLongOnes, 120) {
                .rejected);
 }
 
+PROPERTY(PermuteEquivalence, ManyTinyBlocks, 60) {
+  const Extents shape{draw(1, 4), draw(1, 90), draw(2, 5), draw(2, 5), draw(1, 3)};
+  Extents axes = draw_permutation(3);
+  for (std::int64_t& axis : axes) axis += 2;
+  const std::int64_t first = draw(0, 1);
+  axes.insert(axes.begin(), {first, 1 - first});
+  const Outcome outcome = compare_permute({shape, distinct_words(element_count(shape))}, axes);
+  REQUIRE(!outcome.rejected);
+  count_kind("shuffled", ran(outcome.trace, "permute_shuffle"));
+}
+
 // The mirror needs seconds for each tensor past the cache, so these are compared with an odometer, which the next
 // property holds to the mirror.
 reference::Tensor odometer_permute(const reference::Tensor& x, const Extents& axes) {

@@ -35,6 +35,22 @@ TEST(ChosenShapes, PointwiseLayersAndShallowProducts) {
              "matmul 70,9 other=9,2 transposed=input"});
 }
 
+TEST(ChosenShapes, ShuffledCellsAndTapsThatAreLeftOut) {
+  prove_all({"permute 500,3,3 axes=0,2,1", "conv2d 2,40,3,5 weight=40,1,1,1 bias=40 groups=40 stride=2",
+             "input-grad 1,2,5,1100 outputs=3 kernel=1 stride=2", "input-grad 1,2,3,1300 kernel=1 stride=600 groups=2",
+             "conv 1,2,3,1100 outputs=3 kernel=1 stride=2", "conv 9,8,5,3 outputs=2 kernel=3 stride=2 padding=1",
+             "conv 9,3,1,40 outputs=5 kernel=3 padding=1 fused=true",
+             "input-grad 9,3,40,1 outputs=5 kernel=3 padding=1",
+             "weight-grad 3,4,1,9 outputs=5 kernel=3 padding=1 fused=true", "matmul 45,3 other=3,7"});
+}
+
+TEST(ChosenShapes, WeightGradientsWithALaneForEachRun) {
+  prove_all({"weight-grad 33,1,4,5 outputs=3 kernel=3 padding=1 fused=true",
+             "weight-grad 17,2,2,300 outputs=1 kernel=1",
+             "weight-grad 1,1,40,30 outputs=2 kernel=3 stride=2 padding=1 group=7",
+             "weight-grad 32,2,3,4 kernel=2 groups=2", "weight-grad 32,1,3,9 outputs=2 kernel=1,7"});
+}
+
 TEST(ChosenShapes, RarerPathsOfLayers) {
   prove_all({"conv 1,2,5,5 outputs=100 kernel=3 padding=1 fused=true", "weight-grad 300,3 outputs=3",
              "input-grad 3,3,8,12 outputs=5 kernel=4 stride=4 fused=true", "weight-grad 1100,20 outputs=20",
