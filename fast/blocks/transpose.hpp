@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "fast/blocks/copy.hpp"
 #include "fast/blocks/rows.hpp"
 #include "fast/index/partition.hpp"
 #include "fast/simd/simd.hpp"
@@ -105,6 +106,19 @@ SAMEBITS_INLINE void transpose_few_rows(const Rows& rows, std::int64_t row, cons
         block, [&](int lane, Quad words) SAMEBITS_INLINED { store_quad<kRows>(columns[column + lane] + row, words); });
     moved(kRows * kLanes);
   }
+}
+
+// Transposes `count < kLanes` vectors, which `vector(i)` gives, into `rows <= kLanes` rows that follow each other. They
+// are put together first, since a store of part of a vector is slow when its line is not in the cache (Zen 5).
+template <class Vector>
+SAMEBITS_INLINE void transpose_to_short_rows(std::int64_t count, const Vector& vector, std::int64_t rows,
+                                             float* output) {
+  Floats square[kLanes];
+  SAMEBITS_UNROLL for (int at = 0; at < kLanes; ++at) square[at] = at < count ? vector(at) : Floats{};
+  transpose(square);
+  float joined[kLanes * kLanes];
+  SAMEBITS_UNROLL for (int row = 0; row < kLanes; ++row) store(joined + row * count, square[row]);
+  copy_floats(joined, output, rows * count);
 }
 
 // A matrix of any size.

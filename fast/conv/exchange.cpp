@@ -62,7 +62,8 @@ bool try_exchanged(const Call& call, const ConvGeometry& geometry, const WeightM
   if (floats > kWidestLimits.capacity) return false;
   WeightMatrix kernels{.groups = groups, .outputs = images, .inputs = weights.inputs, .taps = input_cells};
   const double copying = floats / 2 + (weight_planes + input_planes + output_planes) * double(call.size(kPlaneCycles));
-  if (choose_route(call, turned, kernels).cycles + copying + double(call.size(kSetUpCycles)) > cycles) return false;
+  // Its few outputs and short rows take about twice the routes' estimate (Zen 5).
+  if (2 * choose_route(call, turned, kernels).cycles + copying + double(call.size(kSetUpCycles)) > cycles) return false;
 
   const std::int64_t weight_floats = element_count(turned.input_shape());
   const std::int64_t input_floats = element_count(turned.weight_shape());

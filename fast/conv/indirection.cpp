@@ -48,16 +48,39 @@ void add_phase(Taps rows, Taps columns, std::int64_t kernel_columns, ConvPlan& p
   }
 }
 
-void add_region(const Segment& rows, const Segment& columns, std::int64_t kernel_columns, ConvPlan& plan) {
-  plan.regions[plan.region_of(rows.kind, columns.kind)] = {std::ssize(plan.border_steps),
-                                                           rows.taps.size() * columns.taps.size()};
+// The taps of a phase are in the order of addition, so those that a segment has inside the input are neighbours.
+Range taps_inside(Taps phase, const Segment& segment) {
+  const auto before = [&](std::int64_t turn) {
+    return std::ranges::count_if(phase, [&](const AxisTaps::Tap& tap) { return tap.turn < turn; });
+  };
+  return {before(segment.taps.begin), before(segment.taps.end)};
+}
+
+BorderRegion list_region(const Phase& phase, Range rows, Range columns, std::int64_t phase_columns, ConvPlan& plan) {
+  const BorderRegion region{std::ssize(plan.border_steps), rows.size() * columns.size()};
+  const std::int64_t* const indirection = plan.indirection.data() + phase.earlier_taps * plan.k_block_channels;
   for (std::int64_t channel = 0; channel < plan.k_block_channels; ++channel) {
-    for (std::int64_t row = rows.taps.begin; row < rows.taps.end; ++row) {
-      for (std::int64_t column = columns.taps.begin; column < columns.taps.end; ++column) {
-        const std::int64_t k = channel * plan.weights.taps + row * kernel_columns + column;
-        plan.border_steps.push_back({static_cast<std::uint32_t>(plan.indirection[k]),
+    for (std::int64_t row = rows.begin; row < rows.end; ++row) {
+      for (std::int64_t column = columns.begin; column < columns.end; ++column) {
+        const std::int64_t k = channel * phase.taps + row * phase_columns + column;
+        plan.border_steps.push_back({static_cast<std::uint32_t>(indirection[k]),
                                      static_cast<std::uint32_t>(k * kPanelChannels * sizeof(float))});
       }
+    }
+  }
+  return region;
+}
+
+void add_regions(const Phase& phase, Taps rows, Taps columns, BorderRegion* regions, ConvPlan& plan) {
+  const std::int64_t width = std::ssize(columns);
+  for (const Segment& row : plan.rows.segments) {
+    const Range inside = taps_inside(rows, row);
+    if (row.kind != 0) regions[plan.region_of(row.kind, 0)] = list_region(phase, inside, {0, width}, width, plan);
+    for (const Segment& column : plan.columns.segments) {
+      const std::int64_t cells = plan.images.largest() * row.cells.size() * column.cells.size();
+      if (column.kind == 0 || cells < kFewestRegionCells) continue;
+      regions[plan.region_of(row.kind, column.kind)] =
+          list_region(phase, inside, taps_inside(columns, column), width, plan);
     }
   }
 }
@@ -140,7 +163,7 @@ std::vector<AxisTaps::Tap> AxisTaps::lay_out(AxisPlan& plan) const {
     const std::int64_t tap = tap_in_turn(turn);
     const std::int64_t subplane = turn % subplanes;
     if (turn < subplanes) plan.origins[subplane] = offset(tap);
-    taps[turn] = {tap, transposed_ ? index::gradient_phase(reach(tap), axis_.stride) : 0, subplane,
+    taps[turn] = {tap, turn, transposed_ ? index::gradient_phase(reach(tap), axis_.stride) : 0, subplane,
                   index::subplane_shift(offset(tap), plan.origins[subplane], entry_step_)};
   }
   if (plan.output_step > 1) {
@@ -182,21 +205,22 @@ void lay_out_indirection(const AxisTaps& rows, const AxisTaps& columns, ConvPlan
 
 void lay_out_border_regions(const AxisTaps& rows, const AxisTaps& columns, ConvPlan& plan) {
   const WeightMatrix& weights = plan.weights;
-  const bool one_phase = plan.rows.output_step == 1 && plan.columns.output_step == 1;
-  if (!one_phase || weights.taps > 256 || weights.outputs <= 8) return;
+  if (!can_have_regions(weights)) return;
   plan.rows.segments = rows.segments(plan.rows);
   plan.columns.segments = columns.segments(plan.columns);
-  if (share_inside(plan.rows.segments, rows.kernel()) * share_inside(plan.columns.segments, columns.kernel()) > 0.98)
-    return;
-  plan.regions.resize(plan.region_of(std::ssize(plan.rows.segments) + 1, 0));
-  plan.border_steps.reserve(plan.rows.segments.size() * plan.columns.segments.size() * plan.indirection.size());
-  const Segment all_columns{{}, {0, columns.kernel()}, 0};
-  for (const Segment& row : plan.rows.segments) {
-    if (row.kind != 0) add_region(row, all_columns, columns.kernel(), plan);
-    for (const Segment& column : plan.columns.segments) {
-      if (column.kind != 0) add_region(row, column, columns.kernel(), plan);
-    }
-  }
+  plan.share_formed =
+      share_inside(plan.rows.segments, rows.kernel()) * share_inside(plan.columns.segments, columns.kernel());
+  if (!regions_pay(plan.share_formed, weights.outputs)) return;
+  plan.regions.resize(std::ssize(plan.phases) * plan.regions_per_phase());
+  plan.border_steps.reserve(std::min<std::int64_t>(plan.regions_per_phase(), 16) * plan.indirection.size());
+  const std::vector<AxisTaps::Tap> row_taps = rows.lay_out(plan.rows), column_taps = columns.lay_out(plan.columns);
+  std::int64_t phase = 0;
+  for_each_phase(row_taps, [&](Taps row_phase) {
+    for_each_phase(column_taps, [&](Taps column_phase) {
+      add_regions(plan.phases[phase], row_phase, column_phase, &plan.regions[phase * plan.regions_per_phase()], plan);
+      ++phase;
+    });
+  });
 }
 
 }  // namespace samebits::fast::conv

@@ -21,6 +21,7 @@ class AxisTaps {
 
   struct Tap {
     std::int64_t index;  // In the weights.
+    std::int64_t turn;   // In the order of addition.
     std::int64_t phase;
     std::int64_t subplane;
     std::int64_t shift;
@@ -28,7 +29,7 @@ class AxisTaps {
   // Gives `plan` the subplanes for its cut. Returns the taps by phase, and within a phase in the order of addition.
   std::vector<Tap> lay_out(AxisPlan& plan) const;
 
-  // For a plan with one phase. One segment of kind 0 if there would be more than kMostSegments.
+  // One segment of kind 0 if there would be more than kMostSegments.
   std::vector<Segment> segments(const AxisPlan& plan) const;
 
  private:

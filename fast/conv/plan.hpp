@@ -39,7 +39,9 @@ struct Segment {
   Range taps;  // In the order of addition.
   std::int64_t kind;
 };
-inline constexpr std::int64_t kMostSegments = 5;
+inline constexpr std::int64_t kMostSegments = 15;
+// With fewer cells a region's micro-kernel would wait longer for its additions than the padding takes.
+inline constexpr std::int64_t kFewestRegionCells = 4;
 
 struct AxisPlan {
   std::int64_t input_extent = 1;
@@ -77,6 +79,15 @@ struct BorderRegion {
   std::int64_t first_step = 0;  // In `border_steps`.
   std::int64_t taps = 0;
 };
+
+inline bool can_have_regions(const WeightMatrix& weights) {
+  return weights.taps > 1 && weights.taps <= 256 && weights.panel_width() == kPanelChannels;
+}
+
+// For so many channels of a panel, where this share of the products is left. Regions always take a whole panel.
+inline bool regions_pay(double share_formed, std::int64_t channels) {
+  return share_formed <= (channels > kPanelChannels / 2 ? 0.98 : 0.5);
+}
 
 // One k of a border region: what it reads in the packed input, and in the panel.
 struct BorderStep {
@@ -119,12 +130,15 @@ struct ConvPlan : conv::Buffers {
   std::vector<std::int64_t> indirection;
   std::vector<conv::TapOrder> tap_orders;  // By a tap's place in the weights. For transposed weights only.
 
-  std::vector<conv::BorderRegion> regions;  // Empty if the products with the padding are not worth leaving out.
+  // For each phase. Empty if the products with the padding are not worth leaving out.
+  std::vector<conv::BorderRegion> regions;
+  double share_formed = 1;  // Of the products, with those left out.
   std::vector<conv::BorderStep> border_steps;
 
   std::int64_t region_of(std::int64_t row_kind, std::int64_t column_kind) const {
     return row_kind * (std::ssize(columns.segments) + 1) + column_kind;
   }
+  std::int64_t regions_per_phase() const { return region_of(std::ssize(rows.segments) + 1, 0); }
 
   // The packed input is `[row subplanes, column subplanes, images, K block's channels, row entries, column entries]`.
   // If the direct route joins small images into one sequence of entries, the channels come before them instead.

@@ -26,17 +26,22 @@ struct Extents {
   double outputs() const { return cells() * phases; }
 };
 
-double share_formed(const AxisTaps& taps, const AxisPlan& plan) {
-  const bool has_regions = plan.phases.count == 1 && taps.kernel() > 1 && taps.kernel() <= kMostSegments;
-  return has_regions ? share_inside(taps.segments(plan), taps.kernel()) : 1;
-}
-
-Extents extents_of(const ConvGeometry& geometry, bool transposed) {
+Extents extents_of(const ConvGeometry& geometry, const WeightMatrix& weights) {
+  const bool transposed = weights.transposed;
   const AxisTaps row_taps(geometry.rows, transposed, false);
   const AxisTaps column_taps(geometry.columns, transposed, false);
   const AxisPlan rows = row_taps.uncut();
   const AxisPlan columns = column_taps.uncut();
   const std::int64_t subplanes = column_taps.subplanes_for(columns.cells.count);
+  double formed = 1;
+  if (can_have_regions(weights)) {
+    formed = share_inside(row_taps.segments(rows), row_taps.kernel());
+    // Otherwise the columns at the sides have too few cells for regions of their own.
+    if (geometry.images * std::max<std::int64_t>(rows.cells.count - 2 * (row_taps.kernel() - 1), 1) >=
+        kFewestRegionCells) {
+      formed *= share_inside(column_taps.segments(columns), column_taps.kernel());
+    }
+  }
   return {double(rows.cells.count),
           double(columns.cells.count),
           double(rows.phases.count) * double(columns.phases.count),
@@ -44,7 +49,7 @@ Extents extents_of(const ConvGeometry& geometry, bool transposed) {
           double(row_taps.entries_for(rows.cells.count)) * double(subplanes),
           double(rows.input_extent) * double(columns.input_extent),
           double(columns.phases.count),
-          share_formed(row_taps, rows) * share_formed(column_taps, columns)};
+          formed};
 }
 
 double copy_cycles(const Extents& image, const WeightMatrix& weights) {
@@ -59,7 +64,7 @@ double packed_cycles(const Extents& image, const WeightMatrix& weights, bool sha
   const std::int64_t pairs = shares ? whole_panels / 2 : 0;
   const double steps = shares ? std::ceil(panels) - double(pairs) : panels;
   const double depth = double(weights.inputs * weights.taps);
-  const double formed = weights.outputs > 8 ? image.formed : 1;
+  const double formed = regions_pay(image.formed, weights.outputs) ? image.formed : 1;
   return copy_cycles(image, weights) + steps * 1.2 * depth * image.cells() * formed + panels * 8 * image.outputs();
 }
 
@@ -91,7 +96,7 @@ bool suits_depthwise(const ConvGeometry& geometry) {
 RouteChoice choose_route(const Call& call, const ConvGeometry& geometry, const WeightMatrix& weights) {
   const auto images = double(geometry.images);
   const auto floats = double(weights.packed_floats());
-  const Extents image = extents_of(geometry, weights.transposed);
+  const Extents image = extents_of(geometry, weights);
   const bool shares = call.shares_broadcasts() && call.fused() == Fused::yes;
   RouteChoice best{Route::direct, direct_cycles(image, weights, shares)};
   const auto consider = [&](Route route, double cycles) {

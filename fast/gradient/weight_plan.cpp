@@ -15,6 +15,7 @@ constexpr Tunable kPackedFloats{"weight_grad.packed_floats", 48 << 10, 96};
 constexpr Tunable kLanePackedFloats{"weight_grad.lane_packed_floats", 6 << 10, 96};
 // Each block of rows packs the input again, and each block of columns packs `dy` again.
 constexpr Tunable kMostRows{"weight_grad.task_rows", 64, 8};
+constexpr double kShortRowProducts = 4096;
 constexpr std::int64_t kFewestRows = 32;
 constexpr std::int64_t kFewestColumns = 72;
 // An MR of 6 and an MR of 8 both divide this.
@@ -92,7 +93,11 @@ void plan_outputs(const Call& call, WeightGradPlan& plan, std::int64_t lanes, in
 
   Tiling& tiling = plan.tiling;
   tiling.matrices = plan.groups;
-  tiling.rows = even_blocks(plan.group_outputs, std::max(call.size(kMostRows), plan.panel_rows), plan.panel_rows);
+  // Rows of few columns and positions are quickly done, so more of them share a task's set-up.
+  const double row_products = double(tiling.images.count * plan.positions()) * double(plan.group_inputs * plan.taps());
+  const auto more = static_cast<std::int64_t>(std::clamp(kShortRowProducts / row_products, 1.0, 16.0));
+  tiling.rows =
+      even_blocks(plan.group_outputs, more * std::max(call.size(kMostRows), plan.panel_rows), plan.panel_rows);
   tiling.columns = plan.cuts_kernel() ? pieces_of_kernels(plan, plan.group_inputs)
                                       : even_blocks(plan.group_inputs * plan.taps(),
                                                     most_columns / kColumnMultiple * kColumnMultiple, kColumnMultiple);

@@ -2,4 +2,5 @@
 SAMEBITS_KERNEL(matmul, matmul_tiles, MatmulPlan, avx512)
 SAMEBITS_KERNEL(matmul, matmul_shallow, MatmulPlan, avx512)
 SAMEBITS_KERNEL(matmul, matmul_few_rows, MatmulPlan, avx512)
+SAMEBITS_KERNEL(matmul, matmul_few_terms, MatmulPlan, avx512)
 SAMEBITS_KERNEL(matmul, matmul_narrow, MatmulPlan, avx512)

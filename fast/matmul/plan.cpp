@@ -20,7 +20,7 @@ constexpr Tunable kTaskRows{"matmul.task_rows", 256, 7};
 constexpr Tunable kShallowDepth{"matmul.shallow_depth", 48, 2};
 // All of a task's panels stay in the second-level cache.
 constexpr Tunable kShallowFloats{"matmul.shallow_floats", 32 << 10, 256};
-// The sums of a task of few rows stay in the first-level cache.
+// The sums of a task of few rows stay in the first-level cache, and so does B if it has few terms.
 constexpr Tunable kFewRowSums{"matmul.few_row_sums", 4096, 64};
 
 // So that a worker that is late or slow holds up the others for little time.
@@ -93,7 +93,8 @@ int share_out(const Call& call, double nanoseconds, MatmulPlan& plan, std::int64
   const auto halve = [&](bool at_any_cost) {
     const bool rows_are_free = plan.panel_stride != 0 || plan.rows.largest() >= 2 * kFewestTaskRows;
     // Each worker then reads all of the smaller operand, and only its own part of the larger.
-    const bool is_tall = plan.panel_stride != 0 && plan.rows.largest() >= std::max(plan.n, 2 * kFewestTaskRows);
+    const bool is_tall = (plan.panel_stride != 0 || plan.k <= MatmulPlan::kFewTerms) &&
+                         plan.rows.largest() >= std::max(plan.n, 2 * kFewestTaskRows);
     return plan.batches.halve() || (is_tall && plan.rows.halve()) || plan.tiles.halve() ||
            (plan.m > MatmulPlan::kMostNarrowRows && (rows_are_free || at_any_cost) && plan.rows.halve());
   };
@@ -102,7 +103,6 @@ int share_out(const Call& call, double nanoseconds, MatmulPlan& plan, std::int64
   return workers;
 }
 
-// The last tile also takes the columns after it.
 void run_few_rows(const Call& call, MatmulPlan& plan) {
   plan.rows.count = plan.m;
   plan.k_block = plan.k;
@@ -128,7 +128,21 @@ void run_narrow(const Call& call, MatmulPlan& plan) {
   call.run(kernels::matmul_narrow, plan, {tasks_of(plan), workers});
 }
 
+void run_few_terms(const Call& call, MatmulPlan& plan) {
+  plan.rows.count = plan.m;
+  plan.k_block = plan.k;
+  plan.tiles.count = plan.n / kPanelChannels;
+  plan.tiles.limit(call.size(kFewRowSums) / (plan.k * kPanelChannels));
+  const double floats = double(plan.batches.count) * double(plan.m + plan.k) * double(plan.n);
+  const int workers = share_out(call, floats / (2 * kFloatsPerNanosecond), plan);
+  call.run(kernels::matmul_few_terms, plan,
+           {tasks_of(plan), workers, plan.k * (plan.tiles.largest() + 1) * kPanelChannels});
+}
+
 void run_tiles(const Call& call, MatmulPlan& plan) {
+  if (plan.k <= MatmulPlan::kFewTerms && plan.n >= kPanelChannels && plan.panel_stride == 0 && plan.chain == nullptr) {
+    return run_few_terms(call, plan);
+  }
   const Target& target = call.target(kernels::matmul_tiles);
   plan.tiles.count = ceil_div(plan.n, nr_of(target));
   plan.rows.count = plan.m;

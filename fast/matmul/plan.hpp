@@ -72,6 +72,7 @@ namespace samebits::fast {
 struct MatmulPlan {
   // For `matmul_few_rows`, which also needs this many k and a whole panel.
   static constexpr std::int64_t kFewRows = 4;
+  static constexpr std::int64_t kFewTerms = 4;  // For `matmul_few_terms`, which also needs a whole panel.
   static constexpr std::int64_t kMostNarrowRows = 8;
   static constexpr std::int64_t kMostMr = 6;
   static constexpr std::int64_t kMostShallowColumns = 1024;  // Of a task.
@@ -87,7 +88,7 @@ struct MatmulPlan {
   std::int64_t n;
   std::int64_t k;
   const float* bias = nullptr;
-  matmul::RowBias row_bias;  // For `matmul_tiles` and `matmul_shallow`.
+  matmul::RowBias row_bias;  // For the kernels that never transpose the product.
   float* output;
   const LaidChain* chain = nullptr;  // For `matmul_tiles`, which takes each finished tile through it.
   Fused fused;
@@ -100,8 +101,13 @@ struct MatmulPlan {
 
   Cut batches;
   Cut rows;
-  Cut tiles;  // Of NR columns; for few rows, of a panel; and for a narrow product, of a vector or two.
+  Cut tiles;  // Of NR columns; for few rows or terms, of a panel; and for a narrow product, of a vector or two.
   std::int64_t k_block;
+
+  // The last panel also takes the columns after it.
+  matmul::Range columns_of_panels(matmul::Range panels) const {
+    return {panels.begin * kPanelChannels, panels.end == tiles.count ? n : panels.end * kPanelChannels};
+  }
 
   // A narrow product takes columns that do not lie side by side one at a time.
   std::int64_t narrow_width(std::int64_t lanes) const {

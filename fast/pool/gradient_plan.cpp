@@ -84,8 +84,10 @@ void run_avg_grad(const Call& call, AvgPoolGradPlan&& plan) {
   if (cells == 0) return;
   if (is_tiny(call, geometry) && cells <= call.size(kFewTaps)) return spread_in_scalars(call, plan, {1, 1});
   const std::int64_t store_nanoseconds = cells / kCellsPerNanosecond;
-  const bool is_small = geometry.columns.extent <= call.size(kNarrowColumns) &&
-                        rows_in_a_lane(call, geometry, call.lanes(kernels::pool_spread_small_planes)) > 0;
+  // With 16 lanes, planes of 14 x 14 take half as long with a lane each, and rows of 40 as long (Zen 5).
+  const std::int64_t plane_lanes = call.lanes(kernels::pool_spread_small_planes);
+  const bool is_small = geometry.columns.extent <= call.size(kNarrowColumns) * (plane_lanes == 16 ? 3 : 1) &&
+                        rows_in_a_lane(call, geometry, plane_lanes) > 0;
   if (geometry.is_global() && !(is_small && geometry.plane_cells() < call.size(kFewGlobalCells))) {
     const Split split = split_for(call, store_nanoseconds);
     plan.tiling = tile_for({geometry.planes, 1, geometry.plane_cells()}, split, geometry.plane_cells());

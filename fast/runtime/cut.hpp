@@ -35,6 +35,22 @@ struct Cut {
   }
 };
 
+// `count >= 1` things in the fewest blocks of at most `most`: some that are one larger, and then at least one of
+// `size`.
+struct EvenBlocks {
+  EvenBlocks(std::int64_t count, std::int64_t most) : size(count) {
+    if (count <= most) return;
+    const std::int64_t blocks = index::ceil_div(count, most);
+    size = count / blocks;
+    larger = count % blocks;
+    others = blocks - larger;
+  }
+
+  std::int64_t size;
+  std::int64_t larger = 0;
+  std::int64_t others = 1;
+};
+
 // Halves `first` and then `second` until each worker has a few tasks, so that a late one holds up the others for little
 // time.
 inline std::int64_t cut_for_workers(int workers, Cut& first, Cut& second) {

@@ -6,8 +6,7 @@
 
 #include <algorithm>
 
-#include "fast/blocks/copy.hpp"
-#include "fast/blocks/rows.hpp"
+#include "fast/blocks/transpose.hpp"
 #include "fast/chain/kernels/tile.hpp"
 #include "fast/conv/kernels/gemm.hpp"
 #include "fast/simd/simd.hpp"
@@ -134,22 +133,16 @@ class CellSums {
     }
   }
 
-  // Whole planes of less than a vector follow each other. They are put together first, since a store of part of a
-  // vector is slow when its line is not in the cache (Zen 5).
+  // Whole planes of less than a vector follow each other.
   static SAMEBITS_INLINE void write_planes(const float* sums, std::int64_t cells, const float* biases,
                                            std::int64_t channels, float* output) {
-    float planes[(kPanelChannels + 1) * kLanes];
     for (std::int64_t channel = 0; channel < channels; channel += kLanes) {
-      Floats square[kLanes];
-      SAMEBITS_UNROLL for (int cell = 0; cell < kLanes; ++cell) {
-        square[cell] = cell < cells
-                           ? canonical(add(load(sums + cell * kPanelChannels + channel), load(biases + channel)))
-                           : Floats{};
-      }
-      transpose(square);
-      SAMEBITS_UNROLL for (int lane = 0; lane < kLanes; ++lane) store(planes + (channel + lane) * cells, square[lane]);
+      const auto finished = [&](int cell) SAMEBITS_INLINED {
+        return canonical(add(load(sums + cell * kPanelChannels + channel), load(biases + channel)));
+      };
+      transpose_to_short_rows(cells, finished, std::min<std::int64_t>(channels - channel, kLanes),
+                              output + channel * cells);
     }
-    copy_floats(planes, output, channels * cells);
   }
 
   static SAMEBITS_INLINE void finish_four(const float* sums, const Floats* bias, Floats* columns) {

@@ -152,14 +152,10 @@ void run_nr_block(const KBlock& block, const CellOffsets* cells, std::int64_t co
       by_mr<MultiplyAdd, Cursor, kVectors>(std::make_integer_sequence<int, kMostMr<kVectors>>());
   constexpr std::int64_t kUnit =
       kWide && kVectors == 1 ? 2 : 1;  // An odd number of wide sums takes as long as one more.
-  const std::int64_t units = index::ceil_div(count, kUnit);
-  const std::int64_t blocks = index::ceil_div(units, kMostMr<kVectors> / kUnit);
-  const std::int64_t mr = units / blocks * kUnit;
-  const std::int64_t larger = units % blocks;
-  const std::int64_t odd = count % kUnit;
-  const std::int64_t others = blocks - larger - odd;
-  if (larger > 0) run[mr + kUnit - 1](block, cells, larger, sums);
-  if (others > 0) run[mr - 1](block, cells + index::share_begin(units, blocks, larger) * kUnit, others, sums);
+  const EvenBlocks blocks(index::ceil_div(count, kUnit), kMostMr<kVectors> / kUnit);
+  const std::int64_t mr = blocks.size * kUnit, odd = count % kUnit;
+  if (blocks.larger > 0) run[mr + kUnit - 1](block, cells, blocks.larger, sums);
+  if (blocks.others > odd) run[mr - 1](block, cells + blocks.larger * (mr + kUnit), blocks.others - odd, sums);
   if (odd > 0) run[mr - 2](block, cells + count - (mr - 1), 1, sums);
 }
 
@@ -215,24 +211,36 @@ struct EntriesK {
 // For an MR of 1 to 4, as many vectors as there are registers for.
 constexpr std::array<int, 4> kEntryVectors = kVectorRegisters > 16 ? std::array{8, 6, 4, 4} : std::array{8, 4, 3, 2};
 
-// NR blocks of kVectors from entry `begin` on, and then narrower ones.
+// Runs the micro-kernel on NR blocks of kVectors that cover these entries.
 template <class MultiplyAdd, int kMr, int kVectors>
-[[gnu::noinline]] void run_entries(const KBlock block, const float* weights, std::int64_t begin,
+[[gnu::noinline]] void run_entries(const KBlock block, const float* weights, const Range entries,
                                    const StridedOutputRows sums) {
   using Kernel = MicroKernel<kMr, kVectors, MultiplyAdd>;
-  const std::int64_t entries = sums.stride;
-  for (; begin + Kernel::kNr <= entries; begin += Kernel::kNr) {
+  for (std::int64_t begin = entries.begin; begin < entries.end; begin += Kernel::kNr) {
     block.prefetcher->advance(block.depth * kMr * Kernel::kNr);
-    const StridedOutputRows c{sums.first + begin, entries};
+    const StridedOutputRows c{sums.first + begin, sums.stride};
     Kernel kernel;
     kernel.clear();
     if (block.resumed) kernel.load_from(c);
     kernel.run(block.depth, EntriesK<kMr>{block.packed_input + begin, block.indirection, weights, block.panel_width});
     kernel.store_to(c);
   }
-  if constexpr (kVectors > 1) {
-    if (begin < entries) run_entries<MultiplyAdd, kMr, (kVectors + 1) / 2>(block, weights, begin, sums);
-  }
+}
+
+template <class MultiplyAdd, int kMr, int... kIndices>
+constexpr auto by_vectors(std::integer_sequence<int, kIndices...> /*unused*/) {
+  return std::array{&run_entries<MultiplyAdd, kMr, kIndices + 1>...};
+}
+
+// Cuts the entries into NR blocks of nearly equal size, since a small one waits for its additions.
+template <class MultiplyAdd, int kMr>
+void run_channels(const KBlock& block, const float* weights, const StridedOutputRows sums) {
+  static constexpr std::array run =
+      by_vectors<MultiplyAdd, kMr>(std::make_integer_sequence<int, kEntryVectors[kMr - 1]>());
+  const EvenBlocks blocks(sums.stride / kLanes, run.size());
+  const std::int64_t middle = blocks.larger * (blocks.size + 1) * kLanes;
+  if (middle > 0) run[blocks.size](block, weights, {0, middle}, sums);
+  run[blocks.size - 1](block, weights, {middle, sums.stride}, sums);
 }
 
 }  // namespace
@@ -254,12 +262,11 @@ void multiply_depthwise(const KBlock& block, const CellOffsets* cells, std::int6
 
 void multiply_entries(const KBlock& block, std::int64_t entries, float* sums) {
   with_multiply_add(block.fused, block.shares_broadcasts, [&]<class MultiplyAdd>(MultiplyAdd) {
-    static constexpr std::array kByMr{
-        &run_entries<MultiplyAdd, 1, kEntryVectors[0]>, &run_entries<MultiplyAdd, 2, kEntryVectors[1]>,
-        &run_entries<MultiplyAdd, 3, kEntryVectors[2]>, &run_entries<MultiplyAdd, 4, kEntryVectors[3]>};
+    static constexpr std::array kByMr{&run_channels<MultiplyAdd, 1>, &run_channels<MultiplyAdd, 2>,
+                                      &run_channels<MultiplyAdd, 3>, &run_channels<MultiplyAdd, 4>};
     for (std::int64_t channel = 0; channel < block.channels; channel += 4) {
       const std::int64_t mr = std::min<std::int64_t>(block.channels - channel, 4);
-      kByMr[mr - 1](block, block.panel + channel, 0, {sums + channel * entries, entries});
+      kByMr[mr - 1](block, block.panel + channel, {sums + channel * entries, entries});
     }
   });
 }

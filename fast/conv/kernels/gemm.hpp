@@ -14,6 +14,7 @@ struct KBlock {
   const float* packed_input;
   const std::int64_t* indirection;
   const BorderStep* border_steps = nullptr;  // For a border region, in place of the indirection buffer.
+  std::int64_t phase;                        // In the plan's list.
   const float* panel;
   std::int64_t depth;  // The number of k.
   std::int64_t panel_width;

@@ -48,6 +48,7 @@ SAMEBITS_INLINE void multiply_panel(const ConvPlan& plan, const Task& task, cons
     const auto first_k = index::k_of<std::int64_t>(0, 0, plan.k_block_channels, phase.taps, phase.earlier_taps);
     route.multiply({.packed_input = scratch,
                     .indirection = plan.indirection.data() + first_k,
+                    .phase = &phase - plan.phases.data(),
                     .panel = panel + first_k * width,
                     .depth = block.inputs.size() * phase.taps,
                     .panel_width = width,

@@ -40,14 +40,13 @@ class PackedRoute : public CellSums {
 
   void multiply(const KBlock& block, std::int64_t row_phase, std::int64_t column_phase, float* sums) const {
     sums += sums_address(0, row_phase, column_phase);
-    if (regions_ == 0 || block.channels <= kNarrowPanel) return multiply_cells(block, cells_, count_, sums);
+    if (regions_ == 0 || !regions_pay(plan_.share_formed, block.channels))
+      return multiply_cells(block, cells_, count_, sums);
     multiply_by_region(block, sums);
   }
 
  private:
   static constexpr std::int64_t kNarrowPanel = std::min(kLanes, 8);
-  // With fewer cells a region's micro-kernel would wait longer for its additions than the padding takes.
-  static constexpr std::int64_t kFewestRegionCells = 4;
   static constexpr int kMostRegions = (kMostSegments + 1) * (kMostSegments + 1);
 
   static Range overlap(Range a, Range b) {
@@ -72,7 +71,7 @@ class PackedRoute : public CellSums {
 
   // A region that is still too small joins region 0, which has every k.
   void list_cells_by_region() {
-    regions_ = std::ssize(plan_.regions);
+    regions_ = plan_.regions_per_phase();
     std::int64_t found[kMostRegions] = {};
     for_each_rectangle([&](Range, Range, std::int64_t cells, std::int64_t region) { found[region] += cells; });
     const auto settled = [&](std::int64_t region) { return found[region] < kFewestRegionCells ? 0 : region; };
@@ -93,13 +92,14 @@ class PackedRoute : public CellSums {
     if (!is_known && !are_finite(sums + cells_->sums, block)) {
       return multiply_cells(block, cells_ + witnesses, count_ - witnesses, sums);
     }
-    const std::int64_t inputs = block.depth / plan_.weights.taps;
+    const std::int64_t inputs = block.depth / plan_.phases[block.phase].taps;
+    const BorderRegion* const regions = &plan_.regions[block.phase * regions_];
     for (std::int64_t region = 1, end = region_cells_[0]; region < regions_; ++region) {
       const std::int64_t begin = std::max(end, witnesses);
       end += region_cells_[region];
       if (end <= begin) continue;
-      block.border_steps = plan_.border_steps.data() + plan_.regions[region].first_step;
-      block.depth = inputs * plan_.regions[region].taps;
+      block.border_steps = plan_.border_steps.data() + regions[region].first_step;
+      block.depth = inputs * regions[region].taps;
       multiply_border(block, cells_ + begin, end - begin, sums);
     }
   }

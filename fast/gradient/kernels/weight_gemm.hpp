@@ -153,8 +153,14 @@ void add_to_panel(WeightTask& task, std::int64_t panel, const Range rows) {
   for (; column < columns; column += kNarrowMr) add_to_columns<kNarrowMr, kVectors, kInput>(task, column, stack);
   if (!task.k_blocks.is_last()) return;
   const std::int64_t pitch = task.plan.tiling.columns.count;
-  copy_transposed(StridedRows{stack, kVectors * kLanes}, columns,
-                  StridedOutputRows{task.block.output + rows.begin * pitch, pitch}, rows.size());
+  const StridedRows sums{stack, kVectors * kLanes};
+  const StridedOutputRows output{task.block.output + rows.begin * pitch, pitch};
+  if (columns < pitch || columns >= kLanes) return copy_transposed(sums, columns, output, rows.size());
+  for (std::int64_t row = 0; row < rows.size(); row += kLanes) {
+    transpose_to_short_rows(
+        columns, [&](int at) SAMEBITS_INLINED { return load(sums[at] + row); },
+        std::min<std::int64_t>(rows.size() - row, kLanes), output[row]);
+  }
 }
 
 }  // namespace

@@ -174,10 +174,8 @@ template <class MultiplyAdd, int kRows>
 }  // namespace
 
 void matmul_few_rows(const MatmulPlan& plan, std::int64_t task, float* scratch) {
-  const Range tiles = plan.tiles.take(task);
+  const Range columns = plan.columns_of_panels(plan.tiles.take(task));
   const Range batches = plan.batches.take(task);
-  const Range columns{tiles.begin * kPanelChannels,
-                      tiles.end == plan.tiles.count ? plan.n : tiles.end * kPanelChannels};
   with_multiply_add(plan.fused, [&]<class Add>(Add) {
     static constexpr std::array kByColumns{&multiply_by_columns<Add, 1>, &multiply_by_columns<Add, 2>,
                                            &multiply_by_columns<Add, 3>, &multiply_by_columns<Add, 4>};

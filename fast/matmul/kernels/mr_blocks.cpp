@@ -128,10 +128,9 @@ void run_blocks(const MatmulPlan& plan, PanelWork& work, std::int64_t mr, std::i
 
 // The MR blocks are of nearly equal size, since a small one waits for its additions.
 void run_down(const MatmulPlan& plan, PanelWork& work, std::int64_t rows) {
-  const std::int64_t blocks = index::ceil_div<std::int64_t>(rows, kMostMr);
-  const std::int64_t mr = rows / blocks, larger = rows % blocks;
-  if (larger > 0) run_blocks(plan, work, mr + 1, larger, Direction::down);
-  run_blocks(plan, work, mr, blocks - larger, Direction::down);
+  const EvenBlocks blocks(rows, kMostMr);
+  if (blocks.larger > 0) run_blocks(plan, work, blocks.size + 1, blocks.larger, Direction::down);
+  run_blocks(plan, work, blocks.size, blocks.others, Direction::down);
 }
 
 void run_across(const MatmulPlan& plan, PanelWork& work, std::int64_t rows, std::int64_t panels) {

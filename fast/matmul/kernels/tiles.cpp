@@ -123,9 +123,7 @@ void matmul_shallow(const MatmulPlan& plan, std::int64_t task, float* scratch) {
   const Range batches = plan.batches.take(task);
   const Range ks{0, plan.k}, columns{tiles.begin * kTileColumns, std::min(plan.n, tiles.end * kTileColumns)};
   const std::int64_t whole = columns.size() / kTileColumns, rest = columns.size() % kTileColumns;
-  Cut blocks{rows.size()};
-  blocks.limit(MatmulPlan::kMostMr);
-  const std::int64_t mr = blocks.largest(), larger_rows = (rows.size() - blocks.pieces * (mr - 1)) * mr;
+  const EvenBlocks blocks(rows.size(), MatmulPlan::kMostMr);
   float bias[MatmulPlan::kMostShallowColumns];
   pad_bias(plan.bias, columns, bias);
   Panel panels[MatmulPlan::kMostShallowColumns / kTileColumns];
@@ -144,7 +142,7 @@ void matmul_shallow(const MatmulPlan& plan, std::int64_t task, float* scratch) {
                    .row_bias = plan.row_bias.from(first_row),
                    .upcoming = upcoming_of(plan, next, columns.size())};
     for (Range block{0, 0}; block.end < rows.size();) {
-      block = {block.end, block.end + (block.end < larger_rows ? mr : mr - 1)};
+      block = {block.end, block.end + blocks.size + (block.end < blocks.larger * (blocks.size + 1) ? 1 : 0)};
       work.a = {a[block.begin], a.stride};
       work.b = panels;
       work.c = {plan.output + (first_row + block.begin) * plan.n + columns.begin, plan.n};

@@ -268,6 +268,7 @@ PROPERTY(ConvEquivalence, PointwiseLayers, 80) {
   input_grad_trace(layer, std::nullopt);
   count_kind("planes are scaled", ran(trace, "conv_cells"));
   count_kind("a shallow product for each group", ran(trace, "matmul_shallow") && layer.window.groups > 1);
+  count_kind("a product of few terms", ran(trace, "matmul_few_terms"));
   count_kind("a deep product", ran(trace, "matmul_tiles") && layer.inputs > 8);
 }
 
@@ -354,6 +355,22 @@ PROPERTY(ConvEquivalence, BordersOfAnyWindowOnManyChannels, 30) {
   layer.images = std::min<std::int64_t>(1 + 700'000 / products, 600);
   const bool packed = ran(both_directions(layer), "conv_packed");
   count_kind("padded on the packed route", packed && layer.window.padding.top + layer.window.padding.right > 0);
+}
+
+// Most cells of the gradient then lie under only some taps, which differ from phase to phase.
+PROPERTY(ConvEquivalence, InputGradientOfLargeWindowsWithoutPadding, 40) {
+  const Size2 kernel{draw(2, 9), draw(2, 9)}, stride{draw_up_to({1, 3}), draw_up_to({1, 3})};
+  const Size2 plane{kernel.height + draw(0, 5), kernel.width + draw(0, 5)};
+  const Layer layer{draw_up_to({1, 5}), draw_from({draw(5, 8), draw(9, 35)}), draw(1, 4), plane, kernel, {stride}};
+  note(layer.text());
+  std::vector<float> weights = draw_values(ValueKind::normal, element_count(layer.weight_shape()));
+  if (draw_one_in(3)) weights[draw(0, std::ssize(weights) - 1)] = INFINITY;
+  const Outcome outcome = compare_input_grad(operand(layer.output_shape(), ValueKind::normal),
+                                             Operand(layer.weight_shape(), weights), plane, layer.window);
+  REQUIRE(!outcome.rejected);
+  const bool packed = ran(outcome.trace, "conv_packed");
+  count_kind("several phases", packed && stride.height > 1 && stride.width > 1);
+  count_kind("half a panel", packed && layer.inputs <= 8);
 }
 
 // The border's products with the padding are left out only where every weight of the K block is finite.

@@ -58,6 +58,7 @@ PROPERTY(MatmulEquivalence, AnyExtentsAndValues, 300) {
   count_kind("narrow and tall", ran(outcome.trace, "matmul_narrow") && rows > 16 && columns > 8);
   count_kind("tiles", ran(outcome.trace, "matmul_tiles"));
   count_kind("shallow", ran(outcome.trace, "matmul_shallow"));
+  count_kind("few terms", ran(outcome.trace, "matmul_few_terms"));
   count_kind("nothing to add", depth == 0 && rows * columns > 0);
 }
 
@@ -86,6 +87,7 @@ PROPERTY(MatmulEquivalence, ProductsOfManyTasksAndKBlocks, 1) {
   REQUIRE(workers_on({2, 21}, {21, 4100 + more}) == 7);
   REQUIRE(workers_on({700 + more, 37}, {37, 3}) == 7);
   REQUIRE(workers_on({700 + more, 3}, {3, 7}) == 7);
+  REQUIRE(workers_on({2, 100 + more, 3}, {2, 3, 1400 + more}) == 7);
 }
 
 PROPERTY(MatmulEquivalence, AnyShapesAreTakenOrRejectedAlike, 300) {
@@ -111,12 +113,14 @@ PROPERTY(MatmulLaws, ARowHasTheBitsOfALinearLayerOnThatRowAlone, 60) {
 // On each kernel.
 TEST(MatmulCases, AFusedProductIsNotRoundedAndAFusedZeroIsPositive) {
   constexpr float kA = 1 + 0x1p-12F;
-  for (const Size2 size : {Size2(1), Size2(1, 60), Size2(60, 1), Size2(20), Size2(9, 70)}) {
-    Tensor x({size.height, 4}, 0.0F), y({4, size.width}, 0.0F);
-    for (std::int64_t row = 0; row < size.height; ++row) std::ranges::copy(std::array{-1.0F, kA}, x.data() + 4 * row);
-    std::fill_n(std::fill_n(y.data(), size.width, 1.0F), size.width, kA);
-    const auto all = [&](float value) { return std::vector<float>(size.height * size.width, value); };
-    const Tensor negative(x.shape(), -1e-30F), positive(y.shape(), 1e-30F), bias({size.width}, -0.0F);
+  constexpr std::int64_t kSizes[][3] = {{1, 5, 1}, {1, 5, 60}, {60, 5, 1}, {20, 5, 20}, {9, 5, 70}, {9, 2, 70}};
+  for (const auto& size : kSizes) {
+    const std::int64_t rows = size[0], depth = size[1], columns = size[2];
+    Tensor x({rows, depth}, 0.0F), y({depth, columns}, 0.0F);
+    for (std::int64_t row = 0; row < rows; ++row) std::ranges::copy(std::array{-1.0F, kA}, x.data() + depth * row);
+    std::fill_n(std::fill_n(y.data(), columns, 1.0F), columns, kA);
+    const auto all = [&](float value) { return std::vector<float>(rows * columns, value); };
+    const Tensor negative(x.shape(), -1e-30F), positive(y.shape(), 1e-30F), bias({columns}, -0.0F);
     for_every_variant([&](const Options& options) {
       require_same_bits(matmul(x, y, Fused::no, options).values(), all(0x1p-11F));
       require_same_bits(matmul(x, y, Fused::yes, options).values(), all(0x1p-11F + 0x1p-24F));

@@ -41,7 +41,9 @@ TEST(ChosenShapes, ShuffledCellsAndTapsThatAreLeftOut) {
              "conv 1,2,3,1100 outputs=3 kernel=1 stride=2", "conv 9,8,5,3 outputs=2 kernel=3 stride=2 padding=1",
              "conv 9,3,1,40 outputs=5 kernel=3 padding=1 fused=true",
              "input-grad 9,3,40,1 outputs=5 kernel=3 padding=1",
-             "weight-grad 3,4,1,9 outputs=5 kernel=3 padding=1 fused=true", "matmul 45,3 other=3,7"});
+             "weight-grad 3,4,1,9 outputs=5 kernel=3 padding=1 fused=true", "matmul 45,3 other=3,7",
+             "linear 5,2 weight=37,2 bias=37", "matmul 2,9,4 other=2,4,20 fused=true",
+             "input-grad 4,9,9,8 outputs=2 kernel=5 stride=2 fused=true"});
 }
 
 TEST(ChosenShapes, WeightGradientsWithALaneForEachRun) {
