@@ -45,7 +45,7 @@ kernel-coverage: ## Fail unless the symbolic runs reach every unexcused line of 
 	  -DSAMEBITS_SIMULATE_AVX512=ON -DSAMEBITS_BUILD_CLI=OFF $(CMAKE_FLAGS)
 	cmake --build $(KERNEL_COVERAGE_BUILD) -j $(JOBS) --target symbolic_test $(if $(TESTED),equivalence_tests)
 	find $(KERNEL_COVERAGE_BUILD) -name '*.gcda' -delete
-	seq 0 $$(($(JOBS) - 1)) | xargs -P $(JOBS) -I SHARD env GTEST_TOTAL_SHARDS=$(JOBS) GTEST_SHARD_INDEX=SHARD \
+	seq 0 $$(($(JOBS) - 1)) | xargs -P $(JOBS) -I {} env GTEST_TOTAL_SHARDS=$(JOBS) GTEST_SHARD_INDEX={} \
 	  $(KERNEL_COVERAGE_BUILD)/bin/symbolic_test --gtest_brief=1 --gtest_filter='Drawn*:ChosenShapes.*'
 	$(if $(TESTED),ctest --test-dir $(KERNEL_COVERAGE_BUILD) -j $(JOBS) --output-on-failure -L equivalence)
 	python3 properties/coverage/check_kernels.py $(KERNEL_COVERAGE_BUILD)

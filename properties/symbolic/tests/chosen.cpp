@@ -49,8 +49,8 @@ TEST(ChosenShapes, ShuffledCellsAndTapsThatAreLeftOut) {
 TEST(ChosenShapes, WeightGradientsWithALaneForEachRun) {
   prove_all({"weight-grad 33,1,4,5 outputs=3 kernel=3 padding=1 fused=true",
              "weight-grad 17,2,2,300 outputs=1 kernel=1",
-             "weight-grad 1,1,40,30 outputs=2 kernel=3 stride=2 padding=1 group=7",
-             "weight-grad 32,2,3,4 kernel=2 groups=2", "weight-grad 32,1,3,9 outputs=2 kernel=1,7"});
+             "conv2d_weight_grad 1,1,80,60 grad_output=1,2,40,30 weight_size=2,1,3,3 stride=2 padding=1 group=7",
+             "weight-grad 32,2,3,4 kernel=2 groups=2", "weight-grad 32,1,5,9 outputs=2 kernel=4"});
 }
 
 TEST(ChosenShapes, RarerPathsOfLayers) {
