@@ -8,6 +8,9 @@
 
 namespace samebits::fast {
 
+// Rows that are added side by side: enough independent chains to hide an addition's latency.
+inline constexpr std::int64_t kRowsAtOnce = 16;
+
 // Rows that lie a fixed number of floats apart.
 template <class Float>
 struct BasicStridedRows {

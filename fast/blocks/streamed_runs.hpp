@@ -9,8 +9,8 @@
 #include <cstdint>
 #include <utility>
 
+#include "fast/blocks/add_rows.hpp"
 #include "fast/blocks/pair_tree.hpp"
-#include "fast/blocks/row_reduction.hpp"
 #include "fast/index/gradient.hpp"
 
 SAMEBITS_TARGET_BEGIN
@@ -23,42 +23,54 @@ class RunList {
 
   // Lists `count` runs that follow each other, as the places of their sums do.
   SAMEBITS_INLINE void add(std::int64_t offset, std::int64_t place, std::int64_t count) {
-    Run* const runs = runs_ + std::exchange(count_, count_ + count);
-    for (std::int64_t at = 0, length = length_; at < count; ++at) runs[at] = {offset + at * length, place + at};
+    if (count_ == 0) runs_[0] = {offset, place};
+    const std::int64_t before = std::exchange(count_, count_ + count);
+    if (!is_listed_) {
+      if (offset == runs_[0].offset + before * length_ && place == runs_[0].place + before) return;
+      is_listed_ = true;
+      list(runs_[0], 0, before);
+    }
+    list({offset, place}, before, count);
   }
 
   // Each lane takes a share of neighbouring runs, and so reads one long stream, which the core foresees. An odd share
   // keeps the streams in different cache sets.
   void sum_into(const float* terms, float* sums) {
-    if (count_ > 0) std::fill_n(runs_ + count_, kStreams - 1, Run(runs_[count_ - 1]));  // For the spare lanes.
-    for (std::int64_t done = 0, share = 0; done < count_; done += kStreams * share) {
-      share = std::max<std::int64_t>((count_ - done) / kStreams - 1, 0) | 1;
-      for (std::int64_t first = done; first < done + share; ++first) {
-        const auto run_of = [&](int lane) { return runs_[first + lane * share]; };
-        std::int64_t offsets[kStreams];
-        for (int lane = 0; lane < kStreams; ++lane) offsets[lane] = run_of(lane).offset;
-        Floats totals[kStreams / kLanes] = {};
-        fold_rows<kStreams / kLanes>(ListedRows{terms, offsets}, 0, length_, totals);
-        float results[kStreams];
-        SAMEBITS_UNROLL for (int lane = 0; lane < kStreams; lane += kLanes)
-            store(results + lane, totals[lane / kLanes]);
-        for (int lane = 0; lane < kStreams; ++lane) sums[run_of(lane).place] = results[lane];
+    for (std::int64_t done = 0, share = 0; done < count_; done += kRowsAtOnce * share) {
+      share = std::max<std::int64_t>((count_ - done) / kRowsAtOnce - 1, 0) | 1;
+      std::int64_t offsets[kRowsAtOnce], places[kRowsAtOnce];
+      for (std::int64_t step = 0; step < share; ++step) {
+        for (int lane = 0; lane < kRowsAtOnce && (is_listed_ || step == 0); ++lane) {
+          const std::int64_t at = std::min(done + step + lane * share, count_ - 1);  // Spare lanes repeat the last.
+          offsets[lane] = is_listed_ ? runs_[at].offset : runs_[0].offset + at * length_;
+          places[lane] = is_listed_ ? runs_[at].place : runs_[0].place + at;
+        }
+        const std::int64_t moved = is_listed_ ? 0 : step;
+        float totals[kRowsAtOnce] = {};
+        add_rows(terms + moved * length_, offsets, kRowVectors, length_, 0, totals);
+        for (int lane = 0; lane < kRowsAtOnce; ++lane) sums[places[lane] + moved] = totals[lane];
       }
     }
     count_ = 0;
+    is_listed_ = false;
   }
 
  private:
-  static constexpr int kStreams = 16;
-
   struct Run {
     std::int64_t offset;
     std::int64_t place;  // Of its sum.
   };
 
+  SAMEBITS_INLINE void list(const Run first, std::int64_t from, std::int64_t count) {
+    for (std::int64_t at = 0, length = length_; at < count; ++at) {
+      runs_[from + at] = {first.offset + at * length, first.place + at};
+    }
+  }
+
   std::int64_t length_;
   std::int64_t count_ = 0;
-  Run runs_[kMostHeldRuns + kStreams];
+  bool is_listed_ = false;  // Or else all runs follow the first.
+  Run runs_[kMostHeldRuns];
 };
 
 // Sums whose terms are all cut into the same runs. They wait until they have enough runs for long streams, and are

@@ -1,7 +1,7 @@
 // This family's rows of the kernel table: operation, kernel, plan, and the widest target that it is built for.
 SAMEBITS_KERNEL(bias_grad, bias_grad_runs, BiasPlan, avx2)
 SAMEBITS_KERNEL(bias_grad, bias_grad_channels, BiasPlan, avx2)
-SAMEBITS_KERNEL(bias_grad, bias_grad_streams, BiasPlan, avx2)
+SAMEBITS_KERNEL(bias_grad, bias_grad_streams, BiasPlan, avx512)
 SAMEBITS_KERNEL(bias_grad, bias_grad_rows, BiasPlan, avx2)
 SAMEBITS_KERNEL(bias_grad, bias_grad_images, BiasPlan, avx512)
 SAMEBITS_KERNEL(weight_grad, weight_grad_outputs, WeightGradPlan, avx512)

@@ -2,6 +2,6 @@
 SAMEBITS_KERNEL(sum, sum_columns, SumPlan, avx2)
 SAMEBITS_KERNEL(sum, sum_rows, SumPlan, avx2)
 SAMEBITS_KERNEL(sum, sum_runs, SumPlan, avx2)
-SAMEBITS_KERNEL(sum, sum_streams, SumPlan, avx2)
+SAMEBITS_KERNEL(sum, sum_streams, SumPlan, avx512)
 SAMEBITS_KERNEL(sum, sum_lanes, SumPlan, avx2)
 SAMEBITS_KERNEL(sum, sum_segments, SegmentPlan, avx2)

@@ -49,8 +49,10 @@ bool prefers_speculation(const Call& call, const SumPlan& plan) {
   return plan.piece.extent >= call.size(kLongRowFloats) && plan.outputs <= (plan.terms >= (1 << 20) ? 7 : 3);
 }
 
-// Shorter runs are bound by arithmetic, and longer ones are streams already.
+// Shorter runs are bound by arithmetic, and longer ones are streams already. A few runs and a short one do not repay
+// their listing.
 bool prefers_streams(const Call& call, const SumPlan& plan, std::int64_t runs) {
+  if (plan.terms % plan.group != 0 && runs < 8 && plan.outputs >= kRowsAtOnce) return false;
   return plan.pieces.rank() == 0 && plan.group >= call.size(kShortestStreamedRun) && (runs > 1 || plan.group <= 8192) &&
          plan.outputs * runs >= 3 * kRowsAtOnce;
 }

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "fast/blocks/pair_tree_order.hpp"
+#include "fast/blocks/rows.hpp"
 #include "fast/runtime/kernel.hpp"
 #include "fast/runtime/loop_nest.hpp"
 #include "fast/sum/segments.hpp"
@@ -63,9 +64,6 @@ struct SumPlan {
             index::smaller(end - term, piece.extent - within)};
   }
 };
-
-// Rows that are added side by side: enough independent chains to hide an addition's latency.
-inline constexpr std::int64_t kRowsAtOnce = 16;
 
 // Task `t` tries the `t`th batch of segments from the middle of one binade.
 struct SegmentPlan {

@@ -6,12 +6,14 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "fast/blocks/add_rows.hpp"
 #include "fast/blocks/pair_tree.hpp"
-#include "fast/sum/kernels/add_rows.hpp"
 #include "fast/sum/plan.hpp"
 
 SAMEBITS_TARGET_BEGIN
 namespace {
+
+using Interval = index::Interval<std::int64_t>;
 
 // Rows that are added to a block of columns between one load and store of its sums. 4 is 15% slower (Zen 3).
 constexpr std::int64_t kRowsPerPass = 8;

@@ -7,12 +7,14 @@
 #include <cstdint>
 #include <cstring>
 
+#include "fast/blocks/add_rows.hpp"
 #include "fast/blocks/streamed_runs.hpp"
-#include "fast/sum/kernels/add_rows.hpp"
 #include "fast/sum/plan.hpp"
 
 SAMEBITS_TARGET_BEGIN
 namespace {
+
+using Interval = index::Interval<std::int64_t>;
 
 // The sums of up to kRowsAtOnce consecutive runs of one output. Terms that lie in several pieces are first packed.
 SAMEBITS_INLINE void add_runs(const SumPlan& plan, const float* first, Interval terms, float* packed, float* sums) {

@@ -1,22 +1,34 @@
 #pragma once
 
 // Adds rows to the lanes of some sums, each from left to right. All of it is the ordered row reduction; what is
-// particular to the sum is how it keeps many long rows from evicting each other.
+// particular to it is how it keeps many long rows from evicting each other.
 
 #include <algorithm>
 #include <cstdint>
 
 #include "fast/blocks/row_reduction.hpp"
-#include "fast/sum/plan.hpp"
 
 SAMEBITS_TARGET_BEGIN
 namespace {
 
-using Interval = index::Interval<std::int64_t>;
-
 inline constexpr int kRowVectors = kRowsAtOnce / kLanes;
 // With this lead 1024 x 1024 rows take 130 us, and without it 470 (Zen 3).
 inline constexpr std::int64_t kLeadFloats = 64;
+
+// Where a vector is a cache line, whole lines take the fewest instructions. The offsets are read again at each step,
+// since there are too few registers for all, and GCC would keep the rest in vectors.
+SAMEBITS_INLINE void add_lines(const float* base, const volatile std::int64_t* offsets, std::int64_t ahead,
+                               Floats& sum) {
+  base = pointer_barrier(base);
+  Floats columns[kLanes];
+  SAMEBITS_UNROLL for (int lane = 0; lane < kLanes; ++lane) {
+    const float* const row = base + offsets[lane];
+    columns[lane] = load_once(row);
+    prefetch(row, ahead);
+  }
+  transpose(columns);
+  SAMEBITS_UNROLL for (const Floats column : columns) sum = add(sum, column);
+}
 
 // Adds `count` floats of each of kVectors * kLanes rows to that row's lane of `sums`. Unless `ahead` is 0, it
 // fetches as much memory as it reads, from that far past the first row.
@@ -25,7 +37,13 @@ SAMEBITS_INLINE void add_rows(const float* base, const std::int64_t* offsets, st
                               float* sums) {
   Floats sum[kVectors];
   SAMEBITS_UNROLL for (int vector = 0; vector < kVectors; ++vector) sum[vector] = load(sums + vector * kLanes);
-  fold_rows<kVectors>(ListedRows{base, offsets}, 0, count, sum, Add{}, ReadAhead<>{base + offsets[0], ahead});
+  std::int64_t at = 0;
+  if constexpr (kLanes == kCacheLineFloats && kVectors == 1) {
+    // Rows that share a cache set would evict each other's next lines.
+    const std::int64_t along = (offsets[1] - offsets[0]) % kPageFloats == 0 ? 0 : 3 * kCacheLineFloats;
+    for (; at + kLanes <= count; at += kLanes) add_lines(base + at, offsets, along, *sum);
+  }
+  fold_rows<kVectors>(ListedRows{base, offsets}, at, count, sum, Add{}, ReadAhead<>{base + offsets[0], ahead});
   SAMEBITS_UNROLL for (int vector = 0; vector < kVectors; ++vector) store(sums + vector * kLanes, sum[vector]);
 }
 
