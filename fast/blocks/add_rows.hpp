@@ -1,7 +1,7 @@
 #pragma once
 
-// Adds rows to the lanes of some sums, each from left to right. All of it is the ordered row reduction; what is
-// particular to it is how it keeps many long rows from evicting each other.
+// Adds rows to the lanes of some sums, each from left to right. It is the ordered row reduction, with
+// ways to keep many long rows from evicting each other.
 
 #include <algorithm>
 #include <cstdint>

@@ -133,6 +133,7 @@ class Planner {
            channel_entries() <= subplanes * call_.size(kJoinedEntries);
   }
 
+  // For rows that fill little of a vector and cannot be copied as one, and for those that would go float by float.
   bool shuffles_input() const {
     const AxisPlan& columns = plan_.columns;
     const std::int64_t planes = plan_.images.largest() * plan_.groups.largest() * weights().inputs;

@@ -21,6 +21,13 @@ constexpr std::int64_t kMostBorderRuns = 16;
 constexpr std::int64_t kFewestColumns = 8;
 constexpr double kLongestTaskNanoseconds = 1e7;
 
+// The runs' sums take no more memory than their operands, and past 4 MiB at most an eighth as much.
+bool has_room_for_sums(const WeightGradPlan& layer) {
+  const std::int64_t weights = layer.group_outputs * layer.group_inputs * layer.taps();
+  const double sums = double(layer.tiling.images.count * layer.runs.count()) * double(layer.groups * weights);
+  return weights * (sums <= 1 << 20 ? 1 : 8) <= layer.runs.length * (layer.group_outputs + layer.group_inputs);
+}
+
 // Whole runs that read no padding are of one kind, and each other run is of its own. Empty if those are too many.
 std::vector<Range> kinds_along(const WindowAxis& axis, const RunAxis& runs) {
   const std::int64_t room = axis.input_extent - axis.origin(runs.size - 1, axis.kernel - 1);
@@ -67,6 +74,7 @@ void choose_k_block(const Call& call, RunSumsPlan& plan, std::int64_t lanes) {
   plan.packed_floats = plan.block_channels * plan.channel_pitch;
 }
 
+// Fitted like the other kernels' estimates.
 double nanoseconds_of(const RunSumsPlan& plan, double positions, std::int64_t lanes) {
   const double outputs = double(plan.group_outputs), inputs = double(plan.group_inputs);
   const double tiles = inputs / double(plan.block_channels) * std::ceil(outputs / 2);
@@ -103,10 +111,7 @@ void run_by_runs(const Call& call, RunSumsPlan& plan, std::int64_t lanes, double
 }  // namespace
 
 bool try_by_runs(const Call& call, const WeightGradPlan& layer, double nanoseconds, float* output) {
-  // Past this, the runs' sums would take more memory than their operands.
-  const bool has_few_weights = layer.group_outputs * layer.group_inputs * layer.taps() <=
-                               layer.runs.length * (layer.group_outputs + layer.group_inputs);
-  if (!has_few_weights || layer.cuts_kernel()) return false;
+  if (!has_room_for_sums(layer) || layer.cuts_kernel()) return false;
   RunSumsPlan plan{layer};
   const std::int64_t lanes = call.lanes(kernels::weight_grad_runs), sums = call.size(kTaskSums);
   const double positions = list_kinds(plan, lanes);

@@ -81,8 +81,9 @@ bool is_narrow(std::int64_t rows, const Matrix& b, std::int64_t columns) {
 }
 
 // With one vector of columns, a tile has too few sums to hide their additions, and with few k it is mostly set-up.
-bool is_tall(const Call& call, const MatmulPlan& plan) {
-  return plan.n <= call.lanes(kernels::matmul_narrow) && plan.b.column_stride == 1 && plan.k <= call.size(kDepth);
+bool is_one_vector_wide(const Call& call, const MatmulPlan& plan) {
+  return plan.n <= call.lanes(kernels::matmul_narrow) && (plan.b.column_stride == 1 || plan.n == 1) &&
+         plan.k * plan.n <= call.size(kShallowFloats);
 }
 
 std::int64_t tasks_of(const MatmulPlan& plan) { return plan.batches.pieces * plan.rows.pieces * plan.tiles.pieces; }
@@ -220,7 +221,7 @@ void run(const Call& call, const ConstView& left, const Right& right, const floa
   // Packed weights of so few columns are one panel, which is a plain matrix.
   const bool is_narrow_transposed = is_narrow(plan.n, plan.a.transposed(), plan.m);
   if (!is_narrow_transposed && !has_few_rows(plan.b.transposed(), plan.n, plan.a, plan.m, plan.k))
-    return is_tall(call, plan) ? run_narrow(call, plan) : run_tiles(call, plan);
+    return is_one_vector_wide(call, plan) ? run_narrow(call, plan) : run_tiles(call, plan);
   plan.a = std::exchange(plan.b, plan.a.transposed()).transposed();
   std::swap(plan.a_batches, plan.b_batches);
   std::swap(plan.m, plan.n);

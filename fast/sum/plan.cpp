@@ -49,10 +49,11 @@ bool prefers_speculation(const Call& call, const SumPlan& plan) {
   return plan.piece.extent >= call.size(kLongRowFloats) && plan.outputs <= (plan.terms >= (1 << 20) ? 7 : 3);
 }
 
-// Shorter runs are bound by arithmetic, and longer ones are streams already. A few runs and a short one do not repay
-// their listing.
+// Shorter runs are bound by arithmetic, and longer ones are streams already. An output of few terms, or of a few
+// runs and a short one, does not repay its own tree.
 bool prefers_streams(const Call& call, const SumPlan& plan, std::int64_t runs) {
-  if (plan.terms % plan.group != 0 && runs < 8 && plan.outputs >= kRowsAtOnce) return false;
+  const bool is_short = plan.terms < 8 * call.size(kShortestStreamedRun) || (plan.terms % plan.group != 0 && runs < 8);
+  if (is_short && plan.outputs >= kRowsAtOnce) return false;
   return plan.pieces.rank() == 0 && plan.group >= call.size(kShortestStreamedRun) && (runs > 1 || plan.group <= 8192) &&
          plan.outputs * runs >= 3 * kRowsAtOnce;
 }

@@ -175,31 +175,29 @@ void InputPacker::shuffle(const Shuffles& copy, const float* input, std::int64_t
 }
 
 void InputPacker::pack(std::int64_t group, Range inputs, float* packed) const {
-  const ConvPlan& plan = plan_;
-  const Task& task = task_;
-  std::int64_t number = 0;
-  const ImageLayout layout = input_layout(plan);
-  const std::int64_t channel = group * plan.weights.inputs + inputs.begin;
-  for (const std::int64_t row_origin : plan.rows.origins) {
-    const InsidePart rows(plan.rows, task.rows.cells, row_origin);
-    for (const std::int64_t column_origin : plan.columns.origins) {
-      const InsidePart columns(plan.columns, task.columns.cells, column_origin);
-      float* const subplane = std::exchange(packed, packed + plan.subplane_floats);
-      ++number;
+  const Shuffles* next_copy = subplanes_;
+  const ImageLayout layout = input_layout(plan_);
+  const std::int64_t channel = group * plan_.weights.inputs + inputs.begin;
+  for (const std::int64_t row_origin : plan_.rows.origins) {
+    const InsidePart rows(plan_.rows, task_.rows.cells, row_origin);
+    for (const std::int64_t column_origin : plan_.columns.origins) {
+      const InsidePart columns(plan_.columns, task_.columns.cells, column_origin);
+      float* const subplane = std::exchange(packed, packed + plan_.subplane_floats);
+      const Shuffles* const copy = shuffles_ ? next_copy++ : nullptr;
       if (rows.entries.size() == 0 || columns.entries.size() == 0) continue;
-      const float* const from = layout.at(task.images.begin, channel, rows.first_input, columns.first_input);
-      float* const to = subplane + rows.entries.begin * plan.columns.entries + columns.entries.begin;
-      const CopyLoop by_row{rows.entries.size(), plan.rows.input_step * layout.row_pitch(), plan.columns.entries};
-      const CopyLoop by_image{task.images.size(), layout.image_pitch(), plan.image_floats};
-      if (shuffles_) {
-        shuffle(subplanes_[number - 1], from, inputs.size(), to);
-      } else if (plan.has_channels_last_input) {
-        transpose_rows(plan, from, to, by_row, by_image, columns.entries.size(), inputs.size());
+      const float* const from = layout.at(task_.images.begin, channel, rows.first_input, columns.first_input);
+      float* const to = subplane + rows.entries.begin * plan_.columns.entries + columns.entries.begin;
+      const CopyLoop by_row{rows.entries.size(), plan_.rows.input_step * layout.row_pitch(), plan_.columns.entries};
+      const CopyLoop by_image{task_.images.size(), layout.image_pitch(), plan_.image_floats};
+      if (copy != nullptr) {
+        shuffle(*copy, from, inputs.size(), to);
+      } else if (plan_.has_channels_last_input) {
+        transpose_rows(plan_, from, to, by_row, by_image, columns.entries.size(), inputs.size());
       } else {
-        const CopyLoop by_channel{inputs.size(), layout.channel_pitch(), plan.channel_floats};
+        const CopyLoop by_channel{inputs.size(), layout.channel_pitch(), plan_.channel_floats};
         const CopyLoops loops =
-            plan.joins_images ? CopyLoops{by_row, by_image, by_channel} : CopyLoops{by_row, by_channel, by_image};
-        copy_rows(from, to, loops, columns.entries.size(), plan.columns.input_step);
+            plan_.joins_images ? CopyLoops{by_row, by_image, by_channel} : CopyLoops{by_row, by_channel, by_image};
+        copy_rows(from, to, loops, columns.entries.size(), plan_.columns.input_step);
       }
     }
   }
