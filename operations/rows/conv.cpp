@@ -98,7 +98,7 @@ void layers(Cases& cases) {
     layer(cases, {2, 96, 56, 56}, {96, 1, 3, 3}, {2, 1, 1, 96});
     layer(cases, {2, 384, 7, 7}, {384, 1, 7, 7}, {1, 3, 1, 384});
     layer(cases, {2, 6, 24, 25}, {20, 3, 1, 1}, {1, 0, 1, 2});  // A matrix product.
-    layer(cases, {16, 8, 3, 3}, {16, 8, 15, 15}, {1, 12});      // The input and the weights trade places.
+    layer(cases, {16, 8, 3, 3}, {16, 8, 17, 17}, {1, 14});      // The input and the weights trade places.
     layer(cases, {2, 6, 24, 25}, {20, 6, 1, 1}, {2});           // Cells are picked.
     layer(cases, {2, 5, 12, 13}, {6, 5, 2, 4}, {1, {0, 1, 1, 2}}).with_value(kPadding, Word{1});
   }
